@@ -2,7 +2,6 @@ package route
 
 import (
 	"go/ast"
-	"go/types"
 	"path"
 	"slices"
 	"strings"
@@ -40,7 +39,37 @@ func (c goCall) argName(i int) string {
 	if goTypeName(e) == "" {
 		return ""
 	}
-	return types.ExprString(e)
+	return goName(e)
+}
+
+// goName spells a name such as api.Users(…).List. go/types can too, but linking
+// it costs every server half a megabyte of memory.
+func goName(e ast.Expr) string {
+	switch e := e.(type) {
+	case *ast.Ident:
+		return e.Name
+	case *ast.BasicLit:
+		return e.Value
+	case *ast.SelectorExpr:
+		return goName(e.X) + "." + e.Sel.Name
+	case *ast.StarExpr:
+		return "*" + goName(e.X)
+	case *ast.UnaryExpr:
+		return e.Op.String() + goName(e.X)
+	case *ast.ParenExpr:
+		return "(" + goName(e.X) + ")"
+	case *ast.IndexExpr:
+		return goName(e.X) + "[" + goName(e.Index) + "]"
+	case *ast.CompositeLit:
+		return goName(e.Type) + "{…}"
+	case *ast.CallExpr:
+		args := make([]string, len(e.Args))
+		for i, arg := range e.Args {
+			args[i] = goName(arg)
+		}
+		return goName(e.Fun) + "(" + strings.Join(args, ", ") + ")"
+	}
+	return "…"
 }
 
 func (r *goReader) call(s *goScope, e *ast.CallExpr, discarded bool) goValue {
