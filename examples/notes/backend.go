@@ -26,7 +26,8 @@ func readSettings(path string) (settings, error) {
 	s := settings{}
 	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
 		name, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-		s[name] = strings.Trim(value, `'"`)
+		value, _, _ = strings.Cut(strings.ReplaceAll(value, "\t", " "), " #")
+		s[strings.TrimSpace(name)] = strings.Trim(value, ` '"`)
 	}
 	return s, nil
 }

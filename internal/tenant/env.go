@@ -107,15 +107,16 @@ func (t *Tenant) settings(ctx context.Context) (settings []setting, inactive []s
 }
 
 // assignment matches up to the end of a value, which in quotes may span lines.
+// The blanks before it count as the value's, since before a # they start a comment.
 var assignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(\x{FEFF}?[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*)("(?:\\(?s:.)|[^"\\])*"|'[^']*'|(?:\S|[ \t]+[^\s#])*)`)
+	return regexp.MustCompile(`(?m)^(\x{FEFF}?[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=)([ \t]*"(?:\\(?s:.)|[^"\\])*"|[ \t]*'[^']*'|(?:\S|[ \t]+[^\s#])*)`)
 })
 
 // mergeEnv changes values where they stand, and adds the other settings at the end.
 func mergeEnv(text string, settings []setting) (string, Env) {
 	old := map[string]string{}
 	for _, m := range assignment().FindAllStringSubmatch(text, -1) {
-		old[m[2]] = strings.Trim(m[3], `"'`)
+		old[m[2]] = strings.Trim(m[3], " \t\"'")
 	}
 	var env Env
 	values := map[string]string{}
@@ -132,7 +133,7 @@ func mergeEnv(text string, settings []setting) (string, Env) {
 	text = assignment().ReplaceAllStringFunc(text, func(found string) string {
 		m := assignment().FindStringSubmatch(found)
 		if value, ours := values[m[2]]; ours {
-			return m[1] + value
+			return strings.TrimSuffix(found, strings.TrimLeft(m[3], " \t")) + value
 		}
 		return found
 	})

@@ -15,6 +15,8 @@ func TestMergeEnvChangesOnlyItsOwnValues(t *testing.T) {
 		"DATABASE_URL=mine\n":      "DATABASE_URL=mine\n" + own + "\n",
 		"DATABASE_URL=\nA=1\n":     common + "\nA=1\n" + own + "\n",
 		"A=\"x\nDATABASE_URL=\"\n": "A=\"x\nDATABASE_URL=\"\n" + own + "\n" + common + "\n",
+		"DATABASE_URL= # to come\nDRAWBRIDGE_DATABASE_URL=\t#it's ours\n":          common + " # to come\n" + own + "\t#it's ours\n",
+		"DATABASE_URL = '' # \"\r\n":                                               "DATABASE_URL = 'pg://new?a=1' # \"\r\n" + own + "\r\n",
 		"\uFEFFexport DATABASE_URL=old # why\r\nDRAWBRIDGE_DATABASE_URL=\"old\"\n": "\uFEFFexport " + common + " # why\r\n" + own + "\n",
 	} {
 		got, _ := mergeEnv(before, settings)
