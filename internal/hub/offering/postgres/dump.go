@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"net/url"
@@ -34,14 +33,13 @@ func (o *Offering) runAsTenant(ctx context.Context, res offering.Resource, stdin
 			return err
 		}
 		secret := password(res)
-		if !c.canLogin {
-			secret = rand.Text() // a paused tenant stays out meanwhile
+		if c.canLogin {
+			err = c.setPassword(ctx, secret) // any role can change its own
+		} else {
 			defer func() { err = errors.Join(err, c.shut(context.WithoutCancel(ctx))) }()
+			secret, err = c.lend(ctx)
 		}
-		if err := c.setPassword(ctx, secret); err != nil {
-			return err
-		}
-		if err := c.exec(ctx, "ALTER ROLE %s LOGIN"); err != nil {
+		if err != nil {
 			return err
 		}
 		address := o.address(res, url.User(c.name), "sslmode", "sslrootcert")

@@ -74,7 +74,7 @@ func TestOffering(t *testing.T) {
 		t.Parallel()
 		o := start(t, lesserAdmin(t, pgtest.Start(t), "hub"))
 		for name, test := range map[string]func(*testing.T, *Offering){
-			"confined": confined, "endless": endless, "paused": paused, "half done": halfDone, "bounded": bounded,
+			"confined": confined, "endless": endless, "paused": paused, "crashed export": crashedExport, "half done": halfDone, "bounded": bounded,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, o) })
 		}
@@ -155,6 +155,37 @@ func paused(t *testing.T, o *Offering) {
 	copied.Expect("SELECT * FROM notes", "kept")
 	testkit.Must(t, o.SetPaused(t.Context(), c.Resource, false))
 	testkit.Must(t, native(t, address, "SELECT * FROM notes"))
+}
+
+// crashedExport ends the admin's session during an export, as the hub's death would.
+func crashedExport(t *testing.T, o *Offering) {
+	c := querytest.NewTenant(t, o)
+	address := o.ConnectionString(c.Resource)
+	for next, do := range map[string]func(){
+		"an export":   func() { testkit.Must(t, o.Export(t.Context(), c.Resource, io.Discard)) },
+		"a provision": func() { testkit.Must(t, o.Provision(t.Context(), c.Resource)) },
+		"a query":     func() { _, _ = o.connect(t.Context(), c.Resource) },
+	} {
+		testkit.Must(t, o.SetPaused(t.Context(), c.Resource, true))
+		r, w := io.Pipe()
+		go func() {
+			_, _ = r.Read(make([]byte, 1))
+			_, _ = o.admin.Exec(t.Context(), `SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory' AND granted
+				AND objid::int8 = hashtextextended($1, 0) & 4294967295`, name(c.Resource))
+			_, _ = io.Copy(io.Discard, r)
+		}()
+		if o.Export(t.Context(), c.Resource, w) == nil {
+			t.Fatal("the export was not cut off")
+		}
+		_ = w.Close()
+		do()
+		if native(t, address) == nil {
+			t.Errorf("%s let the paused tenant in", next)
+		}
+	}
+	testkit.Must(t, o.SetPaused(t.Context(), c.Resource, false))
+	testkit.Must(t, o.Export(t.Context(), c.Resource, io.Discard))
+	testkit.Must(t, native(t, address))
 }
 
 func halfDone(t *testing.T, o *Offering) {

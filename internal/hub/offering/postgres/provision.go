@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -33,8 +34,13 @@ func (o *Offering) locked(ctx context.Context, res offering.Resource, f func(cha
 		if _, err := conn.Exec(ctx, "SELECT pg_advisory_lock(hashtextextended($1, 0))", c.name); err != nil {
 			return err
 		}
-		err = conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_roles WHERE rolname = $1), EXISTS (SELECT FROM pg_database WHERE datname = $1),
-			EXISTS (SELECT FROM pg_roles WHERE rolname = $1 AND rolcanlogin)`, c.name).Scan(&c.role, &c.database, &c.canLogin)
+		var lent bool
+		err = conn.QueryRow(ctx, `SELECT rolname IS NOT NULL, EXISTS (SELECT FROM pg_database WHERE datname = $1),
+			rolcanlogin IS TRUE, isfinite(rolvaliduntil) IS TRUE FROM (SELECT) one LEFT JOIN pg_roles ON rolname = $1`, c.name).
+			Scan(&c.role, &c.database, &c.canLogin, &lent)
+		if err == nil && lent { // to a process that died
+			c.canLogin, err = false, c.shut(ctx)
+		}
 		if err != nil {
 			return err
 		}
@@ -78,11 +84,25 @@ func (c change) setPassword(ctx context.Context, password string) error {
 	return c.exec(ctx, "ALTER ROLE %s PASSWORD 'SCRAM-SHA-256$%d:%s$%s:%s'", rounds, encode(salt), encode(stored[:]), encode(key("Server Key")))
 }
 
+// lend opens a paused tenant's role to the hub alone, and returns the password.
+// Its expiry, which no tenant can change, marks the role as one to shut again.
+func (c change) lend(ctx context.Context) (string, error) {
+	var until time.Time
+	if err := c.conn.QueryRow(ctx, "SELECT now() + interval '5 minutes'").Scan(&until); err != nil {
+		return "", err
+	}
+	secret := rand.Text()
+	if err := c.setPassword(ctx, secret); err != nil {
+		return "", err
+	}
+	return secret, c.exec(ctx, "ALTER ROLE %s LOGIN VALID UNTIL '%s'", until.Format(time.RFC3339))
+}
+
 // shut keeps the tenant's role out, and ends its sessions.
 func (c change) shut(ctx context.Context) error {
 	// Sessions go first too, since one could be holding a lock on its own role.
 	const end = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '%[1]s'"
-	for _, step := range []string{end, "ALTER ROLE %s NOLOGIN", end} {
+	for _, step := range []string{end, "ALTER ROLE %s NOLOGIN VALID UNTIL 'infinity'", end} {
 		if err := c.exec(ctx, step); err != nil {
 			return err
 		}
