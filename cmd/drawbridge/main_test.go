@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"drawbridge": func() {
+	testscript.Main(m, map[string]func(){"person": person, "drawbridge": func() {
 		// approve asks on the controlling terminal, which must not be that of
 		// whoever runs the tests.
 		if slices.Contains(os.Args, "approve") || slices.Contains(os.Args, "record") {

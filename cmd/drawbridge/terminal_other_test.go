@@ -3,3 +3,5 @@
 package main
 
 func leaveTerminal() {}
+
+func person() {}

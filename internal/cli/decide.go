@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -123,10 +124,14 @@ func (a *app) askVerdict(ctx context.Context, g *gate.Gate, c *console, review *
 			return "", err
 		}
 	default:
-		say("Nothing was written. The plan stays pending: %s, or drawbridge review for a browser", review.ApproveCommand())
+		sayPending(review)
 		return "", nil
 	}
 	return v.Choice, a.decide(ctx, g, review.ID, v)
+}
+
+func sayPending(review *gate.Review) {
+	say("Nothing was written. The plan stays pending: %s, or drawbridge review for a browser", review.ApproveCommand())
 }
 
 // offerVerdict asks about a plan that a command has just made. One that needs
@@ -151,7 +156,7 @@ func (a *app) offerVerdict(ctx context.Context, g *gate.Gate, id string) error {
 			say("Nothing was written. The plan stays pending.")
 			return nil
 		}
-		say("Nothing was written. The plan stays pending: %s, or drawbridge review for a browser", review.ApproveCommand())
+		sayPending(review)
 		if len(review.Conflicts) > 0 {
 			hint("first merge your own edits with `drawbridge rebase %s`, or leave those files out with --targets", gate.Short(id))
 		}
@@ -167,11 +172,16 @@ func (a *app) decide(ctx context.Context, g *gate.Gate, id string, v gate.Verdic
 		return err
 	}
 	defer sandbox.Sweep(ctx, g)
+	if a.json {
+		return cmp.Or(err, printJSON(op))
+	}
+	sayOutcome(op, err)
+	return err
+}
+
+// sayOutcome tells what came of a decision. The caller reports err.
+func sayOutcome(op *gate.Operation, err error) {
 	switch short := gate.Short(op.ID); {
-	case a.json:
-		if jsonErr := printJSON(op); err == nil {
-			err = jsonErr
-		}
 	case op.Status == gate.Completed:
 		say("Wrote %s. To take that back: drawbridge undo %s", gate.Count(len(op.Execution.AffectedTargets), "file"), short)
 		if quality := op.Execution.Workflow; quality.State == gate.QARequired {
@@ -185,7 +195,6 @@ func (a *app) decide(ctx context.Context, g *gate.Gate, id string, v gate.Verdic
 	case err == nil:
 		say("Plan %s is %s.", short, op.Status)
 	}
-	return err
 }
 
 func (a *app) deny() *cobra.Command {

@@ -61,6 +61,11 @@ func (a *app) serveReview(ctx context.Context, g *gate.Gate, port int, launch bo
 	if err != nil {
 		return err
 	}
+	server.OnDecision = func(op *gate.Operation, err error) {
+		if sayOutcome(op, err); err != nil {
+			printError(err)
+		}
+	}
 	link := server.NewLink()
 	say("Reviewing %s. This link works once:", g.Dir())
 	show(link)
@@ -94,7 +99,7 @@ func (a *app) linkOutlet(g *gate.Gate) (*console, func(link string), error) {
 		if a.json {
 			format = "{\"url\": %q}\n"
 		}
-		return &console{os.Stdin, os.Stdout, func() {}}, func(link string) { fmt.Printf(format, link) }, nil
+		return &console{in: os.Stdin, out: os.Stdout, close: func() {}}, func(link string) { fmt.Printf(format, link) }, nil
 	}
 	c, ok := openConsole()
 	if !ok {

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -100,47 +98,6 @@ func buffered(f *os.File, write func(io.Writer) error) error {
 		return err
 	}
 	return w.Flush()
-}
-
-// A console is the person's terminal. A question is answered there and never
-// by a pipe, which an agent could fill.
-type console struct {
-	in, out *os.File
-	close   func()
-}
-
-func openConsole() (*console, bool) {
-	if runtime.GOOS != "windows" {
-		if tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0); err == nil {
-			return &console{tty, tty, func() { tty.Close() }}, true
-		}
-	}
-	for _, out := range []*os.File{os.Stderr, os.Stdout} {
-		if isTerminal(os.Stdin) && isTerminal(out) {
-			return &console{os.Stdin, out, func() {}}, true
-		}
-	}
-	return nil, false
-}
-
-// ask returns one line of answer. The end of input is an empty one.
-func (c *console) ask(ctx context.Context, question string) (string, error) {
-	fmt.Fprint(c.out, question)
-	answer := make(chan string, 1)
-	go func() {
-		line, err := bufio.NewReader(c.in).ReadString('\n')
-		if err != nil {
-			line = ""
-			fmt.Fprintln(c.out)
-		}
-		answer <- strings.TrimSpace(line)
-	}()
-	select {
-	case line := <-answer:
-		return line, nil
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
 }
 
 func age(t time.Time) string {

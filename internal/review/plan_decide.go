@@ -44,8 +44,12 @@ func (s *Server) decidePlan(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	// Closing the tab does not interrupt a write. How a write ended is on the plan's page.
-	if decided, err := s.gate.Decide(context.WithoutCancel(r.Context()), op.ID, v); decided == nil {
+	decided, err := s.gate.Decide(context.WithoutCancel(r.Context()), op.ID, v)
+	if decided == nil {
 		return err
+	}
+	if s.OnDecision != nil {
+		s.OnDecision(decided, err)
 	}
 	if r.Form.Has("part") {
 		w.WriteHeader(http.StatusNoContent)

@@ -22,6 +22,10 @@ import (
 
 // A Server serves the review page of one project.
 type Server struct {
+	// OnDecision, if set before Serve, is told of each plan that is decided on
+	// the page, with the error if its write failed.
+	OnDecision func(*gate.Operation, error)
+
 	gate     *gate.Gate
 	listener net.Listener
 	secret   string // the first segment of every page's path
