@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,6 +61,36 @@ func TestTheReviewLinkReachesOnlyThePerson(t *testing.T) {
 	if !scripted.ok || !strings.HasPrefix(s.read("link"), "http://127.0.0.1:") {
 		t.Errorf("with scripted_approval the output is %q: %+v", s.read("link"), scripted)
 	}
+}
+
+func TestTheTerminalSaysWhatWasDecidedInTheBrowser(t *testing.T) {
+	s := site{account: asUser, tools: sandboxTools(t)}.build(t)
+	plans := map[string]string{"approve": s.try(t, "echo two > a.txt").ID, "deny": s.try(t, "echo new > new.txt").ID}
+	m := newTerminal(t, s)
+	m.start("drawbridge", "review", "--no-open")
+	link := m.link()
+	origin, _, _ := strings.Cut(link, "/open/")
+	pages := origin + after(visit(t, link), `data-base="`) + "plans/"
+	for choice, said := range map[string]string{"approve": "drawbridge undo %.8s", "deny": "Plan %.8s is denied."} {
+		page := pages + plans[choice]
+		form := url.Values{"choice": {choice}, "file": {"0"}, "hashes": {after(visit(t, page), `name="hashes" value="`)}}
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, page+"/decision", strings.NewReader(form.Encode()))
+		noError(t, err)
+		req.Header = http.Header{"Origin": {origin}, "Content-Type": {"application/x-www-form-urlencoded"}}
+		resp, err := http.DefaultClient.Do(req)
+		noError(t, err)
+		resp.Body.Close()
+		m.await(fmt.Sprintf(said, plans[choice]))
+	}
+	m.press("\x03")
+	m.finish()
+}
+
+// after returns the rest of the attribute that starts with opening.
+func after(page, opening string) string {
+	_, rest, _ := strings.Cut(page, opening)
+	value, _, _ := strings.Cut(rest, `"`)
+	return value
 }
 
 func TestASandboxThatKnowsTheReviewPortGetsNothing(t *testing.T) {
@@ -118,8 +150,7 @@ func TestAReviewPageStartedInsideASandboxReachesNoPlan(t *testing.T) {
 			more = m.readMore()
 		}
 		if strings.Contains(m.shown, "Press Enter") {
-			_, rest, _ := strings.Cut(visit(t, m.link()), `data-base="`)
-			base, _, _ := strings.Cut(rest, `"`)
+			base := after(visit(t, m.link()), `data-base="`)
 			_, link, _ := strings.Cut(m.shown, "http://")
 			origin, _, _ := strings.Cut("http://"+link, "/open/")
 			if page := visit(t, origin+base) + visit(t, origin+base+"plans/"+plan.ID); base == "" || strings.Contains(page, "echo two") {
