@@ -1,11 +1,13 @@
-# See docs/releasing.md.
+# .ci/release runs this; see docs/releasing.md.
 version: 2
 project_name: drawbridge
+
+env: [CGO_ENABLED=0]
 
 before:
   hooks:
     - mkdir -p build/completions
-    - go build -o build/drawbridge ./cmd/drawbridge
+    - go build -trimpath -o build/drawbridge ./cmd/drawbridge
     - sh -c 'build/drawbridge completion bash > build/completions/drawbridge.bash'
     - sh -c 'build/drawbridge completion zsh > build/completions/_drawbridge'
     - sh -c 'build/drawbridge completion fish > build/completions/drawbridge.fish'
@@ -13,7 +15,6 @@ before:
 
 builds:
   - main: ./cmd/drawbridge
-    env: [CGO_ENABLED=0]
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X drawbridge/internal/version.Number={{ .Version }}"]
@@ -27,8 +28,9 @@ archives:
     wrap_in_directory: true
     files:
       - LICENSE
-      - README.md
+      - "*.md"
       - docs/*
+      - examples/notes/README.md
       - src: build/completions/*
         dst: completions
 

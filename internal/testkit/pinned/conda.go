@@ -19,8 +19,11 @@ var Node22 = Conda{"nodejs", "22.22.3"}
 // SeaweedFS is the S3 server of the tests.
 var SeaweedFS = Conda{"seaweedfs", "4.18"}
 
+// Goreleaser builds the release archives.
+var Goreleaser = Conda{"goreleaser", "2.11.2"}
+
 // AllConda lists every pinned conda-forge package.
-var AllConda = []Conda{SeaweedFS, Node22}
+var AllConda = []Conda{SeaweedFS, Node22, Goreleaser}
 
 const finished = ".installed"
 

@@ -1,5 +1,5 @@
-// Package pinned names the npm and conda-forge packages that tests and benchmarks
-// run, each at one version, and keeps them in a cache outside the checkout.
+// Package pinned names the npm and conda-forge packages that tests, benchmarks
+// and releases run, each at one version, and keeps them in a cache outside the checkout.
 //
 // To install them all:
 //
