@@ -125,9 +125,26 @@ func (t *tool) permission() string {
 	return "write"
 }
 
+func (t *tool) listedName(opts Options) string {
+	if opts.DottedNames && t.toolset.bridge {
+		return strings.Replace(t.name, "_", ".", 1)
+	}
+	return t.name
+}
+
+// definitions is the reply to tools/list, in the order of the names.
+func definitions(tools []*tool, opts Options) []*mcp.Tool {
+	list := make([]*mcp.Tool, len(tools))
+	for i, t := range tools {
+		list[i] = t.definition(opts)
+	}
+	slices.SortFunc(list, func(a, b *mcp.Tool) int { return strings.Compare(a.Name, b.Name) })
+	return list
+}
+
 func (t *tool) definition(opts Options) *mcp.Tool {
 	d := &mcp.Tool{
-		Name: t.name, Title: t.title, Description: t.description, InputSchema: t.schema(opts.NoProject),
+		Name: t.listedName(opts), Title: t.title, Description: t.description, InputSchema: t.schema(opts.NoProject),
 		Annotations: &mcp.ToolAnnotations{
 			ReadOnlyHint: t.effect == reads || t.effect == asks, IdempotentHint: t.effect == reads || t.effect == asks || t.effect == overwrites,
 			DestructiveHint: new(t.effect == overwrites || t.effect == runs), OpenWorldHint: new(t.effect == asks || t.effect == signsIn || t.effect == runs),
@@ -145,9 +162,6 @@ func (t *tool) definition(opts Options) *mcp.Tool {
 		d.Meta = mcp.Meta{"io.cocoframe/agent": map[string]any{
 			"protocolVersion": protocolVersion, "inputSchemaVersion": schemaVersion, "outputSchemaVersion": schemaVersion, "permission": t.permission(),
 		}}
-		if opts.DottedNames {
-			d.Name = strings.Replace(t.name, "_", ".", 1)
-		}
 	}
 	return d
 }

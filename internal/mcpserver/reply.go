@@ -69,7 +69,7 @@ func envelopeShape(c *call) func(any, *fault.Error) reply {
 	began := time.Now()
 	return func(data any, failure *fault.Error) reply {
 		e := envelope{
-			ProtocolVersion: protocolVersion, Tool: c.req.Params.Name, Permission: c.tool.permission(),
+			ProtocolVersion: protocolVersion, Tool: c.tool.listedName(c.Options), Permission: c.tool.permission(),
 			OK: failure == nil, DurationMs: time.Since(began).Milliseconds(), Data: data,
 		}
 		if failure != nil {

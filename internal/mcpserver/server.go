@@ -5,12 +5,14 @@ package mcpserver
 import (
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -81,15 +83,7 @@ func serve(ctx context.Context, in io.Reader, out io.Writer, opts Options, tools
 		Capabilities:            &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		RootsListChangedHandler: func(context.Context, *mcp.RootsListChangedRequest) { s.projects.forgetRoots() }, //nolint:staticcheck // roots are deprecated, but clients still use them
 	})
-	listed := make(map[string]string, len(tools))
-	for _, t := range tools {
-		definition := t.definition(s.Options)
-		listed[t.name] = definition.Name
-		sdk.AddTool(definition, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return s.run(ctx, t, req), nil
-		})
-	}
-	sdk.AddReceivingMiddleware(s.survivePanics, acceptAliases(listed), surviveMuteClients)
+	sdk.AddReceivingMiddleware(s.survivePanics, s.offer(sdk, tools), surviveMuteClients)
 	// The SDK would wait for calls that wait for a person. The end of input
 	// releases those, and still lets a write finish and be answered.
 	defer context.AfterFunc(ctx, conn.end)()
@@ -111,16 +105,32 @@ func (s *server) survivePanics(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-// acceptAliases maps either spelling of a tool's name to the listed one.
-func acceptAliases(listed map[string]string) mcp.Middleware {
+// offer lists the tools, and accepts either spelling of their names. The SDK
+// learns of one when it is first called: registering all of them parses every
+// schema three times, which would be a sixth of an idle server's own memory.
+func (s *server) offer(sdk *mcp.Server, tools []*tool) mcp.Middleware {
+	register := make(map[string]func(), len(tools))
+	for _, t := range tools {
+		register[t.name] = sync.OnceFunc(func() {
+			sdk.AddTool(&mcp.Tool{Name: t.name, InputSchema: json.RawMessage(`{"type":"object"}`)},
+				func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+					return s.run(ctx, t, req), nil
+				})
+		})
+	}
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil {
-				if name, ok := listed[strings.ReplaceAll(call.Params.Name, ".", "_")]; ok {
+				if name := strings.ReplaceAll(call.Params.Name, ".", "_"); register[name] != nil {
 					call.Params.Name = name
+					register[name]()
 				}
 			}
-			return next(ctx, method, req)
+			result, err := next(ctx, method, req)
+			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
+				list.Tools = definitions(tools, s.Options)
+			}
+			return result, err
 		}
 	}
 }
