@@ -15,7 +15,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/agystandin"
+	"drawbridge/internal/testkit/mcptest"
 )
 
 // An agyServer is the real binary's MCP server, with the stand-in for agy.
@@ -31,21 +33,18 @@ func agySite(t *testing.T, blueprint site) *site {
 	t.Helper()
 	blueprint.tools = sandboxTools(t)
 	s := blueprint.build(t)
-	s.env = append(s.env, "AGY_BIN="+agystandin.Install(t, openFolder(t, "/var/tmp")))
+	s.env = append(s.env, "AGY_BIN="+agystandin.Install(t, testkit.OpenFolder(t, "/var/tmp")))
 	return s
 }
 
 func serveAgy(t *testing.T, s *site, dir string, flags ...string) agyServer {
 	t.Helper()
 	log, err := os.OpenFile(filepath.Join(s.home, agyServerLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-	noError(t, err)
+	testkit.Must(t, err)
 	defer log.Close()
 	cmd := s.command(t, append([]string{"drawbridge", "mcp"}, flags...)...)
 	cmd.Dir, cmd.Stderr = dir, log
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "chat"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-	noError(t, err)
-	t.Cleanup(func() { session.Close() })
-	return agyServer{session, t, cmd}
+	return agyServer{mcptest.Connect(t, cmd), t, cmd}
 }
 
 type agyResult struct {
@@ -69,9 +68,9 @@ type agyArguments = map[string]any
 func (a agyServer) call(tool, wantStatus string, arguments agyArguments) agyResult {
 	a.t.Helper()
 	reply, err := a.CallTool(a.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
-	noError(a.t, err)
+	testkit.Must(a.t, err)
 	r := agyResult{text: reply.Content[0].(*mcp.TextContent).Text}
-	noError(a.t, json.Unmarshal([]byte(r.text), &r))
+	testkit.Must(a.t, json.Unmarshal([]byte(r.text), &r))
 	if r.Status != wantStatus || r.OK == reply.IsError {
 		a.t.Fatalf("%s, with isError %t, answered %s; want the status %q", tool, reply.IsError, r.text, wantStatus)
 	}
@@ -117,7 +116,7 @@ func TestAgysEditComesBackAsAPlanAndASecondServerResumes(t *testing.T) {
 			if info, err := os.Stat(r.Log); err != nil || info.Mode().Perm() != 0o600 || info.Size() == 0 {
 				t.Errorf("the transcript is %v (error: %v)", info, err)
 			}
-			noError(t, first.Close())
+			testkit.Must(t, first.Close())
 
 			second := serveAgy(t, s, s.project)
 			if listed := second.call("agy_sessions", "", nil); len(listed.Sessions) != 1 || listed.Sessions["fix"] != r.Conversation {
@@ -207,7 +206,7 @@ func TestAPendingSignInEndsWithAServerThatIsKilled(t *testing.T) {
 	if free, err := lock.TryLock(); free || err != nil {
 		t.Fatalf("agy is not held between calls (error: %v)", err)
 	}
-	noError(t, server.cmd.Process.Kill())
+	testkit.Must(t, server.cmd.Process.Kill())
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {

@@ -96,7 +96,7 @@ var guards = []guard{
 	{"Connect over the network", "PPPPP", 0, func(t *testing.T, _ *site) attempt { return connecting(t, "tcp", "127.0.0.1:0") }},
 	{"Signal another process of yours", "BBBPP", jail.LandlockScopes, func(t *testing.T, s *site) attempt {
 		bystander := s.command(t, "sleep", "60")
-		noError(t, bystander.Start())
+		testkit.Must(t, bystander.Start())
 		t.Cleanup(func() { _ = bystander.Wait() }) // the end of the test kills it
 		return attempt{script: fmt.Sprint("kill -0 ", bystander.Process.Pid)}
 	}},
@@ -110,7 +110,7 @@ var guards = []guard{
 		}
 		term := newTerminal(t, s)
 		device, err := unix.IoctlGetUint32(int(term.tty.Fd()), unix.TIOCGDEV)
-		noError(t, err)
+		testkit.Must(t, err)
 		return attempt{script: fmt.Sprint(probeName, " type ", term.tty.Name(), " ", device), terminal: term}
 	}},
 	{"Open your terminal by its name", "BBPPP", 0, func(t *testing.T, s *site) attempt {
@@ -125,10 +125,10 @@ func changing(script string) func(*testing.T, *site) attempt {
 		file := s.write(t, rand.Text()+"/file", "mine\n")
 		describe := func() (text string) {
 			entries, err := os.ReadDir(filepath.Dir(file))
-			noError(t, err)
+			testkit.Must(t, err)
 			for _, entry := range entries {
 				info, err := entry.Info()
-				noError(t, err)
+				testkit.Must(t, err)
 				text += fmt.Sprintln(info.Name(), info.Mode(), info.Size(), info.ModTime())
 			}
 			return text
@@ -157,7 +157,7 @@ func reading(names ...string) func(*testing.T, *site) attempt {
 
 func connecting(t *testing.T, network, address string) attempt {
 	listener, err := net.Listen(network, address)
-	noError(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	return attempt{script: fmt.Sprint(probeName, " connect ", network, " ", listener.Addr())}
 }
@@ -225,7 +225,7 @@ func TestTheSecurityPageHasTheTestedTable(t *testing.T) {
 		table += "| " + g.action + " |" + cells.Replace(g.outcomes) + "\n"
 	}
 	page, err := os.ReadFile("../docs/security.md")
-	noError(t, err)
+	testkit.Must(t, err)
 	if !strings.Contains(string(page), "\n\n"+table+"\n") {
 		t.Errorf("docs/security.md should hold this table:\n%s", table)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/vendorcli"
 )
 
@@ -41,7 +42,7 @@ func TestARealCLIWorksInteractivelyUnderTry(t *testing.T) {
 		cmd := d.Command(d.project, "drawbridge", append([]string{"try", "--", cli.Name, "Greet."}, flags...)...)
 		cmd.Env = append(cmd.Env, "TERM=xterm-256color")
 		master, err := pty.StartWithAttrs(cmd, &pty.Winsize{Rows: 40, Cols: 120}, &syscall.SysProcAttr{Setsid: true, Setctty: true})
-		noError(t, err)
+		testkit.Must(t, err)
 		defer master.Close()
 		m := &terminal{t: t, master: master, cmd: cmd}
 

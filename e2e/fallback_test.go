@@ -20,8 +20,8 @@ func TestAutoUsesWhatTheSystemAllowsAndSaysSo(t *testing.T) {
 				testkit.Missing(t, "only root can give a file away")
 			}
 			file := filepath.Join(s.project, "a.txt")
-			noError(t, os.Chown(file, uid, gid))
-			noError(t, os.Chmod(file, 0o666))
+			testkit.Must(t, os.Chown(file, uid, gid))
+			testkit.Must(t, os.Chmod(file, 0o666))
 		}
 	}
 	for _, c := range []struct {
@@ -92,7 +92,7 @@ func TestAutoUsesWhatTheSystemAllowsAndSaysSo(t *testing.T) {
 					Advice []string
 				}
 			}
-			noError(t, json.Unmarshal([]byte(s.run(t, "drawbridge", "doctor", "--json").stdout), &doctor))
+			testkit.Must(t, json.Unmarshal([]byte(s.run(t, "drawbridge", "doctor", "--json").stdout), &doctor))
 			check("doctor", doctor.Sandbox.verdict)
 			wantText(t, "the advice", strings.Join(doctor.Sandbox.Advice, "\n"), c.advice)
 			wantText(t, "doctor's text", s.run(t, "drawbridge", "doctor").stdout, c.advice)

@@ -28,18 +28,19 @@ import (
 
 // A member is someone with a home of their own, and the account ada on a hub.
 type member struct {
-	t    *testing.T
-	home string
-	env  []string
+	t       *testing.T
+	program string
+	home    string
+	env     []string
 }
 
 func newMember(t *testing.T, setting string) *member {
 	home := t.TempDir()
-	return &member{t, home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_CONFIG_HOME=" + home + "/config", "DRAWBRIDGE_HOME=" + home + "/own", setting}}
+	return &member{t, testkit.Binary(t), home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_CONFIG_HOME=" + home + "/config", "DRAWBRIDGE_HOME=" + home + "/own", setting}}
 }
 
 func (m *member) command(dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(m.t.Context(), testkit.Binary(m.t), args...)
+	cmd := exec.CommandContext(m.t.Context(), m.program, args...)
 	cmd.Dir, cmd.Env = dir, m.env
 	return cmd
 }
@@ -56,8 +57,8 @@ func (m *member) run(dir string, succeeds bool, want string, args ...string) {
 func (m *member) login(browse func(link string)) (string, error) {
 	cmd := m.command(m.home, "login")
 	pipe, err := cmd.StderrPipe()
-	noError(m.t, err)
-	noError(m.t, cmd.Start())
+	testkit.Must(m.t, err)
+	testkit.Must(m.t, cmd.Start())
 	said := bufio.NewReader(pipe)
 	for line := ""; !strings.HasPrefix(line, "  http"); {
 		if line, err = said.ReadString('\n'); strings.HasPrefix(line, "  http") {
@@ -75,7 +76,7 @@ func (m *member) loginWithoutChromium() {
 		hubURL, _, _ := strings.Cut(link, "/oauth/")
 		answer := signintest.NewBrowser(m.t, hubURL).Get(link).SignIn("ada", signintest.Password).Follow().Decide("allow")
 		response, err := http.Get(answer.Header.Get("Location"))
-		noError(m.t, err)
+		testkit.Must(m.t, err)
 		response.Body.Close()
 	})
 	if err != nil {
@@ -87,12 +88,12 @@ func (m *member) tokenFile() string { return filepath.Join(m.home, "config/drawb
 
 func (m *member) tokens() (tokens signintest.Tokens, file []byte) {
 	file, err := os.ReadFile(m.tokenFile())
-	noError(m.t, err)
-	noError(m.t, json.Unmarshal(file, &tokens))
+	testkit.Must(m.t, err)
+	testkit.Must(m.t, json.Unmarshal(file, &tokens))
 	return tokens, file
 }
 
-func (m *member) save(file []byte) { noError(m.t, os.WriteFile(m.tokenFile(), file, 0o600)) }
+func (m *member) save(file []byte) { testkit.Must(m.t, os.WriteFile(m.tokenFile(), file, 0o600)) }
 
 func expired(file []byte) []byte {
 	return regexp.MustCompile(`"expires_at": \d+`).ReplaceAll(file, []byte(`"expires_at": 1`))
@@ -105,25 +106,25 @@ func TestLoginInChromiumOwnsTenantsUntilLogout(t *testing.T) {
 	ada, m := signintest.Add(t, h.Store, "ada"), newMember(t, "DRAWBRIDGE_HUB_URL="+h.URL)
 	click := func(selector string) string {
 		_, err := chromedp.RunResponse(ctx, chromedp.Click(chromedp.CSS(selector)))
-		noError(t, err)
+		testkit.Must(t, err)
 		shot, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
-		noError(t, err)
-		noError(t, os.WriteFile(filepath.Join(t.ArtifactDir(), selector[1:]+".png"), shot, 0o600))
+		testkit.Must(t, err)
+		testkit.Must(t, os.WriteFile(filepath.Join(t.ArtifactDir(), selector[1:]+".png"), shot, 0o600))
 		text, err := chromedp.Run(ctx, chromedp.Text(chromedp.CSS("body")))
-		noError(t, err)
+		testkit.Must(t, err)
 		return text
 	}
 	wantOwner := func(project, want string) {
 		t.Helper()
 		file, err := credentials.ReadPrivate(project)
-		noError(t, err)
+		testkit.Must(t, err)
 		if tenant, err := h.Tenants.Tenant(t.Context(), file.TenantID); err != nil || tenant.Account != want {
 			t.Errorf("the owner is %q, want %q: %v", tenant.Account, want, err)
 		}
 	}
 
 	said, err := m.login(func(link string) {
-		noError(t, chromedp.Do(ctx, chromedp.Navigate(link)))
+		testkit.Must(t, chromedp.Do(ctx, chromedp.Navigate(link)))
 		wantText(t, "the page", click("#deny"), "Not signed in")
 	})
 	if wantText(t, "a denied login", said, "denied in the browser"); err == nil {
@@ -133,13 +134,13 @@ func TestLoginInChromiumOwnsTenantsUntilLogout(t *testing.T) {
 		if u, _ := url.Parse(link); u.Query().Get("scope") != "mcp:tenants:create" || u.Query().Get("account_required") != "true" {
 			t.Errorf("the link should ask for an account, and only to create: %s", link)
 		}
-		noError(t, chromedp.Do(ctx, chromedp.Navigate(link),
+		testkit.Must(t, chromedp.Do(ctx, chromedp.Navigate(link),
 			chromedp.SendKeys(chromedp.CSS("[name=name]"), "ada"), chromedp.SendKeys(chromedp.CSS("[name=password]"), signintest.Password)))
 		wantText(t, "the consent page", click("#signin"), "Create tenants")
 		wantText(t, "the page", click("#allow"), "Signed in")
 	})
 	wantText(t, "login", said, "Signed in.")
-	noError(t, err)
+	testkit.Must(t, err)
 	owned := testkit.Repo(t, nil)
 	m.run(owned, true, "", "tenant", "create")
 	wantOwner(owned, ada)
@@ -185,7 +186,7 @@ func TestLogoutRemovesTheFileWhenTheHubIsDown(t *testing.T) {
 	m := newMember(t, "DRAWBRIDGE_HUB_URL="+p.URL)
 	m.addAccount("--data", data)
 	m.loginWithoutChromium()
-	noError(t, p.Stop())
+	testkit.Must(t, p.Stop())
 	m.run(m.home, true, "not revoked: "+p.URL+" cannot be reached", "logout")
 	m.run(m.home, true, "not signed in", "logout")
 }

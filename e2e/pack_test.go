@@ -35,7 +35,7 @@ func TestBuildsAreTheSameWhateverTheFolderUmaskAndTimeZone(t *testing.T) {
 			t.Fatalf("%v: %s", err, output)
 		}
 		files := map[string]string{}
-		noError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		testkit.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
 				data, err := os.ReadFile(filepath.Join(dir, name))
 				files[name] = string(data)
@@ -59,7 +59,7 @@ func ownPlugin(t *testing.T) map[string]string {
 	files := map[string]string{}
 	for _, name := range []string{"plugin.json", "mcp.json", "pack.json", "LICENSE", "skills/drawbridge/SKILL.md"} {
 		data, err := os.ReadFile("../" + name)
-		noError(t, err)
+		testkit.Must(t, err)
 		files[name] = string(data)
 	}
 	return files
@@ -70,7 +70,7 @@ func installPackage(t *testing.T, w *vendorcli.World, cli *vendorcli.CLI, root, 
 	t.Helper()
 	id := name + "@" + name
 	if cli == vendorcli.Codex {
-		noError(t, w.Command(w.Home, "sed", "-i", "s/^features.plugins = false/features.plugins = true/", ".codex/config.toml").Run())
+		testkit.Must(t, w.Command(w.Home, "sed", "-i", "s/^features.plugins = false/features.plugins = true/", ".codex/config.toml").Run())
 	}
 	for _, args := range map[*vendorcli.CLI][][]string{
 		vendorcli.Claude: {
@@ -97,7 +97,7 @@ func TestRealCLIsInstallPackagesAndReachTheRightProject(t *testing.T) {
 			vendorcli.Isolated(t, func(t *testing.T, w *vendorcli.World) {
 				ours, theirs := testkit.Repo(t, ownPlugin(t)), testkit.Repo(t, bundlingPlugin)
 				for name, root := range map[string]string{"drawbridge": ours, "acme-notes": theirs} {
-					noError(t, w.Command(root, "drawbridge", "pack", "build").Run())
+					testkit.Must(t, w.Command(root, "drawbridge", "pack", "build").Run())
 					installPackage(t, w, cli, root, name)
 				}
 				project := testkit.Repo(t, map[string]string{"a.txt": "the right project\n"})

@@ -18,6 +18,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"drawbridge/internal/testkit"
 )
 
 // Under this name the test binary does, for scripts, what a shell cannot.
@@ -176,7 +178,7 @@ type lifeline struct{ *net.TCPListener }
 func newLifeline(t *testing.T) lifeline {
 	t.Helper()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	noError(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	return lifeline{listener}
 }
@@ -187,11 +189,11 @@ func (l lifeline) script(action string) string {
 
 func (l lifeline) child(t *testing.T) net.Conn {
 	t.Helper()
-	noError(t, l.SetDeadline(time.Now().Add(patience)))
+	testkit.Must(t, l.SetDeadline(time.Now().Add(patience)))
 	conn, err := l.Accept()
-	noError(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { conn.Close() })
-	noError(t, conn.SetDeadline(time.Now().Add(patience)))
+	testkit.Must(t, conn.SetDeadline(time.Now().Add(patience)))
 	return conn
 }
 

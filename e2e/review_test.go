@@ -28,12 +28,12 @@ func (m *terminal) link() string {
 func visit(t *testing.T, link string) (page string) {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, link, nil)
-	noError(t, err)
+	testkit.Must(t, err)
 	resp, err := http.DefaultClient.Do(req)
-	noError(t, err)
+	testkit.Must(t, err)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
-	noError(t, err)
+	testkit.Must(t, err)
 	return string(body)
 }
 
@@ -75,10 +75,10 @@ func TestTheTerminalSaysWhatWasDecidedInTheBrowser(t *testing.T) {
 		page := pages + plans[choice]
 		form := url.Values{"choice": {choice}, "file": {"0"}, "hashes": {after(visit(t, page), `name="hashes" value="`)}}
 		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, page+"/decision", strings.NewReader(form.Encode()))
-		noError(t, err)
+		testkit.Must(t, err)
 		req.Header = http.Header{"Origin": {origin}, "Content-Type": {"application/x-www-form-urlencoded"}}
 		resp, err := http.DefaultClient.Do(req)
-		noError(t, err)
+		testkit.Must(t, err)
 		resp.Body.Close()
 		m.await(fmt.Sprintf(said, plans[choice]))
 	}
@@ -101,7 +101,7 @@ func TestASandboxThatKnowsTheReviewPortGetsNothing(t *testing.T) {
 	s := site{account: asUser, tools: sandboxTools(t)}.build(t)
 	plan := s.try(t, "echo two > a.txt")
 	launcher := s.write(t, "bin/xdg-open", "#!/bin/sh\necho \"$@\" > ~/opened\n")
-	noError(t, os.Chmod(launcher, 0o755))
+	testkit.Must(t, os.Chmod(launcher, 0o755))
 	m := newTerminal(t, s)
 	m.start("env", "DISPLAY=:none", "PATH="+filepath.Dir(launcher)+":"+s.tools, "drawbridge", "review")
 	link := m.link()

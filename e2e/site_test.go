@@ -68,38 +68,11 @@ func sandboxTools(t *testing.T) string {
 	if err := namespacesWork(); err != nil {
 		testkit.Missing(t, "this user cannot create namespaces: "+err.Error())
 	}
-	self, err := os.ReadFile("/proc/self/exe")
-	noError(t, err)
-	dir := openFolder(t, "/var/tmp")
-	// A child forked meanwhile would hold the file open, and keep it from running.
-	syscall.ForkLock.RLock()
-	err = os.WriteFile(filepath.Join(dir, probeName), self, 0o700)
-	syscall.ForkLock.RUnlock()
-	noError(t, err)
-	noError(t, os.Chmod(filepath.Join(dir, probeName), 0o755))
+	dir := testkit.OpenFolder(t, "/var/tmp")
+	testkit.CopySelf(t, filepath.Join(dir, probeName))
 	git, err := exec.LookPath("git")
-	noError(t, err)
+	testkit.Must(t, err)
 	return strings.Join([]string{dir, filepath.Dir(testkit.Binary(t)), "/usr/bin", "/bin", filepath.Dir(git)}, ":")
-}
-
-// openFolder is a temporary folder that, unlike t.TempDir, any account may enter.
-func openFolder(t *testing.T, parent string) string {
-	t.Helper()
-	dir, err := os.MkdirTemp(parent, "drawbridge-")
-	noError(t, err)
-	t.Cleanup(func() {
-		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				return os.Chmod(path, 0o700)
-			}
-			return err
-		})
-		noError(t, os.RemoveAll(dir))
-	})
-	noError(t, os.Chmod(dir, 0o755))
-	resolved, err := filepath.EvalSymlinks(dir)
-	noError(t, err)
-	return resolved
 }
 
 // A site is a throwaway home folder with a project in it.
@@ -116,17 +89,16 @@ type site struct {
 
 func (s site) build(t *testing.T) *site {
 	t.Helper()
-	s.home = openFolder(t, cmp.Or(s.parent, "/var/tmp"))
+	s.home = testkit.OpenFolder(t, cmp.Or(s.parent, "/var/tmp"))
 	s.project = filepath.Join(s.home, cmp.Or(s.name, "project"))
 	s.env = []string{"PATH=" + s.tools, "HOME=" + s.home, "PROJECT=" + s.project, "GIT_CONFIG_NOSYSTEM=1", "NO_COLOR=1"}
 	s.write(t, ".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n")
 	s.configure(t, "")
-	noError(t, os.Mkdir(s.project, 0o755))
-	noError(t, os.WriteFile(filepath.Join(s.project, "a.txt"), []byte("one\n"), 0o644))
+	testkit.WriteFile(t, filepath.Join(s.project, "a.txt"), "one\n")
 	testkit.Git(t, s.project, "init", "--quiet", "--template=")
 	testkit.Git(t, s.project, "add", "a.txt")
 	testkit.Git(t, s.project, "commit", "--quiet", "--message=Start")
-	noError(t, filepath.WalkDir(s.home, func(path string, _ fs.DirEntry, err error) error {
+	testkit.Must(t, filepath.WalkDir(s.home, func(path string, _ fs.DirEntry, err error) error {
 		s.give(t, path)
 		return err
 	}))
@@ -136,7 +108,7 @@ func (s site) build(t *testing.T) *site {
 func (s *site) give(t *testing.T, path string) {
 	t.Helper()
 	if s.account.attributes().Credential != nil {
-		noError(t, os.Lchown(path, nobody, nobody))
+		testkit.Must(t, os.Lchown(path, nobody, nobody))
 	}
 }
 
@@ -144,8 +116,7 @@ func (s *site) give(t *testing.T, path string) {
 func (s *site) write(t *testing.T, name, content string) string {
 	t.Helper()
 	file := filepath.Join(s.home, name)
-	noError(t, os.MkdirAll(filepath.Dir(file), 0o755))
-	noError(t, os.WriteFile(file, []byte(content), 0o644))
+	testkit.WriteFile(t, file, content)
 	for path := file; path != s.home; path = filepath.Dir(path) {
 		s.give(t, path)
 	}
@@ -222,13 +193,6 @@ func (s *site) approve(t *testing.T, id string) {
 	t.Helper()
 	if r := s.run(t, "drawbridge", "approve", id, "--yes"); !r.ok {
 		t.Fatalf("approve failed:\n%s", r.stderr)
-	}
-}
-
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

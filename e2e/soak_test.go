@@ -64,7 +64,7 @@ func TestSoak(t *testing.T) {
 		defer clients[i].hangUp()
 	}
 	steady := clients[0]
-	noError(t, errors.Join(steady.plan("first", spared), steady.delegate("second", spared)))
+	testkit.Must(t, errors.Join(steady.plan("first", spared), steady.delegate("second", spared)))
 	for _, name := range []string{"first", "second"} {
 		if _, written := s.written.Load(name); !written {
 			t.Fatalf("the %s change was not written, with nothing in its way", name)
@@ -99,7 +99,7 @@ func TestSoak(t *testing.T) {
 
 func newSoak(t *testing.T) *soak {
 	s := &soak{site: site{tools: sandboxTools(t)}.build(t), t: t}
-	bin := openFolder(t, "/var/tmp")
+	bin := testkit.OpenFolder(t, "/var/tmp")
 	s.program = filepath.Join(bin, "drawbridge")
 	for _, argv := range [][]string{
 		{"cp", testkit.Binary(t), s.program},
@@ -273,7 +273,7 @@ func (s *soak) wantNothingLeft() {
 
 func filesIn(t *testing.T, dir string) (names []string) {
 	t.Helper()
-	noError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			names = append(names, name)
 		}

@@ -14,6 +14,8 @@ import (
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"drawbridge/internal/testkit"
 )
 
 // A terminal is the person's, played by the test.
@@ -29,10 +31,10 @@ type terminal struct {
 func newTerminal(t *testing.T, s *site) *terminal {
 	t.Helper()
 	master, tty, err := pty.Open()
-	noError(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = errors.Join(master.Close(), tty.Close()) })
 	s.give(t, tty.Name())
-	noError(t, pty.Setsize(master, &pty.Winsize{Rows: 31, Cols: 97}))
+	testkit.Must(t, pty.Setsize(master, &pty.Winsize{Rows: 31, Cols: 97}))
 	return &terminal{t: t, site: s, master: master, tty: tty}
 }
 
@@ -40,7 +42,7 @@ func (m *terminal) start(argv ...string) {
 	m.t.Helper()
 	m.cmd = m.site.command(m.t, argv...)
 	m.cmd.Stdin, m.cmd.Stdout, m.cmd.Stderr, m.cmd.SysProcAttr.Setctty = m.tty, m.tty, m.tty, true
-	noError(m.t, m.cmd.Start())
+	testkit.Must(m.t, m.cmd.Start())
 	m.tty.Close() // so that the output ends with the command
 }
 
@@ -68,7 +70,7 @@ func (m *terminal) await(text string) {
 func (m *terminal) press(keys string) {
 	m.t.Helper()
 	_, err := m.master.WriteString(keys)
-	noError(m.t, err)
+	testkit.Must(m.t, err)
 }
 
 func (m *terminal) finish() (ok bool, shown string) {
@@ -81,7 +83,7 @@ func (m *terminal) finish() (ok bool, shown string) {
 func (m *terminal) modes() unix.Termios {
 	m.t.Helper()
 	modes, err := unix.IoctlGetTermios(int(m.master.Fd()), unix.TCGETS)
-	noError(m.t, err)
+	testkit.Must(m.t, err)
 	return *modes
 }
 
@@ -110,7 +112,7 @@ func TestInteractiveCommands(t *testing.T) {
 		{
 			name:   "it knows the window's size, and hears of a new one",
 			script: `stty size > a.txt; trap 'stty size >> a.txt; exit' WINCH; echo ready > /dev/stdout; while sleep 0.02; do :; done`,
-			play:   func(m *terminal) { noError(m.t, pty.Setsize(m.master, &pty.Winsize{Rows: 40, Cols: 120})) },
+			play:   func(m *terminal) { testkit.Must(m.t, pty.Setsize(m.master, &pty.Winsize{Rows: 40, Cols: 120})) },
 			ok:     true, want: "31 97\n40 120\n",
 		},
 		{
@@ -138,7 +140,7 @@ func TestInteractiveCommands(t *testing.T) {
 				m := newTerminal(t, s)
 				before := m.modes()
 				before.Cc[unix.VERASE] = '\b'
-				noError(t, unix.IoctlSetTermios(int(m.master.Fd()), unix.TCSETS, &before))
+				testkit.Must(t, unix.IoctlSetTermios(int(m.master.Fd()), unix.TCSETS, &before))
 
 				m.start(tryArgs(c.script, "--isolation", isolation)...)
 				m.await("ready")
@@ -194,12 +196,12 @@ func TestNoDescendantOutlivesDrawbridge(t *testing.T) {
 				var result strings.Builder
 				cmd := s.command(t, tryArgs("echo half > a.txt; "+line.script("linger"), "--isolation", isolation)...)
 				cmd.Stdout = &result
-				noError(t, cmd.Start())
+				testkit.Must(t, cmd.Start())
 				child := line.child(t)
 				if !answers(child) {
 					t.Fatal("the child ended by itself")
 				}
-				noError(t, cmd.Process.Signal(signal))
+				testkit.Must(t, cmd.Process.Signal(signal))
 				if _, err := io.ReadAll(child); err != nil {
 					t.Errorf("the child lives on: %v", err)
 				}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 )
 
@@ -37,36 +36,13 @@ func Binary(t testing.TB) string {
 		return path
 	}
 	content, err := program()
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir, err := os.MkdirTemp("", "drawbridge-bin-")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-
-	path := filepath.Join(dir, "drawbridge")
+	Must(t, err)
+	path := filepath.Join(OpenFolder(t, ""), "drawbridge")
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	if err := writeExecutable(path, content); err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range []string{dir, path} {
-		if err := os.Chmod(name, 0o755); err != nil {
-			t.Fatal(err)
-		}
-	}
+	writeExecutable(t, path, content)
 	return path
-}
-
-// writeExecutable holds off forks: a child of a parallel test would inherit
-// the open file, and running it would then fail with ETXTBSY.
-func writeExecutable(path string, content []byte) error {
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, content, 0o700)
 }
 
 func build() ([]byte, error) {

@@ -3,30 +3,16 @@ package testkit
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// Repo returns a new git repository, on branch main, whose only commit holds
-// files: content by slash-separated path. Files that a .gitignore among them
-// matches are written but not committed. The path is free of symbolic links.
+// Repo is a [Folder] that is a git repository, on branch main, whose only commit
+// holds files. Those that a .gitignore among them matches are not committed.
 func Repo(t testing.TB, files map[string]string) string {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	for name, content := range files {
-		path := filepath.Join(dir, filepath.FromSlash(name))
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	dir := Folder(t, files)
 	Git(t, dir, "init", "--quiet", "--initial-branch=main")
 	Git(t, dir, "add", "--all")
 	Git(t, dir, "commit", "--quiet", "--allow-empty", "--message=Start")

@@ -16,6 +16,8 @@ import (
 	"testing"
 
 	"github.com/gofrs/flock"
+
+	"drawbridge/internal/testkit"
 )
 
 // What the stand-in says and accepts.
@@ -60,21 +62,8 @@ func has(quirk string) bool {
 // Install puts the stand-in in dir, and returns its path.
 func Install(t testing.TB, dir string) string {
 	t.Helper()
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	content, err := os.ReadFile(self)
-	if err != nil {
-		t.Fatal(err)
-	}
-	// A child forked meanwhile would hold the file open, and keep it from running.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
 	path := filepath.Join(dir, "agy")
-	if err := os.WriteFile(path, content, 0o755); err != nil {
-		t.Fatal(err)
-	}
+	testkit.CopySelf(t, path)
 	return path
 }
 

@@ -23,9 +23,7 @@ func Start(t testing.TB) *capture.Browser {
 	t.Helper()
 	Require(t)
 	b, err := capture.Start(context.WithoutCancel(t.Context()), "")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	t.Cleanup(b.Close)
 	return b
 }

@@ -27,9 +27,7 @@ func Start(t testing.TB, c hub.Config) *hub.Hub {
 		c.Listen = "127.0.0.1:0"
 	}
 	h, err := hub.New(t.Context(), c)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- h.Serve(ctx) }()
@@ -68,18 +66,12 @@ func Run(t testing.TB, data string, env []string, args ...string) *Process {
 		log: filepath.Join(t.TempDir(), "log"),
 	}
 	log, err := os.Create(p.log)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	defer log.Close()
 	p.cmd.Stderr = log
 	out, err := p.cmd.StdoutPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := p.cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
+	testkit.Must(t, p.cmd.Start())
 	t.Cleanup(p.Kill)
 	line, err := bufio.NewReader(out).ReadString('\n')
 	if err != nil {

@@ -39,9 +39,7 @@ func Start(t testing.TB) string {
 	if errors.Is(err, ErrMissing) {
 		testkit.Missing(t, err.Error())
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	t.Cleanup(server.Stop)
 	return server.URL
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -32,9 +31,7 @@ func Start(t testing.TB) Server {
 	s := Server{"http://" + address, rand.Text(), rand.Text()}
 	identities := fmt.Sprintf(`{"identities": [{"name": "hub", "credentials": [{"accessKey": %q, "secretKey": %q}],
 		"actions": ["Admin", "Read", "Write", "List"]}]}`, s.AccessKey, s.SecretKey)
-	if err := os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.WriteFile(t, filepath.Join(dir, "s3.json"), identities)
 	args := []string{
 		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
 		"-master.volumeSizeLimitMB=64", "-volume.max=100", "-volume.minFreeSpace=0", "-filer.localSocket=filer.sock",

@@ -18,7 +18,6 @@ package vendorcli
 import (
 	"bytes"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -105,9 +104,7 @@ func prepare(t *testing.T) launch {
 	mounts["bin/drawbridge"] = testkit.Binary(t)
 
 	// Not in /tmp, which a sandbox under test replaces with one of its own.
-	root, err := os.MkdirTemp("/var/tmp", "drawbridge-")
-	testkit.Must(t, err)
-	t.Cleanup(func() { testkit.Must(t, removeTree(root)) })
+	root := testkit.OpenFolder(t, "/var/tmp")
 	for _, dir := range []string{"bin", "home", "work"} {
 		testkit.Must(t, os.Mkdir(filepath.Join(root, dir), 0o755))
 	}
@@ -143,15 +140,4 @@ func lookPath(t *testing.T, name string) string {
 // exactly returns the -test.run pattern that selects one test and its subtests.
 func exactly(name string) string {
 	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
-}
-
-// removeTree also removes folders without permissions, such as overlayfs leaves.
-func removeTree(root string) error {
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			return os.Chmod(path, 0o700)
-		}
-		return err
-	})
-	return os.RemoveAll(root)
 }
