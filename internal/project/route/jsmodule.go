@@ -45,7 +45,7 @@ var jsSyntax = source.Fact[*script.File]{Learn: script.Parse}
 
 // scriptApps finds the apps of React Router, Express and Hono.
 func scriptApps(t *source.Tree) (apps []App) {
-	packages, _ := Packages(t)
+	packages := sitePackages.Of(t)
 	for i := range packages {
 		p := &packages[i]
 		react, server := p.Uses(strings.Fields(jsReact)...), p.Uses(strings.Fields(jsServers)...)

@@ -73,8 +73,11 @@ func (s *jsScope) owner(name string) *jsScope {
 
 // jsEither is one of the values. Branches that agree, or that give one router, are that value.
 func jsEither(values []*jsValue) *jsValue {
-	if values = slices.Compact(values); len(values) <= 1 || len(values) > 64 {
-		return jsAt(values, len(values)*(len(values)-1))
+	switch values = slices.Compact(values); {
+	case len(values) == 0 || len(values) > 64:
+		return nil
+	case len(values) == 1:
+		return values[0]
 	}
 	return &jsValue{either: values}
 }

@@ -3,7 +3,6 @@ package route
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -41,7 +40,7 @@ func (r *jsReader) reactFramework(p *Package) {
 			}
 		}
 	}
-	if r.reactRoutes(table, at, r.reactFlat(dir, "routes"), "", layouts); len(table.routes) == 0 {
+	if r.reactRoutes(table, at, r.reactFlat(dir, nil), "", layouts); len(table.routes) == 0 {
 		r.unknown(at, "has no routes where they are expected")
 	}
 }
@@ -58,7 +57,13 @@ func (r *jsReader) reactConfig(dir string, routes *jsValue, prefix string) *jsVa
 		route.at = v.at
 		switch {
 		case v.name == "flatRoutes" && strings.HasSuffix(v.from, "/fs-routes") && prefix == "":
-			list.list = append(list.list, r.reactFlat(dir, cmp.Or(r.force(r.member(jsAt(args, 0), "rootDirectory")).text, "routes")))
+			list.list = append(list.list, r.reactFlat(dir, jsAt(args, 0)))
+			continue
+		case v.from == "react-router-auto-routes" && prefix == "":
+			list.list = append(list.list, r.reactAuto(v.at, dir, jsAt(args, 0)))
+			continue
+		case v.name == "hydrogenRoutes": // it adds some of its own
+			list.list = append(list.list, r.reactConfig(dir, jsAt(args, 0), prefix), nil)
 			continue
 		case v.from != "@react-router/dev/routes" || !codeAmong(v.name, "prefix route index layout"):
 			list.list = append(list.list, nil)
@@ -76,9 +81,6 @@ func (r *jsReader) reactConfig(dir string, routes *jsValue, prefix string) *jsVa
 		case v.name == "index":
 			route.props["path"] = jsString(prefix)
 		}
-		if p := route.props["path"]; p != nil {
-			p.text = strings.TrimPrefix(p.text, "/")
-		}
 		route.props["file"] = r.join([]*jsValue{jsString(dir), jsAt(args, 0)}, "/")
 		if children := r.force(jsAt(args, len(args)-1)); len(args) > 1 && children.props == nil {
 			below := ""
@@ -90,57 +92,6 @@ func (r *jsReader) reactConfig(dir string, routes *jsValue, prefix string) *jsVa
 		list.list = append(list.list, route)
 	}
 	return list
-}
-
-// reactFlat nests the files of a routes folder, where a dot in a name is a slash.
-func (r *jsReader) reactFlat(dir, folder string) *jsValue {
-	dir = path.Join(dir, folder)
-	files := map[string]string{}
-	for _, f := range r.tree.Under(dir) {
-		ext := path.Ext(f.Name)
-		id, inside, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(f.Name, dir+"/"), ext), "/")
-		if (script.Is(f.Name) || ext == ".mdx" || ext == ".md") && (inside == "" || inside == "route" || inside == "index") && !strings.HasPrefix(id, ".") {
-			files[id] = f.Name
-		}
-	}
-	top, routes := &jsValue{isList: true}, map[string]*jsValue{}
-	for _, id := range slices.Sorted(maps.Keys(files)) {
-		route, siblings := jsObject(), top
-		routes[id], route.at, route.props["file"] = route, codeAt{file: files[id]}, jsString(files[id])
-		if written, pathless := reactFlatPath(id); !pathless {
-			route.props["path"] = jsString(written)
-		}
-		for parent := id; strings.Contains(parent, ".") && siblings == top; {
-			if parent = parent[:strings.LastIndexByte(parent, '.')]; routes[parent] != nil {
-				siblings = cmp.Or(routes[parent].props["children"], &jsValue{isList: true})
-				routes[parent].props["children"] = siblings
-			}
-		}
-		siblings.list = append(siblings.list, route)
-	}
-	return top
-}
-
-func reactFlatPath(id string) (written string, pathless bool) {
-	escaped := false
-	for _, segment := range strings.FieldsFunc(id, func(c rune) bool {
-		escaped = c == '[' || escaped && c != ']'
-		return c == '.' && !escaped
-	}) {
-		if pathless = segment[0] == '_' && segment != "_index"; segment[0] == '_' {
-			continue
-		}
-		if segment = strings.TrimSuffix(segment, "_"); segment[0] == '(' && strings.HasSuffix(segment, ")") {
-			segment = segment[1:len(segment)-1] + "?"
-		}
-		if name, param := strings.CutPrefix(segment, "$"); segment == "$" {
-			segment = "*"
-		} else if param {
-			segment = ":" + name
-		}
-		written += "/" + strings.NewReplacer("[", "", "]", "").Replace(segment)
-	}
-	return cmp.Or(written, "/"), pathless
 }
 
 // reactModule points a route at its module. One with no component is a resource route.
