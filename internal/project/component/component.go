@@ -60,7 +60,7 @@ var listed = &source.Summary[listing]{Make: func(t *source.Tree) (l listing) {
 		case !whole && !isScript(f.Name) || isAside(f.Name):
 		case !whole:
 			scripts = append(scripts, f)
-		case !isRoute(f.Name) && (path.Ext(f.Name) != ".vue" || !exportsPage(f.Name)):
+		case !isRoute(f.Name) && (extension(f.Name) != ".vue" || !exportsPage(f.Name)):
 			l.all = append(l.all, Component{Name: nameOf(f.Name), Kind: Application, Source: f.Name, File: f.Name, Line: 1, isDefault: true})
 		}
 	}
@@ -82,7 +82,7 @@ var listed = &source.Summary[listing]{Make: func(t *source.Tree) (l listing) {
 
 var declared = &source.Fact[[]Component]{Learn: func(file string, text []byte) (found []Component, _ error) {
 	has := func(s string) bool { return bytes.Contains(text, []byte(s)) }
-	own := !isRoute(file) && has("export") && (strings.HasSuffix(file, "x") || strings.Contains("/"+file, "/app/components/") ||
+	own := !isRoute(file) && has("export") && (strings.HasSuffix(extension(file), "x") || strings.Contains("/"+file, "/app/components/") ||
 		has("</") || has("/>") || has("styled") || has("defineComponent") || has("createElement"))
 	if !own && !has(frameworkPackage) {
 		return nil, nil
@@ -117,14 +117,16 @@ func isFramework(from string) bool {
 	return from == frameworkPackage || strings.HasPrefix(from, frameworkPackage+"/")
 }
 
+func extension(file string) string { return strings.ToLower(path.Ext(file)) }
+
 // isWhole reports whether a file is one component.
 func isWhole(file string) bool {
-	ext := path.Ext(file)
+	ext := extension(file)
 	return ext == ".vue" || ext == ".svelte" || ext == ".astro"
 }
 
 func isScript(file string) bool {
-	ext := path.Ext(file)
+	ext := extension(file)
 	return ext == ".tsx" || ext == ".jsx" || ext == ".ts" || ext == ".js"
 }
 
@@ -157,7 +159,7 @@ func isRoute(file string) bool {
 		return isScript(base) && strings.Contains("/"+dir, "/app/") && !strings.Contains(dir, "components/")
 	default:
 		return strings.HasPrefix(stem, "+") || strings.HasSuffix(stem, ".page") || strings.HasSuffix(stem, ".route") ||
-			path.Ext(base) == ".astro" && strings.Contains(dir, "src/pages/") && !strings.Contains(file, "/_")
+			extension(base) == ".astro" && strings.Contains(dir, "src/pages/") && !strings.Contains(file, "/_")
 	}
 }
 

@@ -53,6 +53,8 @@ var samples = []struct{ file, text, want string }{
 	{"A.svelte", "<script lang=\"ts\">let { a, b = $bindable() }: { a: 1; b: 2 } = $props()</script>", "A:1(a! 1, b 2)"},
 	{"A.astro", "---\ntype Props = { a: string }\nconst { a, class: c } = Astro.props\n---\n<p />", "A:1(a! string, class)"},
 	{"app/components/box.ts", "import { Stack as S, cx } from '@cocoframe/ui'\nexport function Box() { return null }", "Box:2() Stack:0()"},
+	{"Card.TSX", "export function Card({ a }) { return null }", "Card:1(a)"},
+	{"Tag.VUE", "<script setup>defineProps(['a'])</script>", "Tag:1(a)"},
 	{"a.test.tsx", "export const A = () => <i />", ""},
 	{"A.stories.svelte", "<p />", ""},
 	{"app/blog/page.tsx", "export default function Page() { return <i /> }", ""},

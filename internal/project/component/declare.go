@@ -125,16 +125,16 @@ func (s script) isComponent(d declaration, file string) bool {
 	markup, made := false, false
 	value := s.value(d)
 	for i := d.body; i < d.to && !markup; i++ {
-		markup = (s.is(i, "<", "/") || s.is(i, "/", ">")) && path.Ext(file) != ".ts"
+		markup = (s.is(i, "<", "/") || s.is(i, "/", ">")) && extension(file) != ".ts"
 		made = made || s.at(i) == "createElement" && s.at(i-2) != "document" || i < value+4 && s.at(i) != "createElement" && slices.Contains(makers, s.at(i))
 	}
 	// Where components are kept, one needs no markup: it may return its children.
-	expected := d.name != strings.ToUpper(d.name) && capitalised(d.name) && (strings.HasSuffix(file, "x") || strings.Contains("/"+file, "/app/components/"))
+	expected := d.name != strings.ToUpper(d.name) && capitalised(d.name) && (strings.HasSuffix(extension(file), "x") || strings.Contains("/"+file, "/app/components/"))
 	switch first := s.at(value); {
 	case d.keyword == "function":
 		return !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, d.name) && (markup || made || expected)
 	case d.keyword == "class":
-		return markup || made || expected && path.Ext(file) == ".ts"
+		return markup || made || expected && extension(file) == ".ts"
 	case first == "{" || first == "[" || first == "new":
 		return false
 	case first == "(" || first == "<" || first == "async" || first == "function" || s.at(value+1) == "=>":

@@ -1,7 +1,6 @@
 package component
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -46,7 +45,7 @@ func newReader(t *source.Tree, f *source.File, g *gathered) reader {
 
 func propsOf(t *source.Tree, f *source.File, name string) []Prop {
 	r := newReader(t, f, new(gathered))
-	switch path.Ext(f.Name) {
+	switch extension(f.Name) {
 	case ".vue":
 		r.vue()
 	case ".svelte":

@@ -61,7 +61,7 @@ var usesIn = &source.Fact[[]use]{Learn: func(file string, text []byte) (uses []u
 		for i, part := range strings.Split(markup, "<") {
 			if tag := tagName(part); i > 0 && capitalised(tag) {
 				counts[tag]++
-			} else if i > 0 && path.Ext(file) == ".vue" && strings.Contains(tag, "-") {
+			} else if i > 0 && extension(file) == ".vue" && strings.Contains(tag, "-") {
 				counts[pascal(tag)]++
 			}
 		}
@@ -117,7 +117,7 @@ var used = &source.Summary[map[key]int]{Make: func(t *source.Tree) map[key]int {
 		}
 	}
 	files := slices.DeleteFunc(slices.Clone(t.Files()), func(f *source.File) bool {
-		ext := path.Ext(f.Name)
+		ext := extension(f.Name)
 		return !isWhole(f.Name) && (!isScript(f.Name) || ext == ".ts") && ext != ".mdx" || isAside(f.Name)
 	})
 	found, _ := usesIn.All(files) // List reports the files that cannot be read
@@ -135,7 +135,7 @@ var used = &source.Summary[map[key]int]{Make: func(t *source.Tree) map[key]int {
 // nuxtName returns BaseButton for components/base/Button.vue.
 func nuxtName(c *Component) string {
 	_, below, found := strings.Cut(c.File, "components/")
-	if !found || path.Ext(below) != ".vue" {
+	if !found || extension(below) != ".vue" {
 		return c.Name
 	}
 	name := c.Name
@@ -206,7 +206,7 @@ func fits(c *Component, file, from, wanted string) int {
 	switch relative := strings.HasPrefix(from, "."); {
 	case from == "" && c.File == file, have == wanted, from != "" && !relative && strings.HasSuffix(have, "/"+wanted):
 		return 3
-	case from == "" && path.Ext(file) != ".vue" && path.Ext(file) != ".mdx": // only those have tags that need no import
+	case from == "" && extension(file) != ".vue" && extension(file) != ".mdx": // only those have tags that need no import
 		return 0
 	case from == "", relative && (wanted == "." || strings.HasPrefix(have, wanted+"/")), !relative && strings.Contains("/"+have, "/"+wanted+"/"):
 		return 2 // through a folder's index
