@@ -1,9 +1,11 @@
 package project
 
 import (
+	"encoding/json"
 	"errors"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 
 	"golang.org/x/mod/modfile"
@@ -19,6 +21,16 @@ type Dependency struct {
 	Kind  string `json:"kind"`
 	// Package is the folder that declares it, unless that is the project's.
 	Package string `json:"package,omitempty"`
+}
+
+// IsCocoFrame reports whether a package.json is that of a CocoFrame project. It
+// goes by the words of one that does not parse, so that breaking it lifts no rule.
+func IsCocoFrame(manifest []byte) bool {
+	var p route.Package
+	if json.Unmarshal(manifest, &p) != nil {
+		return regexp.MustCompile(`"@cocoframe/|"name"\s*:\s*"cocoframe"`).Match(manifest)
+	}
+	return p.IsCocoFrame()
 }
 
 var goModule = source.Fact[*modfile.File]{Learn: func(name string, text []byte) (*modfile.File, error) {

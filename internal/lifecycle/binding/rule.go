@@ -2,12 +2,10 @@ package binding
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +15,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/design"
+	"drawbridge/internal/project"
 	"drawbridge/internal/textfile"
 	"drawbridge/internal/workspace"
 )
@@ -108,30 +107,16 @@ func requiresSpecs(name string, text []byte) bool {
 	if text = textfile.Decode(text); len(text) == 0 {
 		return false
 	}
-	if name == gate.PolicyFile {
-		var policy struct {
-			RequireSpecs bool `toml:"require_specs"`
-		}
-		if toml.Unmarshal(text, &policy) != nil {
-			return bytes.Contains(text, []byte("require_specs"))
-		}
-		return policy.RequireSpecs
+	if name == manifestFile {
+		return project.IsCocoFrame(text)
 	}
-	var manifest struct {
-		Name                                                                  string
-		Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]json.RawMessage
+	var policy struct {
+		RequireSpecs bool `toml:"require_specs"`
 	}
-	if json.Unmarshal(text, &manifest) != nil {
-		return regexp.MustCompile(`"@cocoframe/|"name"\s*:\s*"cocoframe"`).Match(text)
+	if toml.Unmarshal(text, &policy) != nil {
+		return bytes.Contains(text, []byte("require_specs"))
 	}
-	for _, list := range []map[string]json.RawMessage{manifest.Dependencies, manifest.DevDependencies, manifest.PeerDependencies, manifest.OptionalDependencies} {
-		for dependency := range list {
-			if strings.HasPrefix(dependency, "@cocoframe/") {
-				return true
-			}
-		}
-	}
-	return manifest.Name == "cocoframe"
+	return policy.RequireSpecs
 }
 
 // ruleChanges tells the reviewer of changes to what later plans are held to.

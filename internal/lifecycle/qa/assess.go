@@ -11,13 +11,6 @@ import (
 	"drawbridge/internal/lifecycle/capture"
 )
 
-// How the sources of our own cases begin.
-const (
-	fromSpec    = "cocospec:"
-	fromBrowser = "drawbridge:browser:"
-	fromProfile = "drawbridge:design-profile"
-)
-
 // refresh sets all in r that follows from its subject and its evidence.
 func (r *Record) refresh() (err error) {
 	if r.evidence, err = r.store.read(); err != nil {
@@ -90,47 +83,6 @@ func (r *Record) content() []any {
 // issue adds one; next has a %s for the feature.
 func (r *Record) issue(kind, id, message, next string) {
 	r.Issues = append(r.Issues, Issue{kind, id, message, fmt.Sprintf(next, r.Feature.ID)})
-}
-
-// gatherCases lists the cases that the sources call for, then those that people added.
-func (r *Record) gatherCases() {
-	s, stored := r.subject, r.Cases
-	var cases []Case
-	if s.visual || r.evidence.Browser != nil || s.mayHavePages() {
-		for _, c := range []struct {
-			check           capture.Check
-			category, title string
-		}{
-			{capture.Overflow, "responsive", "Nothing is wider than the window"},
-			{capture.Contrast, "accessibility", "Text has the contrast of WCAG level AA"},
-			{capture.Names, "accessibility", "Controls and images have accessible names"},
-			{capture.Links, "functional", "Links within the site lead somewhere"},
-			{capture.Console, "functional", "The console shows no error"},
-		} {
-			cases = append(cases, Case{ID: "browser-" + string(c.check), Title: c.title, Category: c.category, Source: fromBrowser + string(c.check), Required: true})
-		}
-	}
-	if s.profile != nil {
-		cases = append(cases, Case{ID: "profile-contrast", Title: "The Design Profile's colours have enough contrast", Category: "accessibility", Source: fromProfile, Required: true})
-	}
-	cases = append(cases, s.cases...)
-	derived := func(c Case) bool {
-		return c.Measured() || strings.HasPrefix(c.Source, fromSpec+"acceptance-")
-	}
-	for _, c := range stored {
-		if i := index(cases, c.ID); i >= 0 && cases[i].Title == c.Title {
-			cases[i].Evidence = c.Evidence // someone's note, which is kept though it proves nothing
-		} else if i < 0 && !derived(c) {
-			cases = append(cases, c)
-		}
-	}
-	// A failure does not go away by being deleted from the file, or made optional.
-	for _, result := range r.evidence.Cases {
-		if result.Required && result.Status != Passed && !derived(result.Case) && index(s.cases, result.ID) < 0 {
-			cases = put(cases, result.Case)
-		}
-	}
-	r.Cases = append([]Case{}, cases...)
 }
 
 func (r *Record) assessCase(c *Case) {
@@ -255,6 +207,3 @@ func some(list []string, n int) string {
 	}
 	return strings.Join(list, ", ")
 }
-
-// Measured reports whether Drawbridge judges the case, and not a person.
-func (c Case) Measured() bool { return strings.HasPrefix(c.Source, "drawbridge:") }

@@ -14,6 +14,7 @@ import (
 	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
+	"drawbridge/internal/project"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/textfile"
 	"drawbridge/internal/workspace"
@@ -38,23 +39,25 @@ func (s *subject) check(g Gate) check {
 	return check{}
 }
 
-func findChecks(w *workspace.Workspace) (checks []check, err error) {
+func (s *subject) findChecks(w *workspace.Workspace) error {
 	if exists(w.Dir(), "go.mod") {
 		for _, verb := range []string{"vet", "test"} {
-			checks = append(checks, check{Gate{ID: "go-" + verb, Script: "go:" + verb}, []string{"go", verb, "./..."}, verb, true})
+			s.checks = append(s.checks, check{Gate{ID: "go-" + verb, Script: "go:" + verb}, []string{"go", verb, "./..."}, verb, true})
 		}
 	}
 	data, err := artifact.ReadFile(w, "package.json")
 	if artifact.Missing(err) {
-		return checks, nil
+		return nil
 	} else if err != nil {
-		return nil, err
+		return err
 	}
+	data = textfile.Decode(data)
+	s.cocoFrame = project.IsCocoFrame(data)
 	var manifest struct {
 		Scripts map[string]json.RawMessage `json:"scripts"`
 	}
-	if err := json.Unmarshal(textfile.Decode(data), &manifest); err != nil {
-		return nil, artifact.Invalid("package.json", "%v", err)
+	if err := json.Unmarshal(data, &manifest); err != nil {
+		return artifact.Invalid("package.json", "%v", err)
 	}
 	usual, manager := []string{"check", "test", "inspect", "build", "test:e2e"}, packageManager(w)
 	scripts := slices.Sorted(maps.Keys(manifest.Scripts))
@@ -63,10 +66,10 @@ func findChecks(w *workspace.Workspace) (checks []check, err error) {
 		text := manifest.Scripts[script]
 		// npm init writes a test script that only fails.
 		if id, err := artifact.Slug(script); err == nil && script[0] != '-' && !strings.Contains(string(text), "Error: no test specified") {
-			checks = append(checks, check{Gate{ID: id, Script: script}, []string{manager, "run", script}, blob.Hash(text), slices.Contains(usual, script)})
+			s.checks = append(s.checks, check{Gate{ID: id, Script: script}, []string{manager, "run", script}, blob.Hash(text), slices.Contains(usual, script)})
 		}
 	}
-	return checks, nil
+	return nil
 }
 
 // packageManager looks from the project up to the top of its work tree.

@@ -109,14 +109,7 @@ func (r *Record) Judge(id string, status Status, evidence string) (Case, error) 
 
 // Attest seals a verdict. One that lets a case through must come from a person.
 func (r *Record) Attest(ctx context.Context, c Case) error {
-	return r.seal(ctx, func(e *evidence) {
-		e.Cases = put(e.Cases, caseResult{c, r.subject.basis})
-		e.noteFiles(r.subject)
-	})
-}
-
-func (r *Record) seal(ctx context.Context, change func(*evidence)) error {
-	if err := r.store.update(ctx, nil, change); err != nil {
+	if err := r.sealResult(ctx, nil, func(e *evidence) { e.Cases = put(e.Cases, caseResult{c, r.subject.basis}) }); err != nil {
 		return err
 	}
 	return r.save(ctx)
@@ -162,7 +155,10 @@ func (r *Record) putDefect(ctx context.Context, d Defect) error {
 	}
 	d.UpdatedAt = artifact.Now()
 	r.Defects = put(r.Defects, d)
-	return r.seal(ctx, func(e *evidence) { e.Defects = put(e.Defects, d) })
+	if err := r.store.update(ctx, nil, func(e *evidence) { e.Defects = put(e.Defects, d) }); err != nil {
+		return err
+	}
+	return r.save(ctx)
 }
 
 // Approvable says why a person cannot approve yet, if they cannot.

@@ -28,6 +28,14 @@ type evidence struct {
 	Defects []Defect          `json:"defects"`
 	Browser *browserResult    `json:"browser,omitempty"`
 	Files   map[string]string `json:"files,omitempty"` // at the latest result
+	// Design is whether the results were gathered under the rule that visual work has design cases.
+	Design bool `json:"design,omitempty"`
+}
+
+// coversDesign is false while results that were not asked to cover the design
+// still hold, since more cases would undo their approval.
+func (e *evidence) coversDesign(now basis) bool {
+	return e.Design || !slices.ContainsFunc(e.Cases, func(c caseResult) bool { return c.Basis == now })
 }
 
 type caseResult struct {
@@ -136,10 +144,15 @@ func (e *evidence) shots() (all []Shot) {
 	return all
 }
 
-func (e *evidence) noteFiles(s *subject) {
-	if e.Files = nil; len(s.files) <= maxNamedFiles {
-		e.Files = s.files
-	}
+// sealResult has add put a result for r's subject into the evidence.
+func (r *Record) sealResult(ctx context.Context, pngs [][]byte, add func(*evidence)) error {
+	return r.store.update(ctx, pngs, func(e *evidence) {
+		e.Design = e.coversDesign(r.subject.basis)
+		if e.Files = nil; len(r.subject.files) <= maxNamedFiles {
+			e.Files = r.subject.files
+		}
+		add(e)
+	})
 }
 
 // Screenshot returns the PNG that a feature's evidence names by that hash.

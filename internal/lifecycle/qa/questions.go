@@ -16,7 +16,7 @@ type Question struct {
 // Questions lists the whole interview, for the plan's mode and cases.
 func (p *Plan) Questions() []Question {
 	thorough := p.Mode == Thorough
-	design := slices.ContainsFunc(p.Cases, func(c Case) bool { return strings.HasPrefix(c.Source, "design:") })
+	design := slices.ContainsFunc(p.Cases, func(c Case) bool { return strings.HasPrefix(c.Source, fromDesign) })
 	var all []Question
 	for _, q := range []struct {
 		asked                     bool

@@ -95,9 +95,8 @@ func (r *Record) runGate(ctx context.Context, g Gate, c check, o Options) error 
 	case status != 0:
 		g.Status = Failed
 	}
-	return errors.Join(untried, r.store.update(ctx, nil, func(e *evidence) {
+	return errors.Join(untried, r.sealResult(ctx, nil, func(e *evidence) {
 		e.Gates = put(e.Gates, gateResult{g, c.definition, r.subject.basis})
-		e.noteFiles(r.subject)
 	}))
 }
 
@@ -108,7 +107,7 @@ func (r *Record) look(ctx context.Context, o Options) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return errors.Join(untried, r.store.update(ctx, pngs, func(e *evidence) {
+	return errors.Join(untried, r.sealResult(ctx, pngs, func(e *evidence) {
 		seen := &browserResult{At: artifact.Now(), Basis: r.subject.basis}
 		if e.Browser != nil && e.Browser.Basis == seen.Basis {
 			seen.Pages = slices.DeleteFunc(e.Browser.Pages, func(old Page) bool {
@@ -119,7 +118,6 @@ func (r *Record) look(ctx context.Context, o Options) error {
 			seen.Blocked = secret.Redact(fault.From(untried).Message)
 		}
 		e.Browser = seen
-		e.noteFiles(r.subject)
 	}))
 }
 

@@ -38,15 +38,16 @@ type subject struct {
 	unready []error // sources that nobody has approved
 	checks  []check
 
+	cocoFrame bool
 	files     map[string]string // hashes by name
 	wholeTree bool
 	visual    bool // known to be
 	basis     basis
 }
 
-func study(ctx context.Context, w *workspace.Workspace, spec *feature.Feature) (s *subject, err error) {
-	s = &subject{spec: spec}
-	if s.checks, err = findChecks(w); err != nil {
+func study(ctx context.Context, w *workspace.Workspace, spec *feature.Feature) (*subject, error) {
+	s := &subject{spec: spec}
+	if err := s.findChecks(w); err != nil {
 		return nil, err
 	}
 	if err := s.hashFiles(ctx, w); err != nil {

@@ -14,7 +14,7 @@ func cocoFrameApps(t *source.Tree) (apps []App) {
 	for _, p := range sitePackages.Of(t) {
 		s := &site{App: &App{Framework: "cocoframe", Dir: p.Dir}, t: t, pkg: p}
 		s.config = s.file("cocoframe.config", siteScripts)
-		if s.config == nil && (!cocoPackage(p) || !s.has("app")) {
+		if s.config == nil && (!p.IsCocoFrame() || !s.has("app")) {
 			continue
 		}
 		for name, f := range s.under("app/routes") {
@@ -46,8 +46,9 @@ func cocoFrameApps(t *source.Tree) (apps []App) {
 	return apps
 }
 
-func cocoPackage(p Package) bool {
-	for _, group := range []map[string]string{p.Dependencies, p.DevDependencies} {
+// IsCocoFrame reports whether p is CocoFrame, or depends on a part of it.
+func (p Package) IsCocoFrame() bool {
+	for _, group := range p.groups() {
 		for name := range group {
 			if strings.HasPrefix(name, "@cocoframe/") {
 				return true

@@ -65,9 +65,13 @@ func Packages(t *source.Tree) (list PackageList, problems []source.Problem) {
 	return list, problems
 }
 
+func (p Package) groups() []map[string]string {
+	return []map[string]string{p.Dependencies, p.DevDependencies, p.PeerDependencies, p.OptionalDependencies}
+}
+
 // Uses reports whether p depends on any of the names, in any way.
 func (p Package) Uses(names ...string) bool {
-	for _, group := range []map[string]string{p.Dependencies, p.DevDependencies, p.PeerDependencies, p.OptionalDependencies} {
+	for _, group := range p.groups() {
 		for _, name := range names {
 			if _, ok := group[name]; ok {
 				return true
