@@ -1,23 +1,25 @@
 package gate
 
 import (
-	"bytes"
+	"encoding/hex"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
-// The index lists the ids in the records folder, one a line, because reading a
+// The index lists the ids in the records folder, 16 bytes each, because reading a
 // folder of thousands takes longer than all else that a command does. It is only
 // a cache, and is never flushed: its first line says which state of the folder
 // it describes and sums the rest, and on any doubt the folder is read instead.
 const (
 	indexFile     = "operations.index"
-	indexFormat   = "drawbridge-index-v1 %016x %016x %08x\n"
+	indexFormat   = "drawbridge-index-v2 %016x %016x %08x\n"
 	indexHeadSize = 63
-	indexLineSize = 37
+	idSize        = len(uuid.UUID{})
 )
 
 type indexHead struct {
@@ -26,8 +28,17 @@ type indexHead struct {
 	sum      uint32 // of its ids
 }
 
-func (h indexHead) with(lines []byte) indexHead {
-	return indexHead{h.modified, h.size + int64(len(lines)), crc32.Update(h.sum, crc32.IEEETable, lines)}
+func (h indexHead) with(ids []byte) indexHead {
+	return indexHead{h.modified, h.size + int64(len(ids)), crc32.Update(h.sum, crc32.IEEETable, ids)}
+}
+
+func packIDs(ids ...string) []byte {
+	packed := make([]byte, 0, len(ids)*idSize)
+	for _, id := range ids {
+		parsed := uuid.MustParse(id)
+		packed = append(packed, parsed[:]...)
+	}
+	return packed
 }
 
 func (r *records) operationsModified() (uint64, error) {
@@ -66,18 +77,22 @@ func (r *records) indexed(prefix string) (ids []string, known bool) {
 	}
 	defer index.Close()
 	want, current := r.currentHead(index)
-	if !current || prefix == "" {
+	first, err := hex.DecodeString(prefix[:min(2, len(prefix))])
+	if !current || err != nil || len(first) == 0 {
 		return nil, false
 	}
 	got := indexHead{modified: want.modified, size: indexHeadSize}
-	for buffer := make([]byte, 512*indexLineSize); got.size < want.size; {
-		lines := buffer[:min(int64(len(buffer)), want.size-got.size)]
-		if _, err := io.ReadFull(index, lines); err != nil {
+	for buffer := make([]byte, 2048*idSize); got.size < want.size; {
+		packed := buffer[:min(int64(len(buffer)), want.size-got.size)]
+		if _, err := io.ReadFull(index, packed); err != nil {
 			return nil, false
 		}
-		for got = got.with(lines); len(lines) >= indexLineSize; lines = lines[indexLineSize:] {
-			if id := lines[:indexLineSize-1]; id[0] == prefix[0] && bytes.HasPrefix(id, []byte(prefix)) {
-				ids = append(ids, string(id))
+		for got = got.with(packed); len(packed) >= idSize; packed = packed[idSize:] {
+			if packed[0] != first[0] {
+				continue
+			}
+			if id := uuid.UUID(packed).String(); strings.HasPrefix(id, prefix) {
+				ids = append(ids, id)
 			}
 		}
 	}
@@ -96,11 +111,11 @@ func (r *records) indexing(id string, record func() error) error {
 		return record()
 	}
 	defer index.Close()
-	// The line goes in first, so that a crash shows even where the clock is coarse.
+	// The id goes in first, so that a crash shows even where the clock is coarse.
 	head, current := r.currentHead(index)
-	lines := []byte(id + "\n")
+	packed := packIDs(id)
 	if current {
-		_, err = index.WriteAt(lines, head.size)
+		_, err = index.WriteAt(packed, head.size)
 	}
 	if !current || err != nil {
 		current, head = false, indexHead{size: indexHeadSize}
@@ -112,11 +127,11 @@ func (r *records) indexing(id string, record func() error) error {
 	if head.modified, err = r.operationsModified(); err == nil && !current {
 		var ids []string
 		if ids, err = r.recordedIDs(""); err == nil {
-			lines = []byte(strings.Join(ids, "\n") + "\n")
-			_, err = index.WriteAt(lines, head.size)
+			packed = packIDs(ids...)
+			_, err = index.WriteAt(packed, head.size)
 		}
 	}
-	if head = head.with(lines); err == nil {
+	if head = head.with(packed); err == nil {
 		_, _ = index.WriteAt(fmt.Appendf(nil, indexFormat, head.modified, head.size, head.sum), 0)
 	}
 	return nil

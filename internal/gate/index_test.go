@@ -9,18 +9,29 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
+
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 )
+
+func packed(id string) []byte {
+	parsed := uuid.MustParse(id)
+	return parsed[:]
+}
 
 func TestAPrefixIsAmbiguousWhateverBecameOfTheIndex(t *testing.T) {
 	for name, spoil := range map[string]func(before, now []byte, twin string) []byte{
 		"whole":       func(_, now []byte, _ string) []byte { return now },
 		"empty":       func(_, _ []byte, _ string) []byte { return nil },
 		"out of date": func(before, _ []byte, _ string) []byte { return before },
-		"cut off":     func(_, now []byte, _ string) []byte { return now[:len(now)-37] },
+		"cut off":     func(_, now []byte, _ string) []byte { return now[:len(now)-16] },
 		"zeroed": func(_, now []byte, twin string) []byte {
-			return bytes.Replace(now, []byte(twin), make([]byte, len(twin)), 1)
+			return bytes.Replace(now, packed(twin), make([]byte, 16), 1)
+		},
+		"version 1": func(_, now []byte, twin string) []byte { // whole and current, but for the twin
+			line := gate.Short(twin) + "-1111-4111-8111-111111111111\n"
+			return fmt.Appendf(nil, "drawbridge-index-v1 %s 0000000000000064 %08x\n%s", now[20:36], crc32.ChecksumIEEE([]byte(line)), line)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -51,16 +62,16 @@ func TestAPrefixIsAmbiguousWhateverBecameOfTheIndex(t *testing.T) {
 	}
 }
 
-func TestTheIndexIsVersion1AndFollowsEachPlan(t *testing.T) {
+func TestTheIndexIsVersion2AndFollowsEachPlan(t *testing.T) {
 	p := newProject(t, nil)
-	ids := p.plan(files{"a": "new"}) + "\n" + p.plan(files{"b": "new"}) + "\n"
+	ids := append(packed(p.plan(files{"a": "new"})), packed(p.plan(files{"b": "new"}))...)
 	folder, err := os.Stat(p.path(".drawbridge/operations"))
 	must(t, err)
 	got, err := os.ReadFile(p.StatePath("operations.index"))
 	must(t, err)
-	want := fmt.Sprintf("drawbridge-index-v1 %016x 0000000000000089 %08x\n%s", folder.ModTime().UnixNano(), crc32.ChecksumIEEE([]byte(ids)), ids)
+	want := fmt.Sprintf("drawbridge-index-v2 %016x 000000000000005f %08x\n%s", folder.ModTime().UnixNano(), crc32.ChecksumIEEE(ids), ids)
 	if string(got) != want {
-		t.Errorf("got\n%swant\n%s", got, want)
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
