@@ -23,19 +23,12 @@ func newArena(ctx context.Context, dir string, rounds int) (*arena, error) {
 	a := &arena{dir: dir, state: filepath.Join(dir, "state"), rounds: rounds}
 	a.binary = filepath.Join(dir, "drawbridge.exe") // Windows needs the suffix, and nothing else minds it
 	a.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "DRAWBRIDGE_HOME=" + a.state}
-	linked := filepath.Join(dir, "linked")
-	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", linked, "drawbridge/cmd/drawbridge")
+	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", a.binary, "drawbridge/cmd/drawbridge")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("build drawbridge: %w\n%s", err, out)
 	}
-	// It is measured as installed. Linux caches the linker's own output in pieces so
-	// large that, until they are evicted, a process is charged for pages it never uses.
-	program, err := os.ReadFile(linked)
-	if err != nil {
-		return nil, err
-	}
-	return a, os.WriteFile(a.binary, program, 0o700) //nolint:gosec // a program must be executable
+	return a, nil
 }
 
 // run runs a program in dir, and returns its standard output.
