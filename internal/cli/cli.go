@@ -93,7 +93,7 @@ func (a *app) root() *cobra.Command {
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
+			cmd.GroupID, cmd.SuggestFor = group.title, guesses(cmd.Name())
 			root.AddCommand(cmd)
 		}
 	}
@@ -118,10 +118,15 @@ func (a *app) version() *cobra.Command {
 	}
 }
 
+// namedProject is the folder that the person chose, or "" for the working directory.
+func (a *app) namedProject() string { return cmp.Or(a.project, os.Getenv(mcpserver.ProjectEnv)) }
+
+func (a *app) open() (*gate.Gate, error) { return checks.Open(cmp.Or(a.namedProject(), ".")) }
+
 // onProject makes a command's body of a function that needs the project's gate.
 func (a *app) onProject(run func(ctx context.Context, g *gate.Gate, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		g, err := checks.Open(cmp.Or(a.project, os.Getenv(mcpserver.ProjectEnv), "."))
+		g, err := a.open()
 		if err != nil {
 			return err
 		}
@@ -132,12 +137,4 @@ func (a *app) onProject(run func(ctx context.Context, g *gate.Gate, args []strin
 		}
 		return run(cmd.Context(), g, args)
 	}
-}
-
-// oneID accepts the single argument that names what a command works on.
-func oneID(_ *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return usagef("give one ID, or the start of one; `drawbridge list` shows them")
-	}
-	return nil
 }

@@ -33,11 +33,11 @@ func (a *app) approve() *cobra.Command {
 	v := gate.Verdict{Choice: gate.Approve, Channel: gate.ByCLI}
 	var yes bool
 	cmd := &cobra.Command{
-		Use: "approve ID", Short: "Show a plan's diff, and ask whether to approve it", Args: oneID,
+		Use: "approve ID", Short: "Show a plan's diff, and ask whether to approve it",
 		Long: `Show a plan's diff on the terminal, and ask whether to approve it.
 
-A plan from a sandbox is written at once. An agent's plan is written when the
-agent calls mutation_execute, which it must do within 15 minutes.
+A plan from try, run or undo is written at once. One that your client's agent
+proposed is written when it calls mutation_execute, within 15 minutes.
 
 Any answer but yes ends with exit status 1.`,
 		Example: `  drawbridge approve 3f2a
@@ -78,7 +78,7 @@ Any answer but yes ends with exit status 1.`,
 	addVerdictFlags(cmd, &v)
 	cmd.Flags().StringSliceVar(&v.Targets, "targets", nil, "approve only these comma-separated `PATHS`, files or folders")
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask, if your config has scripted_approval = true")
-	return cmd
+	return a.takesPlan(cmd, gate.Pending)
 }
 
 // warnOfChoice says what leaving files out does, where no review is shown.
@@ -198,17 +198,19 @@ func sayOutcome(op *gate.Operation, err error) {
 }
 
 func (a *app) deny() *cobra.Command {
-	return a.ending(gate.Deny, "Deny a plan, with a reason for its agent")
+	cmd := a.ending(gate.Deny, "Deny a plan, with a reason for its agent")
+	cmd.Example = `  drawbridge deny 3f2a --reason "Keep the old name as an alias"`
+	return cmd
 }
 
 // ending is a command that ends a plan unwritten, which needs no question.
 func (a *app) ending(choice gate.Choice, short string) *cobra.Command {
 	v := gate.Verdict{Choice: choice, Channel: gate.ByCLI}
 	cmd := &cobra.Command{
-		Use: string(choice) + " ID", Short: short, Args: oneID,
+		Use: string(choice) + " ID", Short: short,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error { return a.decide(ctx, g, args[0], v) }),
 	}
 	addVerdictFlags(cmd, &v)
 	cmd.Flags().StringVar(&v.Reason, "reason", "", "tell the agent why, in this `TEXT`")
-	return cmd
+	return a.takesPlan(cmd, gate.Pending)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -10,49 +11,83 @@ import (
 
 	"drawbridge/internal/checks"
 	"drawbridge/internal/diff"
+	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/home"
 	"drawbridge/internal/install"
 	"drawbridge/internal/sandbox"
 )
 
+// A diagnosis has only the clients, outside a project.
+type diagnosis struct {
+	Project string            `json:"project,omitempty"`
+	Sandbox *sandbox.Support  `json:"sandbox,omitempty"`
+	Clients []install.Checkup `json:"clients"`
+	Health  *checks.Report    `json:"health,omitempty"`
+}
+
 func (a *app) doctor() *cobra.Command {
 	var deep, strict bool
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Check the project's links and routes, what this system can enforce, and each client's server", Args: noArgs,
-		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
-			support, err := sandbox.Probe(ctx, g)
-			if err != nil {
-				return err
-			}
-			clients, err := install.Check(ctx, g.Dir())
-			if err != nil {
-				warn("cannot check the clients: %v", err)
-			}
-			health, err := checks.Diagnose(ctx, g, deep, strict)
-			if err != nil {
-				return err
-			}
-			if a.json {
-				err = printJSON(struct {
-					Project string            `json:"project"`
-					Sandbox *sandbox.Support  `json:"sandbox"`
-					Clients []install.Checkup `json:"clients"`
-					Health  *checks.Report    `json:"health"`
-				}{g.Dir(), support, clients, health})
-			} else {
-				printSupport(g, support)
-				printClients(clients)
-				printHealth(health)
-			}
-			if health.Status == checks.Error || slices.ContainsFunc(clients, func(k install.Checkup) bool { return k.Status == install.Broken }) {
-				return errReported
-			}
+		Use: "doctor", Short: "Check the sandbox, each client's server, and the project's links and routes", Args: noArgs,
+		Long: `Say what the sandbox can enforce here, start each coding client's server, and
+check the project's links and routes. Outside a project, check only the clients.
+
+A broken server, or an error in the project, ends with exit status 1.`,
+	}
+	opened := false
+	inProject := a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) (err error) {
+		opened = true
+		d := diagnosis{Project: g.Dir()}
+		if d.Sandbox, err = sandbox.Probe(ctx, g); err != nil {
 			return err
-		}),
+		}
+		if d.Clients, err = install.Check(ctx, g.Dir()); err != nil {
+			warn("cannot check the clients: %v", err)
+		}
+		if d.Health, err = checks.Diagnose(ctx, g, deep, strict); err != nil {
+			return err
+		}
+		return a.printDiagnosis(d)
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := inProject(cmd, args)
+		// --strict asks for a verdict on a project, which must not pass for want of one.
+		if opened || !fault.Is(err, fault.InvalidWorkspace) || a.namedProject() != "" || strict {
+			return err
+		}
+		warn("only the clients are checked: %s", fault.From(err).Message)
+		hint("for the sandbox and the links, run `drawbridge doctor` in a project")
+		dir, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		clients, err := install.Check(cmd.Context(), home.RealPath(dir))
+		if err != nil {
+			return err
+		}
+		return a.printDiagnosis(diagnosis{Clients: clients})
 	}
 	cmd.Flags().BoolVar(&deep, "deep", false, "also list the links that cannot be verified")
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on the project's warnings too")
 	return cmd
+}
+
+func (a *app) printDiagnosis(d diagnosis) (err error) {
+	switch {
+	case a.json:
+		err = printJSON(d)
+	case d.Project == "":
+		printClients(d.Clients)
+	default:
+		printSupport(d.Project, d.Sandbox)
+		printClients(d.Clients)
+		printHealth(d.Health)
+	}
+	if d.Health != nil && d.Health.Status == checks.Error || slices.ContainsFunc(d.Clients, func(k install.Checkup) bool { return k.Status == install.Broken }) {
+		return errReported
+	}
+	return err
 }
 
 func printHealth(r *checks.Report) {
@@ -70,7 +105,7 @@ func printHealth(r *checks.Report) {
 	}
 }
 
-func printSupport(g *gate.Gate, s *sandbox.Support) {
+func printSupport(dir string, s *sandbox.Support) {
 	blocked, landlock := "NOT blocked", "none"
 	if s.Enforced {
 		blocked = "blocked by the kernel"
@@ -78,7 +113,7 @@ func printSupport(g *gate.Gate, s *sandbox.Support) {
 	if s.Landlock > 0 {
 		landlock = fmt.Sprint("version ", s.Landlock)
 	}
-	fmt.Printf("Sandbox for %s\n", diff.Visible(g.Dir()))
+	fmt.Printf("Sandbox for %s\n", diff.Visible(dir))
 	for _, row := range [][2]string{{"isolation", string(s.Isolation)}, {"outside writes", blocked}, {"Landlock", landlock}, {"why", s.Why}} {
 		fmt.Printf("  %-15s %s\n", row[0], diff.Visible(row[1]))
 	}

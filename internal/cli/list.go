@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/clip"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
 )
@@ -32,7 +33,7 @@ func (a *app) list() *cobra.Command {
 			}
 			var rows [][]string
 			for _, op := range ops {
-				rows = append(rows, []string{gate.Short(op.ID), string(op.Status), age(op.CreatedAt), strconv.Itoa(len(op.Targets)), shorten(op.Origin.Describe(), 70)})
+				rows = append(rows, []string{gate.Short(op.ID), string(op.Status), age(op.CreatedAt), strconv.Itoa(len(op.Targets)), clip.Runes(op.Origin.Describe(), 70)})
 			}
 			return errors.Join(printTable("ID STATUS AGE FILES FROM", rows), unreadable)
 		}),
@@ -44,7 +45,7 @@ func (a *app) list() *cobra.Command {
 func (a *app) show() *cobra.Command {
 	var targets []string
 	cmd := &cobra.Command{
-		Use: "show ID", Short: "Show a plan's diff, warnings and conflicts", Args: oneID,
+		Use: "show ID", Short: "Show a plan's diff, warnings and conflicts",
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 			review, err := g.Review(ctx, args[0])
 			if err != nil {
@@ -69,5 +70,5 @@ func (a *app) show() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringSliceVar(&targets, "targets", nil, "show only these comma-separated `PATHS`, files or folders")
-	return cmd
+	return a.takesPlan(cmd, gate.Pending, gate.Approved)
 }

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,6 +22,8 @@ const referenceIntroduction = `# Commands
 
 Data goes to standard output; questions, progress and errors go to standard error or the terminal. The exit status is 0
 for success, 1 for failure and 2 for wrong usage. An ID may be any unique prefix. NO_COLOR turns colour off.
+
+` + "`drawbridge completion SHELL`" + ` prints completions for bash, zsh, fish or powershell, which cover the IDs of plans too.
 
 Every command takes these flags:
 `
@@ -49,15 +52,17 @@ func TestTheCommandReferenceIsFresh(t *testing.T) {
 	}
 }
 
-// writeCommand describes an alias by naming the command that documented holds
-// under the same summary.
+// writeCommand describes an alias by naming the top-level command that
+// documented holds under the same summary.
 func writeCommand(page *bytes.Buffer, cmd *cobra.Command, documented map[string]string) {
 	fmt.Fprintf(page, "\n### `%s %s`\n\n", cmd.Parent().CommandPath(), strings.Replace(cmd.Use, " [flags]", "", 1))
 	if original, ok := documented[cmd.Short]; ok {
 		fmt.Fprintf(page, "The same as `%s`.\n", original)
 		return
 	}
-	documented[cmd.Short] = cmd.CommandPath()
+	if cmd.Parent() == cmd.Root() {
+		documented[cmd.Short] = cmd.CommandPath()
+	}
 	fmt.Fprintln(page, cmp.Or(cmd.Long, cmd.Short+"."))
 	if cmd.Example != "" {
 		fmt.Fprintf(page, "\n```%s\n```\n", strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n"))
@@ -74,7 +79,7 @@ func writeFlags(page *bytes.Buffer, flags *pflag.FlagSet) {
 	}
 	flags.VisitAll(func(f *pflag.Flag) {
 		value, usage := pflag.UnquoteUsage(f)
-		if f.DefValue != "" && f.DefValue != "false" && f.DefValue != "[]" {
+		if !slices.Contains([]string{"", "false", "0", "[]"}, f.DefValue) {
 			usage += " (default `" + f.DefValue + "`)"
 		}
 		if !f.Hidden {

@@ -10,8 +10,10 @@ import (
 )
 
 func (a *app) undo() *cobra.Command {
-	return &cobra.Command{
-		Use: "undo ID", Short: "Offer the reverse of a write from the last seven days, as a new plan", Args: oneID,
+	return a.takesPlan(&cobra.Command{
+		Use: "undo ID", Short: "Offer the reverse of a write from the last seven days, as a new plan",
+		Long: `Offer the reverse of a write from the last seven days, as a new plan. ID is the
+plan that was written; "drawbridge list --all" shows it as completed.`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 			plan, err := g.Undo(ctx, args[0])
 			if err != nil {
@@ -19,13 +21,13 @@ func (a *app) undo() *cobra.Command {
 			}
 			return a.present(ctx, g, plan, summaryAlone)
 		}),
-	}
+	}, gate.Completed)
 }
 
 func (a *app) bind() *cobra.Command {
 	var purpose gate.Purpose
 	cmd := &cobra.Command{
-		Use: "bind ID", Short: "Bind a sandbox's plan to a feature's approved spec, as a new plan", Args: oneID,
+		Use: "bind ID", Short: "Bind a sandbox's plan to a feature's approved spec, as a new plan",
 		Example: `  drawbridge bind 3f2a --feature checkout --reference none
   drawbridge bind 3f2a    to the same feature, as it now stands`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
@@ -37,13 +39,17 @@ func (a *app) bind() *cobra.Command {
 		}),
 	}
 	addPurposeFlags(cmd, &purpose)
-	return cmd
+	return a.takesPlan(cmd, gate.Pending)
 }
 
 func (a *app) rebase() *cobra.Command {
 	var overwrite []string
 	cmd := &cobra.Command{
-		Use: "rebase ID", Short: "Merge your own edits into a sandbox's plan, as a new plan", Args: oneID,
+		Use: "rebase ID", Short: "Merge your own edits into a sandbox's plan, as a new plan",
+		Long: `A file that you and a sandbox's plan have both changed is a conflict, and cannot
+be approved. Rebase merges the two sides into a new plan, and writes nothing.`,
+		Example: `  drawbridge rebase 3f2a
+  drawbridge rebase 3f2a --overwrite src/app.ts    where the sides cannot be merged`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 			plan, stuck, err := g.Rebase(ctx, args[0], overwrite)
 			if err != nil {
@@ -62,5 +68,5 @@ func (a *app) rebase() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringSliceVar(&overwrite, "overwrite", nil, "for these comma-separated `FILES`, propose the plan's version in place of yours")
-	return cmd
+	return a.takesPlan(cmd, gate.Pending)
 }

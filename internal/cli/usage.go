@@ -21,6 +21,14 @@ func refuseUnknownCommands(cmd *cobra.Command) {
 	}
 }
 
+// guesses are what people who know other tools type in place of a command.
+func guesses(command string) []string {
+	return map[string][]string{
+		"list": {"status", "plans"}, "show": {"diff"}, "approve": {"apply", "accept"}, "deny": {"reject"},
+		"undo": {"revert"}, "audit": {"log", "history"}, "install": {"init", "setup"}, "mcp": {"serve"},
+	}[command]
+}
+
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
