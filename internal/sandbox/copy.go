@@ -25,6 +25,9 @@ type copyLayer struct{ *view }
 type manifest struct {
 	Version int               `json:"version"`
 	Files   map[string]copied `json:"files"`
+	// Own is set while the copy is being refreshed, to the names that the view had
+	// touched. If that was cut short, any other difference is the refresh's doing.
+	Own map[string]bool `json:"own,omitzero"`
 }
 
 // copied is a file as it was in the project, and in the copy, when it was copied.
@@ -61,7 +64,21 @@ func (c copyLayer) touched() ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.compare(m)
+	own, _, err := c.sift(m)
+	return own, err
+}
+
+// sift tells the view's own changes from what an unfinished refresh has left.
+func (c copyLayer) sift(m manifest) (own []entry, litter []string, err error) {
+	entries, err := c.compare(m)
+	for _, e := range entries {
+		if m.Own == nil || m.Own[e.name] {
+			own = append(own, e)
+		} else {
+			litter = append(litter, e.name)
+		}
+	}
+	return own, litter, err
 }
 
 func (c copyLayer) compare(m manifest) ([]entry, error) {
@@ -116,14 +133,24 @@ func (c copyLayer) forget(names []string) error {
 	if err != nil {
 		return err
 	}
+	return c.drop(m, names)
+}
+
+// drop saves the manifest first, since a file that only the copy lacks looks deleted.
+func (c copyLayer) drop(m manifest, names []string) error {
+	for _, name := range names {
+		delete(m.Files, name)
+	}
+	if err := c.writeManifest(m); err != nil {
+		return err
+	}
 	for _, name := range slices.Backward(names) {
 		// A gone name may lie below what is now a link, which must not be followed.
 		if _, gone := os.Lstat(c.inCopy(name)); gone == nil && !c.belowLink(name) {
 			_ = os.Remove(c.inCopy(name)) // a folder that still holds something stays
 		}
-		delete(m.Files, name)
 	}
-	return c.writeManifest(m)
+	return nil
 }
 
 func (c copyLayer) belowLink(name string) bool {
@@ -143,9 +170,19 @@ func (c copyLayer) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	touched, err := c.compare(m)
+	touched, litter, err := c.sift(m)
 	if err != nil {
 		return err
+	}
+	// A new view needs no such care: until its command starts, it has no record.
+	if len(m.Files) > 0 {
+		m.Own = map[string]bool{}
+		for _, e := range touched {
+			m.Own[e.name] = true
+		}
+		if err := c.drop(m, litter); err != nil {
+			return err
+		}
 	}
 	cp, err := newCopier(c.gate.Top(), c.root(), m.Files)
 	if err != nil {
@@ -162,5 +199,6 @@ func (c copyLayer) refresh(ctx context.Context) error {
 		return err
 	}
 	defer awaitTick(time.Now())
+	m.Own = nil
 	return c.writeManifest(m)
 }

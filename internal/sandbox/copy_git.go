@@ -72,7 +72,7 @@ func (c copyLayer) copyGit(ctx context.Context, tree *copier) error {
 	rel, _ := workspace.Inside(common, gitDir)
 	if _, err := os.Lstat(c.path(copyGitDir)); err != nil {
 		if err := c.copyCommonDir(ctx, common, rel); err != nil {
-			return err
+			return errors.Join(err, removeTree(c.path(copyGitDir))) // half of it would be taken for the whole
 		}
 	}
 	return tree.rewrite(".git", "gitdir: "+c.path(copyGitDir, rel)+"\n")

@@ -33,7 +33,7 @@ var credentialPaths = []string{
 	".mozilla", ".config/mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware", ".config/microsoft-edge",
 	".config/vivaldi", ".config/opera", ".var/app", "snap/firefox", "snap/chromium",
 	// Agents, and Drawbridge's own.
-	".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json",
+	".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json",
 	".gemini/antigravity-cli/antigravity-oauth-token", ".gemini/jetski-standalone-oauth-token",
 	".config/github-copilot", ".config/cohesivity", ".config/drawbridge", ".drawbridge",
 }

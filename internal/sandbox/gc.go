@@ -89,27 +89,31 @@ func GC(ctx context.Context, g *gate.Gate, opts GCOptions) ([]ViewInfo, error) {
 		discard[id] = true
 	}
 	infos := []ViewInfo{}
+	var busy error
 	for _, id := range viewIDs(g) {
 		size := diskUsage(filepath.Join(viewsDir(g), id))
-		info, err := collect(ctx, g, id, func(s Standing) bool { return !opts.DryRun && (s == finished || discard[id]) })
+		info, err := collect(ctx, g, id, opts.DryRun, discard[id])
 		if err != nil {
 			return infos, err
+		}
+		if discard[id] && info.Standing == inUse {
+			busy = errBusy(id)
 		}
 		info.Bytes = size
 		infos = append(infos, info)
 	}
-	return infos, nil
+	return infos, busy
 }
 
 // Sweep removes finished views and old records. What fails waits for the next one.
 func Sweep(ctx context.Context, g *gate.Gate) {
 	for _, id := range viewIDs(g) {
-		_, _ = collect(ctx, g, id, func(s Standing) bool { return s == finished })
+		_, _ = collect(ctx, g, id, false, false)
 	}
 	_ = g.TidyLightly(ctx)
 }
 
-func collect(ctx context.Context, g *gate.Gate, id string, remove func(Standing) bool) (ViewInfo, error) {
+func collect(ctx context.Context, g *gate.Gate, id string, dryRun, discard bool) (ViewInfo, error) {
 	v := &view{gate: g, dir: filepath.Join(viewsDir(g), id)}
 	dir, err := os.Stat(v.dir)
 	if err != nil {
@@ -131,10 +135,13 @@ func collect(ctx context.Context, g *gate.Gate, id string, remove func(Standing)
 	default:
 		info.Standing = v.standing(ctx)
 	}
-	if info.Removed = remove(info.Standing); info.Removed {
+	if dryRun {
+		return info, nil
+	}
+	if info.Removed = discard || info.Standing == finished; info.Removed {
 		return info, v.remove()
 	}
-	return info, nil
+	return info, removeTree(v.path(scratchDir)) // which a killed turn leaves
 }
 
 func diskUsage(dir string) (bytes int64) {

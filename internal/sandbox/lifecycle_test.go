@@ -48,6 +48,9 @@ func TestAViewHasOneUserAtATime(t *testing.T) {
 		if _, err := sandbox.Enter(t.Context(), s.gate, opts); !fault.Is(err, fault.Conflict) {
 			t.Fatalf("a second entry gave %v", err)
 		}
+		if _, err := sandbox.GC(t.Context(), s.gate, sandbox.GCOptions{Discard: []string{opts.In}}); !fault.Is(err, fault.Conflict) {
+			t.Fatalf("discarding it gave %v", err)
+		}
 	})
 }
 

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,9 +25,12 @@ type Profile struct {
 	Kept []string
 	// Shared lists folders, and SharedFiles files, that are really written. They
 	// are for databases, which a copy would tear, and for files that must not be
-	// copied. Missing folders are created. A private folder may lie in a shared
-	// one, though only an overlay can then keep it private.
+	// copied. Missing folders are created.
 	Shared, SharedFiles []string
+	// Databases lists the SQLite files that there are in a shared folder with
+	// private ones in it. Without mounts, it is they that let the two be kept
+	// apart: only that folder's own files are then shared, and it has no subfolders.
+	Databases []string
 	// SignIn lists the credential files that it may read, though they are hidden
 	// from other commands.
 	SignIn []string
@@ -47,6 +51,10 @@ func (p Profile) Keys() (values []string) {
 	return values
 }
 
+func (p Profile) hasDatabase(dir string) bool {
+	return slices.ContainsFunc(p.Databases, func(file string) bool { return filepath.Dir(file) == dir })
+}
+
 // applyProfile adds the profile to a turn's confinement, and returns the
 // variables that go with it. Where nothing is enforced, a CLI uses its real folders.
 func (r *reach) applyProfile(spec *jail.Spec, v *view) (env []string, err error) {
@@ -55,7 +63,7 @@ func (r *reach) applyProfile(spec *jail.Spec, v *view) (env []string, err error)
 		return nil, nil
 	}
 	for _, path := range slices.Concat(p.Shared, p.SharedFiles) {
-		if _, err := os.Stat(path); err == nil {
+		if _, err := os.Stat(path); err == nil && (spec.Level == jail.Namespaced || !p.hasDatabase(path)) {
 			spec.Writable = append(spec.Writable, home.RealPath(path))
 		}
 	}

@@ -98,24 +98,25 @@ func (r *reach) spec(v *view, readOnly bool) (jail.Spec, []string, error) {
 		return spec, nil, err
 	}
 	temp := "/tmp"
-	var err error
-	if v.Isolation == Overlay {
-		err = r.mountView(&spec, v, readOnly)
-	} else {
+	if v.Isolation == Copy {
+		r.grantCopy(&spec, v, readOnly)
+	} else if err := r.mountView(&spec, v, readOnly); err != nil {
+		return spec, nil, err
+	}
+	moved, err := r.applyProfile(&spec, v)
+	if err != nil {
+		return spec, nil, err
+	}
+	if v.Isolation == Copy {
 		spec.TempLink = shortLink(spec.Temp)
 		temp = cmp.Or(spec.TempLink, spec.Temp)
-		r.grantCopy(&spec, v, readOnly)
 	}
 	env := setEnv(r.environment(), "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp, InsideEnv+"="+v.ID)
 	env = setEnv(env, r.cacheVariables(spec, temp)...)
 	if r.filterNpmrc(spec, filepath.Join(spec.Temp, npmrcName)) {
 		env = setEnv(env, "npm_config_userconfig="+filepath.Join(temp, npmrcName))
 	}
-	if err != nil {
-		return spec, nil, err
-	}
-	moved, err := r.applyProfile(&spec, v)
-	return spec, setEnv(env, moved...), err
+	return spec, setEnv(env, moved...), nil
 }
 
 // shortLink returns a new link to dir, or "". Many tools make sockets in their

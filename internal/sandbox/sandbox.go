@@ -12,6 +12,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"drawbridge/internal/fault"
@@ -203,8 +204,9 @@ func (b *Box) Run(ctx context.Context, c Command) (int, error) {
 	}
 	env := setEnv(b.env, append(c.Env, "PWD="+dir)...)
 	// Until this is on record, a crash leaves a view that holds nothing new.
+	var earlier time.Time
 	if b.view != nil {
-		b.view.EnteredAt = b.survey.start
+		earlier, b.view.EnteredAt = b.view.EnteredAt, b.survey.start
 		if err := b.view.save(); err != nil {
 			return 0, err
 		}
@@ -214,13 +216,19 @@ func (b *Box) Run(ctx context.Context, c Command) (int, error) {
 	if err := stopKeeping(); err != nil {
 		b.notes = append(b.notes, gate.Note{Message: "the agent's conversation or sign-in could not be saved: " + err.Error()})
 	}
-	if refusal, ok := errors.AsType[*jail.StartError](err); ok {
-		if b.view != nil && b.view.Plan == "" && len(b.view.Bases) == 0 {
-			b.view.EnteredAt = time.Time{} // nothing ran, so there is nothing to keep
-		}
-		return 0, fault.New(fault.InvalidInput, "%s", refusal.Reason).Then("check the command's name, and that it is installed")
+	refusal, refused := errors.AsType[*jail.StartError](err)
+	if !refused {
+		return status, err
 	}
-	return status, err
+	if b.view != nil {
+		b.view.EnteredAt = earlier
+		_ = b.view.save() // at worst the view is kept, though nothing ran in it
+	}
+	next := "check the command's name, and that it is installed"
+	if len(argv) == 1 && strings.Contains(filepath.Base(argv[0]), " ") {
+		next = "give the command as separate words, or a shell's line as `-- sh -c '...'`"
+	}
+	return 0, fault.New(fault.InvalidInput, "%s", refusal.Reason).Then("%s", next)
 }
 
 // Close ends the turn. The view stays for as long as it holds anything to review.

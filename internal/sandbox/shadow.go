@@ -66,6 +66,8 @@ func (s shadow) mirror(path string) error {
 	switch {
 	case err != nil || slices.Contains(s.spec.Hidden, path):
 		return nil //nolint:nilerr // what has vanished needs no shadow
+	case p.hasDatabase(path):
+		return s.shareFiles(path)
 	case covers(p.Shared, path) || slices.Contains(p.SharedFiles, path) || !s.leadsToPrivate(path) && !covers(p.Private, path):
 	case info.IsDir():
 		return s.mirrorDir(path)
@@ -91,4 +93,31 @@ func (s shadow) mirrorDir(dir string) error {
 		}
 	}
 	return err
+}
+
+// shareFiles lets dir's own files be written, and nothing be made in it. SQLite
+// follows a link, and keeps its log beside the real file, so that has to be there.
+func (s shadow) shareFiles(dir string) error {
+	err := s.to.Mkdir("."+dir, 0o700)
+	for _, database := range s.profile.Databases {
+		err = errors.Join(err, touch(database+"-wal"), touch(database+"-shm"))
+	}
+	entries, listErr := os.ReadDir(dir)
+	for _, entry := range entries {
+		file := filepath.Join(dir, entry.Name())
+		if info, statErr := os.Stat(file); statErr == nil && info.Mode().IsRegular() {
+			s.spec.Writable = append(s.spec.Writable, home.RealPath(file))
+			err = errors.Join(err, s.to.Symlink(file, "."+file))
+		}
+	}
+	s.keeper.layers[dir] = filepath.Join(s.to.Name(), dir)
+	return errors.Join(err, listErr)
+}
+
+func touch(file string) error {
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	return f.Close()
 }

@@ -66,7 +66,7 @@ type survey struct {
 	foreignLater string
 }
 
-// A listing is a folder as it was at the start.
+// A listing is a folder as the command found it.
 type listing struct {
 	inode   uint64
 	entries map[string]stamp
@@ -115,7 +115,7 @@ func (s *survey) stop() {
 func (s *survey) list(ctx context.Context, begin func()) (files []string) {
 	seen := 0
 	for queue := []string{"."}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
-		dir := queue[0]
+		dir, early := queue[0], seen <= smallProject
 		children, info, err := s.w.WorkTree().List(dir)
 		if err != nil {
 			continue
@@ -146,7 +146,8 @@ func (s *survey) list(ctx context.Context, begin func()) (files []string) {
 				files = append(files, name)
 			}
 		}
-		if !stampOf(info).after(s.start) && (dir == "." || s.inPlace(dir, stampOf(info))) {
+		// While the command waits, a folder that has just changed is still as it will find it.
+		if (early || !stampOf(info).after(s.start)) && s.inPlace(dir, stampOf(info)) {
 			s.folders[dir] = l
 		}
 		if seen > smallProject {

@@ -166,7 +166,9 @@ func createView(g *gate.Gate, id string) (*view, error) {
 	return v, nil
 }
 
-var errBusy = errors.New("is in use by another command")
+func errBusy(id string) error {
+	return fault.New(fault.Conflict, "view %s is in use by another command", gate.Short(id)).Then("wait for it to end")
+}
 
 // acquire waits a moment, since a sweep holds each view's lock to look at it.
 func (v *view) acquire() error {
@@ -175,7 +177,7 @@ func (v *view) acquire() error {
 	v.lock = flock.New(v.path(lockFile))
 	_, err := v.lock.TryLockContext(ctx, 5*time.Millisecond)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fault.New(fault.Conflict, "view %s %w", gate.Short(filepath.Base(v.dir)), errBusy).Then("wait for it to end")
+		return errBusy(filepath.Base(v.dir))
 	}
 	return err
 }

@@ -127,5 +127,3 @@ func describeProcess(pid int) (command string, parent int) {
 }
 
 const getModes, setModes = unix.TCGETS, unix.TCSETS
-
-func discardInput(tty int) { _ = unix.IoctlSetInt(tty, unix.TCFLSH, unix.TCIFLUSH) }

@@ -38,8 +38,3 @@ func describeProcess(pid int) (command string, parent int) {
 }
 
 const getModes, setModes = unix.TIOCGETA, unix.TIOCSETA
-
-func discardInput(tty int) {
-	const input = 1
-	_ = unix.IoctlSetPointerInt(tty, unix.TIOCFLUSH, input)
-}

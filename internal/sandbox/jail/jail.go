@@ -36,7 +36,7 @@ type Spec struct {
 	Hidden   []string
 	// Temp is the command's own temporary folder: its /tmp when Namespaced.
 	Temp string
-	// TempLink, if not empty, is a link to Temp that [Process.Close] removes.
+	// TempLink, if not empty, is a link to Temp that goes when the supervisor does.
 	TempLink string
 	// Landlock is the version of Landlock to use; 0 for none.
 	Landlock int

@@ -27,16 +27,20 @@ func init() {
 	}
 	// The main thread, which init occupies, stays outside the confinement; that
 	// is what puts the supervisor out of the command's reach.
+	var first setup
+	ended := make(chan int)
 	go func() {
 		runtime.LockOSThread()
-		os.Exit(supervise())
+		ended <- supervise(&first)
 	}()
-	select {}
+	status := <-ended
+	os.Remove(first.Spec.TempLink) // whoever made it may have been killed
+	os.Exit(status)
 }
 
 // supervise runs on a thread of its own, since the restrictions that it takes
 // on, and that the command inherits, belong to a thread.
-func supervise() (status int) {
+func supervise(first *setup) (status int) {
 	syscall.CloseOnExec(3)
 	syscall.CloseOnExec(4)
 	orders, answers := gob.NewDecoder(os.NewFile(3, "orders")), gob.NewEncoder(os.NewFile(4, "answers"))
@@ -49,9 +53,8 @@ func supervise() (status int) {
 	}
 	// Caught and not ignored, which the command would inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
-	var first setup
 	var command Command
-	if orders.Decode(&first) != nil || !answer(confine(first)) || orders.Decode(&command) != nil {
+	if orders.Decode(first) != nil || !answer(confine(*first)) || orders.Decode(&command) != nil {
 		return 1
 	}
 	pid, err := launch(command, first.Console != "")

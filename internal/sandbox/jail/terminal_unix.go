@@ -13,6 +13,8 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"drawbridge/internal/typeahead"
 )
 
 // A terminal is a private one that stands in for the person's. The command
@@ -114,7 +116,7 @@ func (t *terminal) relayKeys() (stop func()) {
 	}()
 	return func() {
 		waker.Close()
-		discardInput(keyboard) // keys meant for the command must not answer our question
+		typeahead.Discard(keyboard) // keys meant for the command must not answer our question
 		restore()
 	}
 }
