@@ -3,7 +3,10 @@
 package e2e
 
 import (
+	"bufio"
 	"encoding/json"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -98,6 +101,32 @@ func TestAutoUsesWhatTheSystemAllowsAndSaysSo(t *testing.T) {
 			wantText(t, "doctor's text", s.run(t, "drawbridge", "doctor").stdout, c.advice)
 			wantGated(t, s, r)
 		})
+	}
+}
+
+func TestAKilledTryLeavesNoLinkInTmp(t *testing.T) {
+	s := site{account: asUser, tools: sandboxTools(t)}.build(t)
+	cmd := s.command(t, tryArgs(`echo "$TMPDIR"; sleep 600`, "--isolation", "copy")...)
+	said, err := cmd.StderrPipe()
+	testkit.Must(t, err)
+	testkit.Must(t, cmd.Start())
+	var link string
+	for lines := bufio.NewScanner(said); !filepath.IsAbs(link) && lines.Scan(); {
+		link = lines.Text()
+	}
+	_, err = os.Readlink(link)
+	testkit.Must(t, errors.Join(err, cmd.Process.Kill()))
+	_, _ = io.Copy(io.Discard, said) // which the supervisor holds until it ends
+	_ = cmd.Wait()
+	if _, err := os.Lstat(link); err == nil {
+		t.Errorf("%s is still there", link)
+	}
+}
+
+func TestTryWithIsolationOffListsWhatItChanged(t *testing.T) {
+	s := site{account: asUser, tools: sandboxTools(t)}.build(t)
+	if r := s.try(t, "echo two > a.txt", "--isolation", "off"); r.ID != "" || len(r.Changes) != 1 || r.Changes[0].Path != "a.txt" {
+		t.Errorf("want the change and no plan; got %s", r.stdout)
 	}
 }
 

@@ -82,15 +82,20 @@ func (a *app) runTry(ctx context.Context, g *gate.Gate, opts sandbox.Options, ar
 		opts.Readable = append(opts.Readable, program)
 	}
 	opts.Profile = delegate.ProfileOf(argv[0])
-	result, plan, err := tryOnce(ctx, g, opts, argv)
-	if err != nil {
+	result, harvest, err := tryOnce(ctx, g, opts, argv)
+	switch {
+	case err != nil:
 		return err
-	}
-	if result.Isolation != sandbox.Off || !a.interactive() {
-		err = a.present(context.WithoutCancel(ctx), g, plan, func(s planSummary) any {
+	case result.Isolation != sandbox.Off:
+		err = a.present(context.WithoutCancel(ctx), g, harvest.Plan, func(s planSummary) any {
 			result.planSummary = s
 			return result
 		})
+	case !a.interactive():
+		err = printJSON(struct {
+			Changes []sandbox.Change `json:"changes"` // written already, and so in no plan
+			tryResult
+		}{harvest.Changes, result})
 	}
 	if result.ExitCode != 0 {
 		return errors.Join(err, fmt.Errorf("%s exited with status %d", argv[0], result.ExitCode))
@@ -99,7 +104,7 @@ func (a *app) runTry(ctx context.Context, g *gate.Gate, opts sandbox.Options, ar
 }
 
 // tryOnce is one turn. The view is free again when it returns, before any question.
-func tryOnce(ctx context.Context, g *gate.Gate, opts sandbox.Options, argv []string) (r tryResult, _ *gate.Plan, err error) {
+func tryOnce(ctx context.Context, g *gate.Gate, opts sandbox.Options, argv []string) (r tryResult, _ *sandbox.Harvest, err error) {
 	box, err := sandbox.Enter(ctx, g, opts)
 	if err != nil {
 		return r, nil, err
@@ -123,7 +128,7 @@ func tryOnce(ctx context.Context, g *gate.Gate, opts sandbox.Options, argv []str
 		return r, nil, err
 	}
 	r.Behind = harvest.Behind
-	return r, harvest.Plan, nil
+	return r, harvest, nil
 }
 
 // announce tells the person, before a command starts, if it is less confined
