@@ -28,7 +28,7 @@ var (
 
 const (
 	comment = "// Revision #.\n"
-	// A new link has both revisions of the file parsed.
+	// A new link has both revisions of the file searched for links.
 	newLink = `export const News = () => <a href="https://example.com/news/#">News</a>;` + "\n"
 )
 

@@ -8,30 +8,30 @@ import (
 )
 
 // Added returns the links that a file has after a change, and did not have
-// before. It parses nothing unless the bytes suggest that there is one.
+// before. It reads neither in full unless the bytes suggest that there is one.
 func Added(name string, before, after []byte) ([]Link, error) {
 	if !MayAdd(name, before, after) {
 		return nil, nil
 	}
 	before, after = textfile.Decode(before), textfile.Decode(after)
-	now, err := extract(name, after)
-	if err != nil || len(before) == 0 || len(now.links) == 0 {
-		return linksOf(now), err
+	now, err := linksOf(name, after)
+	if err != nil || len(before) == 0 || len(now) == 0 {
+		return now, err
 	}
-	old, err := extract(name, before)
+	old, err := linksOf(name, before)
 	if err != nil {
 		// Mending a file must not make its links look new.
-		return slices.DeleteFunc(now.links, func(l Link) bool { return bytes.Contains(before, []byte(l.Target)) }), nil //nolint:nilerr // the new text did parse
+		return slices.DeleteFunc(now, func(l Link) bool { return bytes.Contains(before, []byte(l.Target)) }), nil //nolint:nilerr // the new text did parse
 	}
 	// Each old link stands for a new one with its target, on a line like its own if there is one.
 	type place struct{ target, line string }
 	places, targets := map[place]int{}, map[string]int{}
 	oldLine, newLine := lineReader(before), lineReader(after)
-	for _, l := range old.links {
+	for _, l := range old {
 		places[place{l.Target, oldLine(l.Line)}]++
 		targets[l.Target]++
 	}
-	moved := slices.DeleteFunc(now.links, func(l Link) bool {
+	moved := slices.DeleteFunc(now, func(l Link) bool {
 		at := place{l.Target, newLine(l.Line)}
 		if places[at]--; places[at] >= 0 {
 			targets[l.Target]--
@@ -42,13 +42,6 @@ func Added(name string, before, after []byte) ([]Link, error) {
 		targets[l.Target]--
 		return targets[l.Target] >= 0
 	}), nil
-}
-
-func linksOf(d *document) []Link {
-	if d == nil {
-		return nil
-	}
-	return d.links
 }
 
 // lineReader returns a function that gives the beginning of a line of text.
@@ -137,8 +130,12 @@ func endsInLinkAttribute(text []byte) bool {
 	if start == 0 || text[start-1] > ' ' && !bytes.ContainsAny(text[start-1:start], `:"'}`) {
 		return false
 	}
-	for _, name := range []string{"href", "to", "action", "formaction"} {
-		if len(name) == end-start && bytes.EqualFold(text[start:end], []byte(name)) {
+	return isLinkAttribute(text[start:end])
+}
+
+func isLinkAttribute(name []byte) bool {
+	for _, known := range [...]string{"href", "to", "action", "formaction"} {
+		if len(known) == len(name) && bytes.EqualFold(name, []byte(known)) {
 			return true
 		}
 	}

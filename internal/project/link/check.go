@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"drawbridge/internal/clip"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/project/source"
 	"drawbridge/internal/secret"
@@ -53,12 +54,7 @@ type Result struct {
 func (r Result) Broken() bool { return r.Status == Dead || r.Status == Inert }
 
 // Shown is the target as it may be shown: short, and without secrets.
-func (l Link) Shown() string {
-	if shown := []rune(secret.Redact(l.Target)); len(shown) > 200 {
-		return string(shown[:199]) + "…"
-	}
-	return secret.Redact(l.Target)
-}
+func (l Link) Shown() string { return clip.Runes(secret.Redact(l.Target), 200) }
 
 // Fault describes a broken link, and how to mend it.
 func (r Result) Fault() *fault.Error {

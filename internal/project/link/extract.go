@@ -114,8 +114,24 @@ func extract(name string, text []byte) (*document, error) {
 	default:
 		d.readMarkup(s, workingCopy(text))
 	}
-	slices.SortStableFunc(d.links, func(a, b Link) int { return a.Line - b.Line })
+	slices.SortStableFunc(d.links, byLine)
 	return d, nil
+}
+
+func byLine(a, b Link) int { return a.Line - b.Line }
+
+// linksOf is [extract] for a caller that needs nothing but the links.
+func linksOf(name string, text []byte) ([]Link, error) {
+	if syntaxOf(name) == jsx {
+		if links, ok := skimJSX(text); ok {
+			return links, nil
+		}
+	}
+	d, err := extract(name, text)
+	if err != nil {
+		return nil, err
+	}
+	return d.links, nil
 }
 
 // workingCopy returns text that may be overwritten, in which a lone CR is a newline.
