@@ -2,7 +2,9 @@
 //
 // The content is untrusted, so it must not be able to disguise itself: lines
 // are compared byte for byte, and whatever a terminal would hide or obey is
-// shown as an escape. Secrets are redacted from the text that is shown.
+// shown as an escape. Only a change to every line's ending is told in a note
+// instead, since an edit could hide among so many changed lines. Secrets are
+// redacted from the text that is shown.
 package diff
 
 import (
@@ -39,8 +41,8 @@ type Text struct {
 	Added, Removed int
 	// Notes point out changes that are easy to overlook in the hunks.
 	Notes []string
-	// MixedEndings is set when both LF and CRLF occur, so that a display has to
-	// mark the lines that end in CRLF.
+	// MixedEndings is set when one side has both LF and CRLF, so that a display
+	// has to mark the lines that end in CRLF.
 	MixedEndings bool
 }
 
@@ -55,8 +57,12 @@ func Compare(before, after []byte) Text {
 		return Text{}
 	}
 	a, b := newSide(before), newSide(after)
-	var t Text
-	for edits := align(a.lines, b.lines); len(edits) > 0; {
+	from, to := a.lines, b.lines
+	t := Text{MixedEndings: a.endings == mixed || b.endings == mixed}
+	if converted(a, b) {
+		from, to = withLF(from), withLF(to)
+	}
+	for edits := align(from, to); len(edits) > 0; {
 		n := 1
 		for n < len(edits) && edits[n].Start-edits[n-1].End <= 2*contextLines {
 			n++
@@ -64,7 +70,6 @@ func Compare(before, after []byte) Text {
 		t.addHunk(a, b, edits[:n])
 		edits = edits[n:]
 	}
-	t.MixedEndings = a.endings|b.endings == mixed
 	t.Notes = notes(a, b, t.Hunks)
 	return t
 }

@@ -29,6 +29,7 @@ func render(t *testing.T, before, after string, colour bool) string {
 }
 
 func TestWrite(t *testing.T) {
+	const throughout = " throughout; lines with no other change are left out\n"
 	key := "ghp_" + strings.Repeat("a1B2", 9)
 	for _, tt := range []struct{ name, before, after, want string }{
 		{"same", "a\n", "a\n", ""},
@@ -40,7 +41,10 @@ func TestWrite(t *testing.T) {
 		},
 		{"CRLF file", "a\r\nb\r\n", "a\r\nc\r\n", "@@ -1,2 +1,2 @@\n a\n-b\n+c\n"},
 		{"new CRLF file", "", "a\r\n", "note: line endings are CRLF\n@@ -0,0 +1 @@\n+a\n"},
-		{"endings change", "a\n", "a\r\n", "note: line endings change from LF to CRLF\n@@ -1 +1 @@\n-a\n+a<U+000D>\n"},
+		{"endings change", "a\n", "a\r\n", "note: line endings change from LF to CRLF" + throughout},
+		{"an edit among them", "a\r\nb\r\n", "a\nc\n", "note: line endings change from CRLF to LF" + throughout + "@@ -1,2 +1,2 @@\n a\n-b\n+c\n"},
+		{"a CR among them", "a\n", "a\r\r\n", "note: line endings change from LF to CRLF" + throughout + "@@ -1 +1 @@\n-a\n+a<U+000D>\n"},
+		{"one ending changes", "a\nb\n", "a\nb\r\n", "note: line endings change from LF to mixed LF and CRLF\n@@ -1,2 +1,2 @@\n a\n-b\n+b<U+000D>\n"},
 		{"endings swap", "a\nb\r\n", "a\r\nb\n", "@@ -1,2 +1,2 @@\n-a\n-b<U+000D>\n+a<U+000D>\n+b\n"},
 		{"lone CR", "", "bad\rgood\n", "@@ -0,0 +1 @@\n+bad<U+000D>good\n"},
 		{"BOM added", "a\n", bom + "a\n", "note: a byte order mark is added\n@@ -1 +1 @@\n-a\n+<U+FEFF>a\n"},
@@ -118,6 +122,9 @@ func TestHunksTurnBeforeIntoAfter(t *testing.T) {
 			if sides&2 != 0 {
 				after += passage
 			}
+		}
+		if converted(newSide([]byte(before)), newSide([]byte(after))) {
+			t.Skip("a note tells that change")
 		}
 		if got := apply(t, before, Compare([]byte(before), []byte(after))); got != after {
 			t.Fatalf("got %q, want %q", got, after)

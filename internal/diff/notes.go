@@ -31,10 +31,27 @@ func endingsOf(text string) endings {
 
 func (e endings) String() string { return [...]string{"none", "LF", "CRLF", "mixed LF and CRLF"}[e] }
 
+// converted reports whether one side has only LF, and the other only CRLF.
+func converted(a, b side) bool {
+	return a.endings == lf && b.endings == crlf || a.endings == crlf && b.endings == lf
+}
+
+func withLF(lines []string) []string {
+	plain := slices.Clone(lines)
+	for i, line := range plain {
+		if text, ending := CutEnding(line); ending == "\r\n" {
+			plain[i] = text + "\n"
+		}
+	}
+	return plain
+}
+
 func notes(a, b side, hunks []Hunk) []string {
 	var out []string
 	switch {
 	case a.endings == b.endings || b.endings == 0:
+	case converted(a, b):
+		out = append(out, fmt.Sprintf("line endings change from %v to %v throughout; lines with no other change are left out", a.endings, b.endings))
 	case a.endings != 0:
 		out = append(out, fmt.Sprintf("line endings change from %v to %v", a.endings, b.endings))
 	case b.endings != lf:

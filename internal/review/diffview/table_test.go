@@ -18,7 +18,7 @@ func TestLinesAreColouredAndTheirChangesMarked(t *testing.T) {
 		{"a.txt", "the café is shut\n", "the café is open\n", `the café is <mark>open</mark>`},
 		{"a.txt", "nothing alike\n", "other words\n", `add">other words</td>`},
 		{"a.txt", "", "a\u202eb\xff\n", `a<span class="escape">&lt;U+202E&gt;</span>b<span class="escape">&lt;0xFF&gt;</span>`},
-		{"a.txt", "a\n", "a\r\n", `a<span class="escape">&lt;U+000D&gt;</span>`},
+		{"a.txt", "a\nb\n", "a\r\nb\n", `a<span class="escape">&lt;U+000D&gt;</span>`},
 	} {
 		for _, split := range []bool{false, true} {
 			if got := string(Table(c.name, diff.Compare([]byte(c.before), []byte(c.after)), split)); !strings.Contains(got, c.want) {
