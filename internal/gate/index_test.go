@@ -54,7 +54,7 @@ func TestAPrefixIsAmbiguousWhateverBecameOfTheIndex(t *testing.T) {
 			must(t, os.WriteFile(index, spoil(before, now, twin), 0o600))
 			for range 2 {
 				_, err = p.Find(t.Context(), gate.Short(id))
-				refused(t, err, fault.InvalidInput, "2 operations begin with")
+				refused(t, err, fault.InvalidInput, "2 plans begin with")
 				p.is(gate.Short(other), gate.Pending)
 				p.plan(files{"c": "new"})
 			}

@@ -53,7 +53,7 @@ func (op *Operation) ReplacedBy() string {
 func (op *Operation) Unwritten() bool { return op.Stored() && op.Status == Approved }
 
 // ErrNoOperation is the cause of the error for an id that names nothing.
-var ErrNoOperation = errors.New("no operation")
+var ErrNoOperation = errors.New("no plan")
 
 // Find returns the operation whose id is, or alone begins with, id.
 func (g *Gate) Find(ctx context.Context, id string) (*Operation, error) {
@@ -69,7 +69,7 @@ func (g *Gate) Find(ctx context.Context, id string) (*Operation, error) {
 }
 
 func (r *records) find(prefix string) (*Operation, error) {
-	const next = "run `drawbridge list --all` in the project to see the ids"
+	const next = "run `drawbridge list --all` in the project to see the IDs"
 	prefix = strings.ToLower(strings.TrimSpace(prefix))
 	var ids []string
 	if isID(prefix) {
@@ -81,7 +81,7 @@ func (r *records) find(prefix string) (*Operation, error) {
 		}
 	}
 	if len(ids) > 1 {
-		return nil, fault.New(fault.InvalidInput, "%d operations begin with %q", len(ids), prefix).Then("give more of the id")
+		return nil, fault.New(fault.InvalidInput, "%d plans begin with %q", len(ids), prefix).Then("give more of the ID")
 	}
 	if len(ids) == 1 {
 		if op, err := r.load(ids[0]); !missing(err) {

@@ -9,6 +9,7 @@ import (
 
 	"drawbridge/internal/audit"
 	"drawbridge/internal/blob"
+	"drawbridge/internal/clip"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/workspace"
@@ -194,9 +195,5 @@ func checkSecrets(path workspace.Path, before, after []byte) error {
 
 // label makes someone's free text fit for a record.
 func label(text string, limit int) string {
-	runes := []rune(secret.Redact(strings.TrimSpace(text)))
-	if len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return string(runes)
+	return clip.Runes(secret.Redact(strings.TrimSpace(text)), limit)
 }
