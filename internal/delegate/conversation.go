@@ -26,6 +26,8 @@ type Conversation struct {
 	CLI   string `json:"cli"`
 	Label string `json:"label,omitempty"`
 	Settings
+	// InCopy keeps later turns in a copy too: some CLIs tie a conversation to its folder's path.
+	InCopy    bool        `json:"in_copy,omitempty"`
 	Turns     int         `json:"turns"`
 	Usage     agent.Usage `json:"usage"`
 	LastJob   string      `json:"last_job_id"`

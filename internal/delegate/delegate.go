@@ -44,6 +44,21 @@ func Named(name string) (*agent.CLI, error) {
 	return nil, fault.New(fault.InvalidInput, "%.40q is not a CLI that Drawbridge can run", name).Then("choose from %s", strings.Join(Names(), ", "))
 }
 
+// orAnother adds the CLIs that are installed to the error for one that is not.
+func orAnother(missing error) error {
+	var found []string
+	for _, cli := range CLIs {
+		if _, err := cli.Program(); err == nil {
+			found = append(found, cli.Name)
+		}
+	}
+	e := fault.From(missing)
+	if found == nil {
+		return e
+	}
+	return e.Then("%s; or use %s", e.Next, strings.Join(found, " or "))
+}
+
 // ProfileOf returns what a command needs in a sandbox if it is one of the
 // [CLIs], and otherwise the empty profile.
 func ProfileOf(command string) sandbox.Profile {

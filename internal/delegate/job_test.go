@@ -3,6 +3,7 @@
 package delegate
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -84,6 +85,35 @@ func TestStructuredOutputIsValidated(t *testing.T) {
 		if (string(job.Structured) == answer) != job.OK {
 			t.Errorf("%s came back as %s", answer, job.Structured)
 		}
+	}
+}
+
+func TestStructuredOutputThatWasCutIsNoSuccess(t *testing.T) {
+	d := newDesk(t, "")
+	script := `printf '{"structured":{"text":"'; many 7000000; echo '"}}'; finish`
+	d.wait(d.start(Request{Prompt: script, JSONSchema: json.RawMessage(`{"type":"object"}`)}, nil), agent.InvalidOutput)
+}
+
+func TestTheSummaryCountsFilesThatWereLeftOut(t *testing.T) {
+	if job := newDesk(t, "").run("echo A=b > .env; finish", agent.Success); job.Summary != "no files changed; 1 file left out" {
+		t.Errorf("the summary is %q", job.Summary)
+	}
+}
+
+func TestAConversationThatBeganInACopyStaysAtItsPath(t *testing.T) {
+	d := newDesk(t, "")
+	d.isolation = sandbox.Copy
+	first := d.run(`finish "$PWD"`, agent.Success)
+	d.isolation = sandbox.Auto
+	if next := d.wait(d.start(Request{Prompt: `finish "$PWD"`}, &Follow{Last: true}), agent.Success); next.Response != first.Response {
+		t.Errorf("it moved from %s to %s", first.Response, next.Response)
+	}
+}
+
+func TestAProgramThatCannotGiveItsVersionIsNotReady(t *testing.T) {
+	broken := &agent.CLI{Name: "false", SignIn: func(context.Context, agent.Ask, bool) agent.SignIn { return agent.SignInUnknown }}
+	if s := StateOf(t.Context(), broken, false); !strings.Contains(s.Error, "exited with status 1") {
+		t.Errorf("the state is %+v", s)
 	}
 }
 

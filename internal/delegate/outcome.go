@@ -33,8 +33,8 @@ func (t *turn) checkOutput() {
 // snapshot returns the job as the account now has it, without secrets.
 func (t *turn) snapshot() *Job {
 	job, a, redact := t.job, &t.account, t.redactor.redact
-	job.ConversationID, job.PermissionMode = cmp.Or(a.Conversation, job.ConversationID), cmp.Or(a.PermissionMode, job.PermissionMode)
-	job.CLIStatus, job.Usage, job.Seconds = a.CLIStatus, a.Usage, secondsSince(job.StartedAt)
+	job.ConversationID, job.PermissionMode = cmp.Or(a.Conversation, job.ConversationID), cmp.Or(agent.Word(a.PermissionMode), job.PermissionMode)
+	job.CLIStatus, job.Usage, job.Seconds = agent.Word(a.CLIStatus), a.Usage, secondsSince(job.StartedAt)
 	// The margin keeps a key that the cut would split in one piece until it is found.
 	job.Response = agent.Clip(redact(agent.Clip(a.Answer(), 2*maxResponse)), maxResponse)
 	job.ToolCalls, job.ToolCallCount = append([]agent.ToolCall{}, a.Calls...), a.CallCount

@@ -120,10 +120,14 @@ func (j *Job) Activity() string {
 	return fmt.Sprintf("%s, call %d: %s", j.CLI, j.ToolCallCount, j.ToolCalls[len(j.ToolCalls)-1].Line())
 }
 
-// summarise counts changes by kind.
-func summarise(changes []sandbox.Change) string {
+// summarise counts changes by kind, and the files that no plan could take.
+func summarise(changes []sandbox.Change, leftOut []gate.Note) string {
+	rest := ""
+	if files := slices.DeleteFunc(slices.Clone(leftOut), func(n gate.Note) bool { return n.Path == "" }); len(files) > 0 {
+		rest = "; " + gate.Count(len(files), "file") + " left out"
+	}
 	if len(changes) == 0 {
-		return "no files changed"
+		return "no files changed" + rest
 	}
 	counts := map[gate.Kind]int{}
 	for _, c := range changes {
@@ -135,7 +139,7 @@ func summarise(changes []sandbox.Change) string {
 			parts = append(parts, fmt.Sprintf("%d %sd", counts[kind], kind))
 		}
 	}
-	return gate.Count(len(changes), "file") + ": " + strings.Join(parts, ", ")
+	return gate.Count(len(changes), "file") + ": " + strings.Join(parts, ", ") + rest
 }
 
 // An Entry is a job as a list shows it.

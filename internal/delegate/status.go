@@ -33,6 +33,9 @@ func StateOf(ctx context.Context, cli *agent.CLI, thorough bool) State {
 		reply, err = cli.Ask(ctx, "--version")
 		s.Installed, s.Version = true, regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(reply.Stdout)
 		asked.Wait()
+		if err == nil && reply.Status != 0 {
+			err = fault.New(fault.Unavailable, "`%s --version` exited with status %d", s.Binary, reply.Status).Then("install it again")
+		}
 	}
 	if err != nil {
 		s.Error, s.Next = fault.From(err).Message, fault.From(err).Next

@@ -87,12 +87,8 @@ type stored[T any] struct {
 	Record  *T  `json:"record"`
 }
 
-func encodeRecord[T any](record *T) ([]byte, error) {
-	return json.Marshal(stored[T]{recordVersion, record})
-}
-
 func writeRecord[T any](path string, record *T) error {
-	text, err := encodeRecord(record)
+	text, err := json.Marshal(stored[T]{recordVersion, record})
 	if err == nil {
 		err = atomicfile.Write(path, text, 0o600)
 	}

@@ -2,22 +2,22 @@ package delegate
 
 import "bytes"
 
-// An event's line is kept whole up to softLine. Past that, each of its strings
-// is cut after a few bytes, so that it stays JSON and its other fields can still
-// be read. Only a line that reaches hardLine even so is dropped.
 const (
-	softLine  = 6 << 20
-	hardLine  = 7 << 20
+	maxEvent  = 6 << 20
 	stringCut = 200
 )
 
 // An eventReader splits a stream into lines, in bounded memory.
 type eventReader struct {
+	// A line is kept whole up to limit. Past that, each of its strings is cut
+	// after a few bytes, so that it stays JSON and its other fields can still be
+	// read. Only a line that outgrows [eventReader.room] even so is dropped.
+	limit int
 	// emit gets each line that is not blank, and whether some of it was cut.
 	emit func(line []byte, cut bool)
 
 	line     []byte
-	long     bool // the line is past softLine, and the fields below follow it
+	long     bool // the line is past limit, and the fields below follow it
 	cut      bool
 	inString bool
 	escape   int // bytes left of an escape; -1 just after its backslash
@@ -36,20 +36,22 @@ func (r *eventReader) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+func (r *eventReader) room() int { return r.limit + r.limit/6 }
+
 // flush ends the current line, whether or not its newline came.
 func (r *eventReader) flush() {
-	if len(r.line) >= hardLine {
+	if len(r.line) >= r.room() {
 		r.emit(nil, true)
 	} else if line := bytes.TrimSpace(r.line); len(line) > 0 {
 		r.emit(line, r.cut)
 	}
-	*r = eventReader{emit: r.emit, line: r.line[:0]}
+	*r = eventReader{limit: r.limit, emit: r.emit, line: r.line[:0]}
 }
 
 func (r *eventReader) add(piece []byte) {
-	if !r.long && len(r.line)+len(piece) <= softLine {
+	if !r.long && len(r.line)+len(piece) <= r.limit {
 		if len(r.line)+len(piece) > max(cap(r.line), 1<<20) {
-			r.line = append(make([]byte, 0, hardLine), r.line...) // once, and not in many steps
+			r.line = append(make([]byte, 0, r.room()), r.line...) // once, and not in many steps
 		}
 		r.line = append(r.line, piece...)
 		return
@@ -67,7 +69,7 @@ func (r *eventReader) add(piece []byte) {
 		}
 		if r.follow(b); r.skipping {
 			r.cut = true
-		} else if len(r.line) < hardLine {
+		} else if len(r.line) < r.room() {
 			r.line = append(r.line, b)
 		}
 	}

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/jsonschema-go/jsonschema"
@@ -60,11 +58,15 @@ func (t *turn) run(ctx context.Context) error {
 	if opts.Isolation == sandbox.Off && (opts.ReadOnly || sandbox.HasView(t.gate, opts.View)) {
 		opts.Isolation = sandbox.Auto
 	}
+	if opts.Isolation == sandbox.Auto && t.conversation.InCopy {
+		opts.Isolation = sandbox.Copy
+	}
 	box, err := sandbox.Enter(ctx, t.gate, opts)
 	if err != nil {
 		return err
 	}
 	defer box.Close()
+	t.conversation.InCopy = box.Isolation == sandbox.Copy
 	if err := t.converse(ctx, box, pipes); err != nil {
 		return err
 	}
@@ -119,7 +121,7 @@ func (t *turn) converse(ctx context.Context, box *sandbox.Box, pipes *agent.Pipe
 	t.statePermissions(turn, invocation)
 	transcript, errorLog := t.openLog(transcriptFile), t.openLog(stderrFile)
 	decoder, stderr := t.cli.Decode(turn, &t.account), &agent.Excerpt{Limit: agent.MaxStderr}
-	events := &eventReader{emit: func(line []byte, cut bool) { t.hear(decoder, line, cut) }}
+	events := &eventReader{limit: maxEvent, emit: func(line []byte, cut bool) { t.hear(decoder, line, cut) }}
 
 	stopReporting := t.reportProgress()
 	limited, cancel := context.WithTimeout(ctx, turn.Timeout)
@@ -155,11 +157,14 @@ const cancelled = "the job was cancelled"
 func (t *turn) hear(decoder agent.Decoder, line []byte, cut bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	said := len(t.account.Answer())
+	said, structured := len(t.account.Answer()), len(t.account.Structured)
 	decoder.Stdout(line)
 	if t.news = true; cut {
 		t.account.Note("an event was too large to read whole; log_path has all of it")
 		t.account.AnswerCut = t.account.AnswerCut || len(t.account.Answer()) != said
+		if t.schema != nil && (t.account.AnswerCut || len(t.account.Structured) != structured) {
+			t.account.Fail(agent.InvalidOutput, "the structured output is too large to read whole")
+		}
 	}
 }
 
@@ -191,47 +196,6 @@ func (t *turn) statePermissions(turn agent.Turn, invocation agent.Invocation) {
 	}
 }
 
-// progressInterval is how often a running job's state is written, and read.
-const progressInterval = 200 * time.Millisecond
-
-// reportProgress writes the job's state until stop is called. Progress is not
-// flushed, and a failure to write it costs only a stale view.
-func (t *turn) reportProgress() (stop func()) {
-	write := func() {
-		t.mu.Lock()
-		news, job := t.news, t.job
-		if t.news = false; news {
-			job = *t.snapshot()
-		}
-		t.mu.Unlock()
-		if text, err := encodeRecord(&job); news && err == nil && os.WriteFile(t.dir.path("."+progressFile), text, 0o600) == nil {
-			_ = os.Rename(t.dir.path("."+progressFile), t.dir.path(progressFile))
-		}
-		// With its id on record, the conversation survives this worker's death.
-		if t.conversation.ID == "" && job.ConversationID != "" {
-			t.conversation.ID = job.ConversationID
-			_ = t.conversation.save(t.caller)
-		}
-	}
-	t.news = true
-	done, ended := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(ended)
-		for {
-			write()
-			select {
-			case <-done:
-				return
-			case <-time.After(progressInterval):
-			}
-		}
-	}()
-	return func() {
-		close(done)
-		<-ended
-	}
-}
-
 func (t *turn) harvest(ctx context.Context, box *sandbox.Box) error {
 	var warnings []gate.Note
 	if t.account.Status != agent.Success {
@@ -242,7 +206,7 @@ func (t *turn) harvest(ctx context.Context, box *sandbox.Box) error {
 	if err != nil {
 		return err
 	}
-	t.job.OperationID, t.job.Changes, t.job.Summary = h.Plan.ID, h.Changes, summarise(h.Changes)
+	t.job.OperationID, t.job.Changes, t.job.Summary = h.Plan.ID, h.Changes, summarise(h.Changes, h.Plan.LeftOut)
 	t.job.Warnings, t.job.LeftOut = h.Plan.Warnings, h.Plan.LeftOut
 	if h.Plan.ID != "" {
 		t.job.Approval = "the edits reach " + t.job.Project + " only when a person runs `" + h.Plan.ApproveCommand() + "` there"

@@ -135,7 +135,7 @@ func (t *turn) check() (err error) {
 		return err
 	}
 	if t.program, err = t.cli.Program(); err != nil {
-		return err
+		return orAnother(err)
 	}
 	if t.gate, err = checks.Open(project); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // What an account keeps, so that a stream of any length fits in memory.
@@ -97,6 +98,13 @@ func since[N int64 | float64](before, now N) N {
 		return now
 	}
 	return now - before
+}
+
+// Identify keeps the first conversation id that is fit to be an argument of the next turn.
+func (a *Account) Identify(id string) {
+	if a.Conversation == "" && len(id) <= maxWord && !strings.HasPrefix(id, "-") && !strings.ContainsFunc(id, unicode.IsControl) {
+		a.Conversation = id
+	}
 }
 
 // Say adds to the answer.

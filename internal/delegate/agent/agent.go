@@ -74,6 +74,10 @@ type Turn struct {
 	Schema               json.RawMessage
 }
 
+// Unchecked reports whether the CLI's own checks may be off. They stay on where
+// nothing else would hold it to plan mode.
+func (t Turn) Unchecked() bool { return t.Permissions == SkipAll && (t.Confined || !t.ReadOnly) }
+
 // Permissions are what a CLI may do without asking, since nobody could answer.
 type Permissions int
 
@@ -95,6 +99,13 @@ type Invocation struct {
 	// Withheld says why the CLI runs in its restricted mode although the turn
 	// has [SkipAll].
 	Withheld string
+}
+
+// Flag adds a flag with its value, unless that is empty.
+func (i *Invocation) Flag(name, value string) {
+	if value != "" {
+		i.Args = append(i.Args, name, value)
+	}
 }
 
 // A Decoder reads one run's output. Calls to it never overlap.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -41,4 +42,16 @@ func Clip(text string, limit int) string {
 		limit--
 	}
 	return text[:limit] + "…"
+}
+
+const maxWord = 200
+
+// Word bounds what is kept of a field that should be a word or an id.
+func Word(text string) string { return strings.Clone(Clip(text, maxWord)) }
+
+// Mentions reports whether text has one of the lower-case phrases, in any case.
+// It is for a CLI's own messages, and never for the model's.
+func Mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

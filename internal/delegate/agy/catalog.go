@@ -49,7 +49,7 @@ func Models(ctx context.Context, ask agent.Ask) ([]Model, error) {
 func modelsIn(out string) (models []Model) {
 	for line := range strings.Lines(out) {
 		if id, label, ok := strings.Cut(strings.TrimSpace(line), "\t"); ok && len(models) < maxListed {
-			models = append(models, Model{word(id), word(strings.TrimSpace(label))})
+			models = append(models, Model{agent.Word(id), agent.Word(strings.TrimSpace(label))})
 		}
 	}
 	return models
@@ -73,7 +73,7 @@ func Agents(ctx context.Context, ask agent.Ask) ([]string, error) {
 	}
 	names := []string{}
 	for _, name := range reply.Command.Data.Agents[:min(len(reply.Command.Data.Agents), maxListed)] {
-		names = append(names, word(name))
+		names = append(names, agent.Word(name))
 	}
 	return names, nil
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"drawbridge/internal/delegate/agent"
 )
@@ -82,11 +81,6 @@ type ending struct {
 	usage                   usage
 }
 
-// maxWord bounds what is kept of a field that should be a word or an id.
-const maxWord = 200
-
-func word(text string) string { return strings.Clone(agent.Clip(text, maxWord)) }
-
 func (d *decoder) Stdout(line []byte) {
 	var e event
 	// A field of an unexpected type costs only that field.
@@ -97,8 +91,8 @@ func (d *decoder) Stdout(line []byte) {
 	}
 	switch {
 	case e.Event == "init":
-		d.identify(e.Conversation)
-		d.account.PermissionMode = word(e.Init.PermissionMode)
+		d.account.Identify(e.Conversation)
+		d.account.PermissionMode = e.Init.PermissionMode
 	case e.Event == "step_update" && e.Step != nil:
 		d.step(e.Step)
 	case e.Event == "result" && e.Result != nil:
@@ -106,15 +100,8 @@ func (d *decoder) Stdout(line []byte) {
 	}
 }
 
-// identify keeps the first id that is fit to be an argument of the next turn.
-func (d *decoder) identify(id string) {
-	if d.account.Conversation == "" && len(id) <= maxWord && !strings.HasPrefix(id, "-") && !strings.ContainsFunc(id, unicode.IsControl) {
-		d.account.Conversation = id
-	}
-}
-
 func (d *decoder) step(s *step) {
-	d.identify(s.Conversation)
+	d.account.Identify(s.Conversation)
 	if s.Usage != nil && s.State != "ACTIVE" {
 		d.account.Usage.Add(s.Usage.common())
 	}
@@ -135,7 +122,7 @@ func (d *decoder) tool(s *step) {
 	id, complaint := strconv.Itoa(s.Index), s.Tool.Error.Message
 	d.account.Call(id, cmp.Or(s.ToolName, s.Tool.Name), s.Tool.Parameters)
 	switch {
-	case mentions(complaint, "permission check failed", "user-configured deny rule", "denied by pre-tool hook"):
+	case agent.Mentions(complaint, "permission check failed", "user-configured deny rule", "denied by pre-tool hook"):
 		d.account.Return(id, agent.CallDenied, complaint)
 	case s.State == "ERROR":
 		d.account.Return(id, agent.CallFailed, complaint)
@@ -146,8 +133,8 @@ func (d *decoder) tool(s *step) {
 
 func (d *decoder) result(r *result) {
 	a := d.account
-	d.identify(r.Conversation)
-	d.last = &ending{word(r.Status), strings.Clone(agent.Clip(r.Error, 10*maxWord)), word(r.Reason), r.Usage}
+	d.account.Identify(r.Conversation)
+	d.last = &ending{agent.Word(r.Status), strings.Clone(agent.Clip(r.Error, 2000)), agent.Word(r.Reason), r.Usage}
 	a.CLIStatus, a.Structured = d.last.status, r.Structured
 	if r.Response != "" {
 		a.SayInstead(r.Response)
@@ -162,7 +149,7 @@ func (d *decoder) result(r *result) {
 		if call := d.deniedCall(denied.Tool); call != nil {
 			call.State, hint = agent.CallDenied, call.Line()
 		}
-		a.Deny("the " + word(denied.Action) + " permission was denied: " + hint)
+		a.Deny("the " + agent.Word(denied.Action) + " permission was denied: " + hint)
 	}
 }
 
@@ -175,10 +162,4 @@ func (d *decoder) deniedCall(displayName string) *agent.ToolCall {
 		}
 	}
 	return nil
-}
-
-// mentions is for agy's own messages, and never for the model's.
-func mentions(text string, phrases ...string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

@@ -38,11 +38,10 @@ func invoke(t agent.Turn) (agent.Invocation, error) {
 	for _, dir := range append([]string{t.Dir}, t.AddDirs...) {
 		run.Args = append(run.Args, "--add-dir", dir)
 	}
-	for _, flag := range [][]string{{"--conversation", t.Resume}, {"--model", t.Model}, {"--effort", t.Effort}, {"--agent", t.Agent}} {
-		if flag[1] != "" {
-			run.Args = append(run.Args, flag...)
-		}
-	}
+	run.Flag("--conversation", t.Resume)
+	run.Flag("--model", t.Model)
+	run.Flag("--effort", t.Effort)
+	run.Flag("--agent", t.Agent)
 	if t.Sandbox {
 		run.Args = append(run.Args, "--sandbox")
 	}
@@ -63,10 +62,10 @@ func permit(run *agent.Invocation, t agent.Turn) {
 	}
 	run.PermissionMode = "request-review"
 	switch {
-	case t.Permissions == agent.SkipAll && t.ReadOnly && !t.Confined:
-		run.Withheld = "agy would then write even in plan mode"
-	case t.Permissions == agent.SkipAll:
+	case t.Unchecked():
 		run.Args, run.PermissionMode = append(run.Args, "--dangerously-skip-permissions"), "always-proceed"
+	case t.Permissions == agent.SkipAll:
+		run.Withheld = "agy would then write even in plan mode"
 	case t.Permissions == agent.AcceptEdits && !t.ReadOnly:
 		run.Args = append(run.Args, "--mode", "accept-edits")
 	}

@@ -104,7 +104,7 @@ func (d *decoder) endWithoutResult(exit int, stderr string, r remarks) {
 	first, _, _ := strings.Cut(strings.TrimSpace(stderr), "\n")
 	switch {
 	case r.panicked:
-	case exit == 2 && mentions(stderr, "flag provided but not defined"):
+	case exit == 2 && agent.Mentions(stderr, "flag provided but not defined"):
 		d.account.Fail(agent.Failed, "this agy is too old, as 1.1.15 or later is needed: "+first)
 	case exit == 2:
 		d.account.Fail(agent.Failed, "agy refused its arguments: "+first)
@@ -132,12 +132,12 @@ func (d *decoder) fail(end ending, r remarks) {
 		status = agent.Timeout
 	case api.Code == 401, r.signedOut != "", signedOut(said):
 		status = agent.SignedOut
-	case agent.OfHTTP(api.Code) == agent.Quota, mentions(said, "resource_exhausted", "quota reached", "credits balance is too low"):
+	case agent.OfHTTP(api.Code) == agent.Quota, agent.Mentions(said, "resource_exhausted", "quota reached", "credits balance is too low"):
 		status = agent.Quota
 	}
 	d.account.Fail(status, message)
 }
 
 func signedOut(message string) bool {
-	return mentions(message, "authentication required", "authentication failed", "authentication timed out", "authentication expired", "unauthenticated", "please sign in")
+	return agent.Mentions(message, "authentication required", "authentication failed", "authentication timed out", "authentication expired", "unauthenticated", "please sign in")
 }

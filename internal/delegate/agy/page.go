@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"drawbridge/internal/delegate/agent"
 )
 
 // A page is what agy's screen shows, reduced so that it cannot hold a code.
@@ -31,25 +33,25 @@ const signInPage = "https://accounts.google.com/"
 func (s *screen) page() page {
 	text := s.text()
 	switch {
-	case mentions(text, "press any key to go back"):
+	case agent.Mentions(text, "press any key to go back"):
 		s.link = "" // the next try has a link of its own
-		return page{kind: errorPage, refused: mentions(text, "invalid_grant")}
-	case mentions(text, "choose your color scheme"):
+		return page{kind: errorPage, refused: agent.Mentions(text, "invalid_grant")}
+	case agent.Mentions(text, "choose your color scheme"):
 		return page{kind: consentPage, consent: "a colour scheme"}
-	case mentions(text, "trust this folder"):
+	case agent.Mentions(text, "trust this folder"):
 		return page{kind: consentPage, consent: "whether to trust a folder"}
-	case mentions(text, "? for shortcuts"):
+	case agent.Mentions(text, "? for shortcuts"):
 		return page{kind: readyPage}
-	case mentions(text, "paste it below", "paste the authorization code"):
+	case agent.Mentions(text, "paste it below", "paste the authorization code"):
 		// The prompt is drawn after the URL, which is therefore whole.
 		for _, address := range []string{s.link, joinURL(s.lines())} {
 			if u, err := url.Parse(address); err == nil && u.Query().Get("state") != "" {
 				return page{kind: codePage, url: address}
 			}
 		}
-	case mentions(text, "select login method") && mentions(text, "1. google oauth"):
+	case agent.Mentions(text, "select login method") && agent.Mentions(text, "1. google oauth"):
 		return page{kind: menuPage}
-	case mentions(text, "terms of service", "terms of use", "data use"):
+	case agent.Mentions(text, "terms of service", "terms of use", "data use"):
 		return page{kind: consentPage, consent: "Google's terms and data sharing"}
 	}
 	return page{}

@@ -94,7 +94,8 @@ func (d *decoder) Stdout(line []byte) {
 	_ = json.Unmarshal(line, &e) // a field of another type stays empty, and so does a line that is no JSON
 	switch a := d.account; {
 	case e.Type == "system" && e.Subtype == "init":
-		a.Conversation, a.PermissionMode = e.Session, e.PermissionMode
+		a.Identify(e.Session)
+		a.PermissionMode = e.PermissionMode
 	case e.Type == "system" && e.Subtype == "permission_denied":
 		a.Call(e.Call, e.Tool, nil)
 		a.Return(e.Call, agent.CallDenied, e.Message.text)

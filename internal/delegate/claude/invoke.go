@@ -24,18 +24,12 @@ func invoke(t agent.Turn, refusesSkip bool) (agent.Invocation, error) {
 		run.Stdin = " " + t.Prompt // or it would be run as a slash command
 	}
 	permit(&run, t, refusesSkip)
-	for _, flag := range [][]string{
-		{"--resume", t.Resume},
-		{"--model", t.Model},
-		{"--effort", t.Effort},
-		{"--agent", t.Agent},
-		{"--json-schema", string(t.Schema)},
-		{"--append-system-prompt", t.Advice},
-	} {
-		if flag[1] != "" {
-			run.Args = append(run.Args, flag...)
-		}
-	}
+	run.Flag("--resume", t.Resume)
+	run.Flag("--model", t.Model)
+	run.Flag("--effort", t.Effort)
+	run.Flag("--agent", t.Agent)
+	run.Flag("--json-schema", string(t.Schema))
+	run.Flag("--append-system-prompt", t.Advice)
 	if t.Resume != "" {
 		// It would reuse the first turn's advice, though the mode may have changed.
 		run.Args = append(run.Args, "--system-prompt-snapshot", "off")
@@ -51,7 +45,7 @@ func permit(run *agent.Invocation, t agent.Turn, refusesSkip bool) {
 		switch {
 		case refusesSkip:
 			run.Withheld = "Claude Code refuses that as root"
-		case t.ReadOnly && !t.Confined:
+		case !t.Unchecked():
 			run.Withheld = "Claude Code could then write in plan mode"
 		default:
 			run.Args, run.PermissionMode = append(run.Args, "--dangerously-skip-permissions"), "bypassPermissions"

@@ -58,7 +58,7 @@ const violationLog = "codex_sandboxing::violation"
 // modeOf returns the sandbox that Codex puts around the model's commands.
 func modeOf(t agent.Turn) string {
 	switch {
-	case t.Permissions == agent.SkipAll && (t.Confined || !t.ReadOnly):
+	case t.Unchecked():
 		return fullAccess
 	case t.ReadOnly || t.Permissions == agent.AskAlways:
 		return readOnly
@@ -79,9 +79,7 @@ func invoke(t agent.Turn) (agent.Invocation, error) {
 			run.Withheld = "Codex could then write in plan mode"
 		}
 	}
-	if t.Model != "" {
-		add("--model", t.Model)
-	}
+	run.Flag("--model", t.Model)
 	if t.Effort != "" {
 		add("-c", "model_reasoning_effort="+strconv.Quote(t.Effort))
 	}
@@ -95,9 +93,7 @@ func invoke(t agent.Turn) (agent.Invocation, error) {
 		run.Files = map[string]string{"schema.json": string(t.Schema)}
 		add("--output-schema", filepath.Join(t.Temp, "schema.json"))
 	}
-	if t.Resume != "" {
-		add("resume", t.Resume)
-	}
+	run.Flag("resume", t.Resume)
 	add("-")
 	return run, nil
 }

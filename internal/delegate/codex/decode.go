@@ -43,7 +43,7 @@ func (d *decoder) Stdout(line []byte) {
 	_ = json.Unmarshal(line, &e) // a field of another type stays empty, and so does a line that is no JSON
 	switch a, u := d.account, e.Usage; e.Type {
 	case "thread.started":
-		a.Conversation = e.Thread
+		a.Identify(e.Thread)
 	case "item.started", "item.completed":
 		d.item(&e.Item, e.Type == "item.completed")
 	case "error":
@@ -89,7 +89,7 @@ func (d *decoder) item(it *item, completed bool) {
 	}
 	switch {
 	case !completed:
-	case it.Status == "declined", mentions(it.Error.Message, "requires approval", "user cancelled", "user rejected"):
+	case it.Status == "declined", agent.Mentions(it.Error.Message, "requires approval", "user cancelled", "user rejected"):
 		a.Return(it.ID, agent.CallDenied, output)
 	case it.Status == "failed":
 		a.Return(it.ID, agent.CallFailed, output)
@@ -129,20 +129,10 @@ func (d *decoder) End(status int, stderr string) {
 // statusOf reads one of Codex's own errors, which have no code apart from their text.
 func statusOf(reason string) agent.Status {
 	switch {
-	case mentions(reason, "status 401", "status: 401", "missing environment variable", "sign in again", "not logged in"):
+	case agent.Mentions(reason, "status 401", "status: 401", "missing environment variable", "sign in again", "not logged in"):
 		return agent.SignedOut
-	case mentions(reason, "status 429", "status: 429", "status 402", "usage limit", "quota exceeded", "rate limit", "out of credits"):
+	case agent.Mentions(reason, "status 429", "status: 429", "status 402", "usage limit", "quota exceeded", "rate limit", "out of credits"):
 		return agent.Quota
 	}
 	return agent.Failed
-}
-
-func mentions(text string, phrases ...string) bool {
-	text = strings.ToLower(text)
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			return true
-		}
-	}
-	return false
 }

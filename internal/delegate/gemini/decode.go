@@ -38,7 +38,7 @@ func (d *decoder) Stdout(line []byte) {
 	_ = json.Unmarshal(line, &e) // a field of another type stays empty, and so does a line that is no JSON
 	switch a := d.account; {
 	case e.Type == "init":
-		a.Conversation = e.Session
+		a.Identify(e.Session)
 	case e.Type == "message" && e.Role == "assistant":
 		if d.stale {
 			a.SayInstead("")

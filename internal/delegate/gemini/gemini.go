@@ -75,7 +75,7 @@ const (
 
 func modeOf(t agent.Turn) string {
 	switch {
-	case t.Permissions == agent.SkipAll && (t.Confined || !t.ReadOnly):
+	case t.Unchecked():
 		return "yolo"
 	case t.ReadOnly || t.Permissions == agent.AskAlways:
 		return "default"
@@ -105,12 +105,8 @@ func invoke(t agent.Turn) (agent.Invocation, error) {
 			run.Withheld = "Gemini CLI could then write in plan mode"
 		}
 	}
-	if t.Resume != "" {
-		add("--resume", t.Resume)
-	}
-	if t.Model != "" {
-		add("--model", t.Model)
-	}
+	run.Flag("--resume", t.Resume)
+	run.Flag("--model", t.Model)
 	for _, dir := range t.AddDirs {
 		if strings.Contains(dir, ",") {
 			return run, fault.New(fault.InvalidInput, "Gemini CLI would split %s at its comma", dir).Then("name a folder above it")

@@ -47,7 +47,7 @@ func (d *decoder) Stdout(line []byte) {
 	var e event
 	_ = json.Unmarshal(line, &e) // a field of another type stays empty, and so does a line that is no JSON
 	a, p := d.account, &e.Part
-	a.Conversation = cmp.Or(a.Conversation, e.SessionID)
+	a.Identify(e.SessionID)
 	switch e.Type {
 	case "step_start":
 		a.CLIStatus, d.rejected = "", false

@@ -34,14 +34,15 @@ func profile(userHome string) sandbox.Profile {
 		return filepath.Join(cmp.Or(os.Getenv(variable), filepath.Join(userHome, fallback)), "opencode")
 	}
 	data := under("XDG_DATA_HOME", ".local/share")
+	tokens := []string{filepath.Join(data, "auth.json"), filepath.Join(data, "mcp-auth.json")}
 	return sandbox.Profile{
 		Private: []string{
 			under("XDG_CONFIG_HOME", ".config"), under("XDG_CACHE_HOME", ".cache"), under("XDG_STATE_HOME", ".local/state"),
 			// These hold programs, or git repositories, whose settings can name programs.
 			filepath.Join(data, "bin"), filepath.Join(data, "snapshot"), filepath.Join(data, "repos"), filepath.Join(data, "worktree"),
 		},
-		Shared: []string{data},
-		SignIn: []string{filepath.Join(data, "auth.json")},
+		Shared: []string{data}, Databases: databases(data),
+		Kept: tokens, SignIn: tokens,
 		Env: []string{
 			"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY",
 			"AZURE_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "DEEPSEEK_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY",
@@ -50,11 +51,20 @@ func profile(userHome string) sandbox.Profile {
 	}
 }
 
+// databases finds none before opencode's first start, which has to make one.
+func databases(data string) []string {
+	file := cmp.Or(os.Getenv("OPENCODE_DB"), "opencode.db")
+	if info, err := os.Stat(filepath.Join(data, file)); err != nil || info.Size() == 0 {
+		return nil
+	}
+	return []string{filepath.Join(data, file)}
+}
+
 // modeOf names a turn's permissions, and lists what they deny. Left alone,
 // opencode edits and runs commands without asking.
 func modeOf(t agent.Turn) (name string, denied []string) {
 	switch {
-	case t.Permissions == agent.SkipAll && (t.Confined || !t.ReadOnly):
+	case t.Unchecked():
 		return "auto", nil
 	case t.ReadOnly || t.Permissions == agent.AskAlways:
 		return "read-only", []string{"bash", "edit", "task"}
@@ -68,11 +78,9 @@ func invoke(t agent.Turn) (agent.Invocation, error) {
 		Args:  []string{"run", "--format", "json", "--dir", t.Dir, "--title", "Delegated by Drawbridge", "--print-logs", "--log-level", "ERROR"},
 		Stdin: t.Prompt,
 	}
-	for _, flag := range [][]string{{"--session", t.Resume}, {"--model", t.Model}, {"--agent", t.Agent}} {
-		if flag[1] != "" {
-			run.Args = append(run.Args, flag...)
-		}
-	}
+	run.Flag("--session", t.Resume)
+	run.Flag("--model", t.Model)
+	run.Flag("--agent", t.Agent)
 	var denied []string
 	if run.PermissionMode, denied = modeOf(t); denied == nil {
 		run.Args = append(run.Args, "--auto")
