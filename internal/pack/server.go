@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net/netip"
 	"net/url"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
+
+	"drawbridge/internal/loopback"
 )
 
 const (
@@ -154,7 +155,7 @@ func checkURL(address string) error {
 	if u.User != nil || strings.Contains(address, "#") {
 		return errors.New("url may not have a user name, a password or a fragment")
 	}
-	if ip, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && u.Hostname() != "localhost" && !ip.IsLoopback() {
+	if !loopback.OrHTTPS(u) {
 		return errors.New("url must use HTTPS, unless its host is a loopback one")
 	}
 	return nil
