@@ -11,6 +11,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub/offering/objects"
+	"drawbridge/internal/loopback"
 )
 
 // A Config says how a hub runs. Data is all that it needs.
@@ -77,17 +78,12 @@ func (c *Config) servable() error {
 		return mistake("cannot listen on %q", c.Listen).Then("give HOST:PORT, such as %s", usualAddress)
 	}
 	switch {
-	case c.Embedded && (!isLoopback(host) || c.PublicURL != "" || c.StoreURL != ""):
+	case c.Embedded && (!loopback.Host(host) || c.PublicURL != "" || c.StoreURL != ""):
 		return mistake("an embedded hub lets anyone claim without an account, so it stays on loopback, with no public URL or shared store").Then("leave out --embedded")
-	case c.PublicURL == "" && !isLoopback(host):
+	case c.PublicURL == "" && !loopback.Host(host):
 		return mistake("a hub that listens on %s needs to know the URL that callers use", c.Listen).Then("set --public-url or %s", envPublicURL)
 	case c.PublicURL == "" && !c.alone():
 		return mistake("replicas need one public URL, since tokens are bound to it").Then("set --public-url or %s", envPublicURL)
 	}
 	return nil
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }

@@ -16,6 +16,7 @@ import (
 	"drawbridge/internal/backend"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/web"
+	"drawbridge/internal/loopback"
 	"drawbridge/internal/secret"
 )
 
@@ -76,7 +77,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // knownHost stops a web page whose own name has been made to resolve to loopback.
 func (g *guard) knownHost(hostPort string) bool {
 	host := (&url.URL{Host: hostPort}).Hostname()
-	if isLoopback(host) {
+	if loopback.Host(host) {
 		return true
 	}
 	public, err := url.Parse(g.PublicURL)
@@ -92,12 +93,16 @@ func (g *guard) record(r *http.Request, visit *web.Visit, status int, took time.
 	if status == http.StatusOK && (route == healthPath || route == readyPath || route == metricsPath || route == controlPath || strings.HasPrefix(route, "/edge/")) {
 		level = slog.LevelDebug
 	}
+	failure := visit.Failure()
+	if failure == nil && !g.Log.Enabled(r.Context(), level) {
+		return
+	}
 	attrs := []slog.Attr{
 		slog.String("method", r.Method[:min(len(r.Method), len(http.MethodOptions))]), slog.String("route", route), slog.Int("status", status),
 		slog.Float64("ms", float64(took.Microseconds())/1000), slog.String("address", visit.Address.String()),
 	}
-	if err := visit.Failure(); err != nil {
-		level, attrs = slog.LevelError, append(attrs, slog.String("error", scrub(err.Error())))
+	if failure != nil {
+		level, attrs = slog.LevelError, append(attrs, slog.String("error", scrub(failure.Error())))
 	}
 	g.Log.LogAttrs(r.Context(), level, "request", attrs...)
 }

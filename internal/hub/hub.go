@@ -20,6 +20,7 @@ import (
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/store"
 	"drawbridge/internal/hub/tenancy"
+	"drawbridge/internal/loopback"
 )
 
 const (
@@ -119,7 +120,7 @@ func (h *Hub) listen(ctx context.Context) error {
 		return err
 	}
 	h.grace = h.config.Embedded || last.Grace
-	if host, _, _ := net.SplitHostPort(last.Address); !isLoopback(host) {
+	if host, _, _ := net.SplitHostPort(last.Address); !loopback.Host(host) {
 		last.Address = ""
 	}
 	var network net.ListenConfig

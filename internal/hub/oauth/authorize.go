@@ -76,7 +76,7 @@ func (r *Request) Local() bool {
 func (r *Request) Destination() string {
 	u, _ := url.Parse(r.redirect) // Read checked it
 	switch {
-	case loopback(u):
+	case onLoopback(u):
 		return "a program on this computer (" + u.Host + ")"
 	case u.Scheme == "https":
 		return u.Host

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"drawbridge/internal/hub/web"
+	"drawbridge/internal/loopback"
 )
 
 const (
@@ -92,25 +93,21 @@ func safeRedirect(uri string) bool {
 		return false
 	}
 	switch u.Scheme {
-	case "https":
-		return u.Hostname() != ""
-	case "http":
-		return loopback(u)
+	case "https", "http":
+		return loopback.OrHTTPS(u)
 	case "", "javascript", "vbscript", "data", "blob", "about", "file", "filesystem", "view-source", "ftp", "ws", "wss":
 		return false
 	}
 	return true // editors register a scheme of their own
 }
 
-func loopback(u *url.URL) bool {
-	return u.Scheme == "http" && slices.Contains([]string{"127.0.0.1", "::1", "localhost"}, u.Hostname())
-}
+func onLoopback(u *url.URL) bool { return u.Scheme == "http" && loopback.Host(u.Hostname()) }
 
 // sameRedirect compares exactly, but for a loopback port, which an app learns
 // only when it listens (RFC 8252, section 7.3).
 func sameRedirect(registered, asked string) bool {
 	portless := func(uri string) string {
-		if u, err := url.Parse(uri); err == nil && loopback(u) && u.Port() != "" {
+		if u, err := url.Parse(uri); err == nil && onLoopback(u) && u.Port() != "" {
 			return strings.Replace(uri, u.Host, strings.TrimSuffix(u.Host, ":"+u.Port()), 1)
 		}
 		return uri

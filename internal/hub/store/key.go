@@ -11,10 +11,12 @@ import (
 	"database/sql"
 	"encoding/base64"
 	"errors"
+	"hash"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
@@ -26,7 +28,7 @@ const minKeyLength = 32
 // hand out again.
 type Key struct {
 	text    string
-	hashing []byte
+	hashers sync.Pool // keying one costs more than a hash, which every edge request needs
 	sealing cipher.AEAD
 }
 
@@ -46,7 +48,7 @@ func ParseKey(text string) (*Key, error) {
 		return nil, err
 	}
 	sealing, err := cipher.NewGCMWithRandomNonce(block)
-	return &Key{text, derived[32:], sealing}, err
+	return &Key{text: text, sealing: sealing, hashers: sync.Pool{New: func() any { return hmac.New(sha256.New, derived[32:]) }}}, err
 }
 
 // Reveal returns the key as it was given.
@@ -54,7 +56,9 @@ func (k *Key) Reveal() string { return k.text }
 
 // Hash is the value by which a secret is looked up.
 func (k *Key) Hash(secret string) string {
-	mac := hmac.New(sha256.New, k.hashing)
+	mac := k.hashers.Get().(hash.Hash)
+	defer k.hashers.Put(mac)
+	mac.Reset()
 	mac.Write([]byte(secret))
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }

@@ -1,9 +1,10 @@
 package account
 
 import (
-	"net/netip"
 	"net/url"
 	"strings"
+
+	"drawbridge/internal/loopback"
 )
 
 // A grant is the content of the token file.
@@ -50,9 +51,5 @@ func isToken(token, prefix string) bool {
 // safeHub reports whether a token can travel to hubURL unread.
 func safeHub(hubURL string) bool {
 	u, err := url.Parse(hubURL)
-	if err != nil || u.Host == "" || u.User != nil || strings.ContainsAny(hubURL, "?#") {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" || u.Scheme == "http" && (ip.IsLoopback() || u.Hostname() == "localhost")
+	return err == nil && u.User == nil && !strings.ContainsAny(hubURL, "?#") && loopback.OrHTTPS(u)
 }

@@ -5,13 +5,13 @@ package credentials
 
 import (
 	"cmp"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/loopback"
 	"drawbridge/internal/textfile"
 )
 
@@ -155,9 +155,8 @@ func isKey(key, prefix string) bool {
 func hubURL(value string) (string, bool) {
 	value = strings.TrimRight(value, "/")
 	u, err := url.Parse(value)
-	if err != nil || u.Hostname() == "" || u.User != nil || strings.ContainsAny(value, `?#"'`) || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if err != nil || u.User != nil || strings.ContainsAny(value, `?#"'`) || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", false
 	}
-	address, _ := netip.ParseAddr(u.Hostname()) // a name gives the zero address, which is not loopback
-	return value, u.Scheme == "https" || u.Scheme == "http" && (address.IsLoopback() || u.Hostname() == "localhost")
+	return value, loopback.OrHTTPS(u)
 }
