@@ -148,6 +148,24 @@ func errReserved(name string) error {
 // characters and split accents, and Windows's backslashes, streams, and trailing
 // dots and spaces.
 func fold(name string) string {
+	if foldsByCaseAlone(name) {
+		return strings.ToLower(name)
+	}
+	return foldFully(name)
+}
+
+// foldsByCaseAlone is true for nearly every name, and spares a large plan the rest.
+func foldsByCaseAlone(name string) bool {
+	for i := range len(name) {
+		c, last := name[i], i+1 == len(name) || name[i+1] == '/'
+		if c >= utf8.RuneSelf || c == '\\' || c == ':' || last && (c == '.' || c == ' ') {
+			return false
+		}
+	}
+	return true
+}
+
+func foldFully(name string) string {
 	name = strings.Map(func(r rune) rune {
 		switch {
 		case r == '\\':
