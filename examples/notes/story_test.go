@@ -24,13 +24,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestAnAgentGivesTheAppABackend(t *testing.T) {
 	for _, cli := range []*vendorcli.CLI{vendorcli.Codex, vendorcli.Gemini, vendorcli.Opencode} {
 		t.Run("sqlite/"+cli.Name, func(t *testing.T) {
@@ -64,8 +57,8 @@ func TestUnattendedClaudeCodeMakesNoTenant(t *testing.T) {
 func story(t *testing.T, w *vendorcli.World, cli *vendorcli.CLI, database string, hubSettings ...string) {
 	project := testkit.Repo(t, map[string]string{"plan é.txt": "the moat is full\n"})
 	self, err := os.Executable()
-	must(t, err)
-	must(t, os.Symlink(self, filepath.Join(w.Bin, "notes")))
+	testkit.Must(t, err)
+	testkit.Must(t, os.Symlink(self, filepath.Join(w.Bin, "notes")))
 	run := func(name string, args ...string) string {
 		t.Helper()
 		out, err := w.Command(project, name, args...).CombinedOutput()
@@ -104,7 +97,7 @@ func story(t *testing.T, w *vendorcli.World, cli *vendorcli.CLI, database string
 	printed := run("drawbridge", "tenant", "env")
 	seen := last.Load().Body + printed
 	s, err := readSettings(filepath.Join(project, ".env.local"))
-	must(t, err)
+	testkit.Must(t, err)
 	if native := s["DRAWBRIDGE_DATABASE_URL"]; (native != "") != (database == "postgres") || native != "" && strings.Contains(seen, native) {
 		t.Errorf("postgres alone should have a connection string, and only in the file:\n%s", printed)
 	}

@@ -63,7 +63,7 @@ func (t Tool) Parse(raw json.RawMessage) (Arguments, error) {
 	var err error
 	switch t.Name {
 	case CreateTenant:
-		err = checkIdempotencyKey(args.IdempotencyKey, slices.Contains(t.Input, SecretIdempotencyKey))
+		err = CheckIdempotencyKey(args.IdempotencyKey, slices.Contains(t.Input, SecretIdempotencyKey))
 	case Provision:
 		err = args.setResources(resource, given)
 	case GiveFeedback:
@@ -103,7 +103,8 @@ const (
 
 func only(s, alphabet string) bool { return strings.Trim(s, alphabet) == "" }
 
-func checkIdempotencyKey(key string, secret bool) error {
+// CheckIdempotencyKey says why a key will not do. A secret one stands in for an account.
+func CheckIdempotencyKey(key string, secret bool) error {
 	switch {
 	case key == "":
 		return nil
@@ -126,6 +127,9 @@ func roomFor128Bits(key string) bool {
 		// A UUID spends six of its 128 bits on its version and variant.
 		isUUID := len(key) == 36 && len(bare) == 32
 		return len(bare) >= 32 && !isUUID
+	}
+	if key == strings.ToLower(key) || key == strings.ToUpper(key) {
+		return len(key) >= 25
 	}
 	return len(key) >= 22
 }

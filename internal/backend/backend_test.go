@@ -29,6 +29,7 @@ func TestArguments(t *testing.T) {
 		{CreateTenant, `[]`, "JSON object"},
 		{CreateTenant, yes + `"idempotency_key":"8c1f0b7e55d24a9c93e6017fb2d4a6c8"}`, ""},
 		{CreateTenant, yes + `"idempotency_key":"Zq3_xT9mWv-Lk2Rb7HnYpA"}`, ""},
+		{CreateTenant, yes + `"idempotency_key":"zq3_xt9mwv-lk2rb7hnypa"}`, "128 random bits"},
 		{CreateTenant, yes + `"idempotency_key":"8c1f0b7e55d24a9c93e6017fb2d4a6c"}`, "128 random bits"},
 		{CreateTenant, yes + `"idempotency_key":"8c1f0b7e-55d2-4a9c-93e6-017fb2d4a6c8"}`, "128 random bits"},
 		{CreateTenant, yes + `"idempotency_key":"` + strings.Repeat("xy", 30) + `"}`, "128 random bits"},

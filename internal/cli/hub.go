@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
 	"drawbridge/internal/hub"
 	"drawbridge/internal/hub/backup"
@@ -200,11 +201,5 @@ func (a *app) hubRestore() *cobra.Command {
 }
 
 func archived(m backup.Manifest) string {
-	counted := func(n int, noun string) string {
-		if n != 1 {
-			noun += "s"
-		}
-		return fmt.Sprint(n, " ", noun)
-	}
-	return counted(m.Tenants, "tenant") + " and " + counted(len(m.Resources), "resource")
+	return gate.Count(m.Tenants, "tenant") + " and " + gate.Count(len(m.Resources), "resource")
 }

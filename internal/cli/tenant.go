@@ -234,11 +234,11 @@ func (a *app) tenantClaim() *cobra.Command {
 }
 
 func confirmClaim(ctx context.Context, terminal *console, t *tenant.Tenant, claim tenant.Claim) error {
-	answer, err := terminal.ask(ctx, fmt.Sprintf("Claim %s, so that it never expires? [y/N] ", t.ID()))
+	agreed, err := terminal.confirm(ctx, fmt.Sprintf("Claim %s, so that it never expires?", t.ID()))
 	if err != nil {
 		return err
 	}
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
+	if !agreed {
 		say("Not claimed.")
 		return errReported
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,20 +66,21 @@ func agreeToSetup(ctx context.Context, s *tenant.Setup) (bool, error) {
 		return false, nil
 	}
 	defer c.close()
-	answer, err := c.ask(ctx, "The tenant is ready. The rest is optional.\n\n"+s.Describe()+"\nMake these changes? [y/N] ")
-	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
+	return c.confirm(ctx, "The tenant is ready. The rest is optional.\n\n"+s.Describe()+"\nMake these changes?")
 }
 
 func reportCreation(made tenant.Creation, agreedTo []string) {
-	fmt.Println(made.TenantID)
+	if !isTerminal(os.Stdout) {
+		fmt.Println(made.TenantID)
+	}
 	switch {
 	case made.Reused:
-		say("The project already has this tenant. `drawbridge tenant status` says how it is.")
+		say("The project already has the tenant %s. `drawbridge tenant status` says how it is.", made.TenantID)
 	case made.ExpiresAt != "":
-		say("Created a tenant on %s. Its keys are in .cohesivity.", made.Hub())
+		say("Created the tenant %s on %s. Its keys are in .cohesivity.", made.TenantID, made.Hub())
 		say("It expires on %s, unless you keep it with `drawbridge tenant claim`.", localTime(made.ExpiresAt))
 	default:
-		say("Created a tenant on %s, which does not expire. Its keys are in .cohesivity.", made.Hub())
+		say("Created the tenant %s on %s. It does not expire, and its keys are in .cohesivity.", made.TenantID, made.Hub())
 	}
 	for _, note := range made.Setup.Notes {
 		warn("%s", note)

@@ -24,7 +24,11 @@ func Backup(ctx context.Context, c Config, path string) (m backup.Manifest, err 
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return m, mistake("there is no folder %s", filepath.Dir(path)).Then("make it, or give another path")
 	}
-	h := &Hub{config: c}
+	last, err := readRun(c.Data)
+	if err != nil {
+		return m, err
+	}
+	h := &Hub{config: c, grace: last.Grace}
 	defer func() { _ = h.close() }()
 	found := exists(c.Data, store.DatabaseFile)
 	if c.StoreURL != "" {

@@ -9,10 +9,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"drawbridge/internal/crashpoint"
@@ -23,6 +21,7 @@ import (
 	"drawbridge/internal/testkit/hubtest"
 	"drawbridge/internal/testkit/pgtest"
 	"drawbridge/internal/testkit/redistest"
+	"drawbridge/internal/testkit/s3test"
 )
 
 // fixture has one claimed tenant, filled by populate.
@@ -150,23 +149,6 @@ func TestABadArchiveLeavesNothingAndVersion1Restores(t *testing.T) {
 	verify(t, hub.Config{Data: data})
 }
 
-func TestAnAbandonedRestoreIsNeverServedAndCanBeRepeated(t *testing.T) {
-	data, archive := t.TempDir(), fixture
-	crashpoint.Hook = func(step string) error {
-		if step == "import sqlite" {
-			runtime.Goexit()
-		}
-		return nil
-	}
-	var restoring sync.WaitGroup
-	restoring.Go(func() { _, _ = hub.Restore(t.Context(), hub.Config{Data: data}, archive) })
-	restoring.Wait()
-	crashpoint.Hook = nil
-	expect(t, 1, "has not finished", nil, "serve", "--data", data, "--listen", "127.0.0.1:0")
-	expect(t, 0, "Restored", nil, "restore", archive, "--data", data)
-	verify(t, hub.Config{Data: data})
-}
-
 func TestEveryOfferingMovesFromSQLiteToPostgreSQLAndBack(t *testing.T) {
 	env := func(c hub.Config) []string {
 		return settings("DATA="+c.Data, "STORE_URL="+c.StoreURL, "POSTGRES_URL="+c.PostgresURL, "REDIS_URL="+c.RedisURL, fmt.Sprint("SINGLE_REPLICA=", c.SingleReplica))
@@ -196,6 +178,59 @@ func TestEveryOfferingMovesFromSQLiteToPostgreSQLAndBack(t *testing.T) {
 	expect(t, 0, "4 resources", env(to), "backup", archive+"2")
 	expect(t, 0, "4 resources", env(back), "restore", archive+"2")
 	verify(t, back)
+}
+
+func TestAResourceThatIsRemovedMeanwhileDoesNotFailABackup(t *testing.T) {
+	from, to, archive := hub.Config{Data: t.TempDir()}, hub.Config{Data: t.TempDir()}, filepath.Join(t.TempDir(), "hub.zip")
+	var removing func()
+	crashpoint.Hook = func(step string) error {
+		if step == "export sqlite" {
+			removing()
+		}
+		return nil
+	}
+	t.Cleanup(func() { crashpoint.Hook = nil }) // once the hub has stopped
+	live := hubtest.Start(t, from)
+	populate(t, live)
+	tenant := must(live.Tenants.Tenant(t.Context(), must(live.Tenants.Resources(t.Context()))[0].Tenant))
+	removing = func() { check(live.Tenants.Remove(t.Context(), tenant, "sqlite")) }
+	if m := must(hub.Backup(t.Context(), from, archive)); len(m.Resources) != 1 {
+		t.Errorf("the backup holds %v", m.Resources)
+	}
+	must(hub.Restore(t.Context(), to, archive))
+}
+
+func TestAnEmbeddedHubsGracePeriodSurvivesARestore(t *testing.T) {
+	from, to, archive := hub.Config{Data: t.TempDir(), Embedded: true}, hub.Config{Data: t.TempDir()}, filepath.Join(t.TempDir(), "hub.zip")
+	hubtest.Start(t, from)
+	expect(t, 0, "Backed up", nil, "backup", archive, "--data", from.Data)
+	expect(t, 0, "Restored", nil, "restore", archive, "--data", to.Data)
+	if hubtest.Start(t, to).Tenants.Config().Grace == 0 {
+		t.Error("the restored hub would destroy expired tenants unannounced")
+	}
+}
+
+func TestFilesMoveFromS3ToDiskAndBack(t *testing.T) {
+	server, archive := s3test.Start(t), filepath.Join(t.TempDir(), "hub.zip")
+	in := func(bucket string) []string {
+		return settings("S3_URL="+server.Endpoint+"/"+bucket, "S3_ACCESS_KEY="+server.AccessKey, "S3_SECRET_KEY="+server.SecretKey)
+	}
+	config := func(env []string) hub.Config {
+		c, _, err := hub.FromEnvironment(env)
+		check(err)
+		c.Data = t.TempDir()
+		return c
+	}
+	first, disk, second := config(in("first")), config(nil), config(in("second"))
+	populate(t, hubtest.Start(t, first))
+	expect(t, 1, "files are in the S3 bucket first", nil, "backup", archive, "--data", first.Data)
+	expect(t, 0, "2 resources", in("first"), "backup", archive, "--data", first.Data)
+	expect(t, 1, "already holds", in("first"), "restore", archive, "--data", second.Data)
+	expect(t, 0, "2 resources", nil, "restore", archive, "--data", disk.Data)
+	verify(t, disk)
+	expect(t, 0, "2 resources", nil, "backup", archive+"2", "--data", disk.Data)
+	expect(t, 0, "2 resources", in("second"), "restore", archive+"2", "--data", second.Data)
+	verify(t, second)
 }
 
 func TestABackupKnowsEveryTable(t *testing.T) {

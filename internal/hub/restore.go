@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,14 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"drawbridge/internal/atomicfile"
+	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub/backup"
-	"drawbridge/internal/hub/offering"
-	"drawbridge/internal/hub/offering/postgres"
 	"drawbridge/internal/hub/store"
 )
 
@@ -72,7 +67,8 @@ func Restore(ctx context.Context, c Config, path string) (m backup.Manifest, err
 	if err := r.fill(ctx, archive); err != nil {
 		return m, errors.Join(err, r.undo(context.WithoutCancel(ctx)))
 	}
-	return archive.Manifest, r.remove(importingFile, restoringFile)
+	// Were the other marker to go first, a crash would leave resources that no undo knows of.
+	return archive.Manifest, r.remove(restoringFile, importingFile)
 }
 
 func refuseOccupied(dir string) error {
@@ -80,8 +76,10 @@ func refuseOccupied(dir string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// A freshly mounted volume has lost+found.
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != lockFile && e.Name() != "lost+found" }) {
+	// A freshly mounted volume has lost+found, and a killed restore may leave half a marker or key.
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name() != lockFile && e.Name() != "lost+found" && !strings.HasPrefix(e.Name(), atomicfile.TempPrefix)
+	}) {
 		return fault.New(fault.Conflict, "%s is not empty", dir).Then("restore into a new folder, with --data")
 	}
 	return nil
@@ -122,6 +120,7 @@ func (r restoration) begin(ctx context.Context) error {
 	} else if used {
 		return fault.New(fault.Conflict, "the database that %s names is not empty", envStoreURL).Then("restore into a new one")
 	}
+	atomicfile.Sweep(r.Data)
 	return atomicfile.Write(filepath.Join(r.Data, restoringFile), mark, 0o600)
 }
 
@@ -139,7 +138,7 @@ func (r restoration) open(ctx context.Context, use func(*Hub) error) (err error)
 
 func (r restoration) fill(ctx context.Context, archive *backup.Archive) error {
 	return r.open(ctx, func(h *Hub) error {
-		if err := archive.Fill(ctx, h.Store, h.Tenants, r.alreadyThere); err != nil {
+		if err := archive.Fill(ctx, h.Store, h.Tenants); err != nil {
 			return err
 		}
 		if err := atomicfile.Write(filepath.Join(r.Data, importingFile), nil, 0o600); err != nil {
@@ -148,29 +147,16 @@ func (r restoration) fill(ctx context.Context, archive *backup.Archive) error {
 		if err := archive.Import(ctx, h.Store, h.Tenants); err != nil {
 			return err
 		}
-		return cmp.Or(h.noteObjectsPlace(ctx), atomicfile.Write(filepath.Join(r.Data, store.KeyFile), []byte(r.Key+"\n"), 0o600))
+		if err := h.noteObjectsPlace(ctx); err != nil {
+			return err
+		}
+		if archive.Grace {
+			if err := (run{Version: runVersion, Grace: true}).save(r.Data); err != nil {
+				return err
+			}
+		}
+		return atomicfile.Write(filepath.Join(r.Data, store.KeyFile), []byte(r.Key+"\n"), 0o600)
 	})
-}
-
-// alreadyThere looks a PostgreSQL database up by name, since a small one counts
-// as storing nothing.
-func (r restoration) alreadyThere(ctx context.Context, o offering.Offering, res offering.Resource) (found bool, err error) {
-	databases, ok := o.(*postgres.Offering)
-	if !ok {
-		stored, err := o.Stored(ctx, res)
-		return stored > 0, err
-	}
-	tenant, err := pgx.ParseConfig(databases.ConnectionString(res))
-	if err != nil {
-		return false, err
-	}
-	admin, err := pgxpool.New(ctx, r.PostgresURL)
-	if err != nil {
-		return false, err
-	}
-	defer admin.Close()
-	err = admin.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM pg_database WHERE datname = $1)`, tenant.Database).Scan(&found)
-	return found, err
 }
 
 // undo takes the marker away last, so that it can be repeated.
@@ -188,12 +174,13 @@ func (r restoration) undo(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.remove(databasesDir, objectsDir, store.KeyFile, store.DatabaseFile+"-wal", store.DatabaseFile+"-shm", store.DatabaseFile, restoringFile)
+	const db = store.DatabaseFile
+	return r.remove(databasesDir, objectsDir, runFile, store.KeyFile, db+"-journal", db+"-wal", db+"-shm", db, restoringFile)
 }
 
 func (r restoration) remove(names ...string) error {
 	for _, name := range names {
-		if err := os.RemoveAll(filepath.Join(r.Data, name)); err != nil {
+		if err := crashpoint.Do("remove "+name, func() error { return os.RemoveAll(filepath.Join(r.Data, name)) }); err != nil {
 			return err
 		}
 	}

@@ -20,6 +20,9 @@ import (
 	"drawbridge/internal/tenant/remote"
 )
 
+// unfinished matches the name that a file of keys has while it is written.
+const unfinished = atomicfile.TempPrefix + "*"
+
 // A Creation is a project's tenant. Its JSON has no secret.
 type Creation struct {
 	credentials.File
@@ -58,8 +61,7 @@ func Create(ctx context.Context, h *home.Home, root string, agree func(*Setup) (
 		return Creation{}, err
 	}
 	if !made.Reused {
-		// The keys are under such a name for a moment.
-		if err := credentials.Ignore(ctx, root, atomicfile.TempPrefix+"*"); err != nil {
+		if err := credentials.Ignore(ctx, root, unfinished); err != nil {
 			return Creation{}, err
 		}
 	}

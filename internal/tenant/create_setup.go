@@ -48,14 +48,14 @@ func (s *Setup) Steps() []string {
 func (s *Setup) Describe() string {
 	var text strings.Builder
 	if len(s.stale) > 0 {
-		fmt.Fprintf(&text, "Put this, between marks, into %s in %s:\n\n", strings.Join(s.stale, ", "), diff.Visible(s.root))
+		fmt.Fprintf(&text, "Drawbridge can add this, between marks, to %s in %s:\n\n", strings.Join(s.stale, ", "), diff.Visible(s.root))
 		for line := range strings.Lines(guidance.Text) {
 			text.WriteString(strings.TrimRight("    "+line, " \r\n") + "\n")
 		}
 		text.WriteString("\n")
 	}
 	if s.clients != nil && s.clients.Pending() > 0 {
-		text.WriteString("Add Drawbridge to your coding clients, for all your projects:\n\n")
+		text.WriteString("Drawbridge can add itself to your coding clients, for all your projects:\n\n")
 		_ = s.clients.Show(&text, false) // a builder cannot fail
 	}
 	return strings.TrimRight(text.String(), "\n") + "\n"

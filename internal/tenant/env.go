@@ -62,8 +62,10 @@ func (t *Tenant) WriteEnv(ctx context.Context, name string) (Env, error) {
 		return Env{}, fault.New(fault.InvalidState, "%s has a stray quote, which would hide the new settings", name).
 			Then("close or remove the quote, or choose another file with --file")
 	}
-	if err := credentials.Ignore(ctx, t.root, name); err != nil {
-		return Env{}, err
+	for _, rule := range []string{name, unfinished} {
+		if err := credentials.Ignore(ctx, t.root, rule); err != nil {
+			return Env{}, err
+		}
 	}
 	env.File, env.Inactive = name, inactive
 	return env, atomicfile.Write(filepath.Join(t.root, name), []byte(text), 0o600)

@@ -3,6 +3,7 @@
 package tenant_test
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"os"
@@ -20,6 +21,7 @@ import (
 	"drawbridge/internal/tenant/remote"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/hubtest"
+	"drawbridge/internal/testkit/mcptest"
 	"drawbridge/internal/testkit/pgtest"
 )
 
@@ -45,9 +47,7 @@ func newProject(t *testing.T, hubURL string) *project {
 
 func (p *project) must(err error) {
 	p.Helper()
-	if err != nil {
-		p.Fatal(err)
-	}
+	testkit.Must(p, err)
 }
 
 func (p *project) want(text string, parts ...string) {
@@ -92,10 +92,7 @@ func (p *project) connect() *mcp.ClientSession {
 	if p.session == nil {
 		cmd := p.command("mcp", "--toolsets", "backend")
 		cmd.Stderr = &p.log
-		var err error
-		p.session, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(p.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-		p.must(err)
-		p.Cleanup(func() { _ = p.session.Close() })
+		p.session = mcptest.Connect(p, cmd)
 	}
 	return p.session
 }
@@ -161,6 +158,7 @@ func TestEnvIsPrivateIgnoredAndShownByName(t *testing.T) {
 		t.Errorf("the file has mode %v, or the management key", info.Mode())
 	}
 	testkit.Git(t, p.root, "check-ignore", ".env.local")
+	testkit.Git(t, p.root, "check-ignore", ".drawbridge-tmp-left-by-a-crash")
 	testkit.Git(t, p.root, "add", "-f", ".env.local")
 	p.want(p.run("tenant", "env"), "git tracks .env.local", "exit status 1")
 	p.must(os.Symlink("README.md", filepath.Join(p.root, ".env")))
@@ -179,6 +177,8 @@ func TestAClaimOnTheEmbeddedHubIsConfirmedOnTheTerminal(t *testing.T) {
 	for _, step := range [][2]string{{"n\n", "ephemeral"}, {"y\n", "claimed"}} {
 		cmd := p.command("tenant", "claim")
 		terminal, err := pty.Start(cmd)
+		p.must(err)
+		_, err = bufio.NewReader(terminal).ReadString(']') // keys typed before "[y/N]" are dropped
 		p.must(err)
 		_, err = terminal.WriteString(step[0])
 		p.must(err)

@@ -13,7 +13,6 @@ import (
 
 	"drawbridge/internal/backend"
 	"drawbridge/internal/home"
-	"drawbridge/internal/hub"
 	"drawbridge/internal/tenant/credentials"
 	"drawbridge/internal/tenant/hubs"
 	"drawbridge/internal/tenant/remote"
@@ -122,10 +121,7 @@ func (t *Tenant) Claim(ctx context.Context) (Claim, error) {
 }
 
 // Embedded reports whether the tenant is on the user's embedded hub.
-func (t *Tenant) Embedded() bool {
-	address, err := hub.LastURL(t.home.Path("hub"))
-	return err == nil && address == t.client.URL
-}
+func (t *Tenant) Embedded() bool { return hubs.IsEmbedded(t.home, t.client.URL) }
 
 // Approve completes a claim on the embedded hub. The person must have confirmed it.
 func (t *Tenant) Approve(ctx context.Context, claim Claim) error {

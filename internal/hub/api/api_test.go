@@ -3,6 +3,7 @@ package api_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -271,4 +272,12 @@ func feedback(w *world) {
 	}
 	w.call("POST /api/feedback/service", key, `{"feedback":"more"}`, 429)
 	w.check(w.count("feedback WHERE body = 'très bien'") == 20, "feedback was not appended")
+	for range 4 {
+		w.exec(fmt.Sprint("DELETE FROM rate_limits WHERE ends_at < ", time.Now().Add(time.Hour).UnixMilli()))
+		for range 20 {
+			w.call("POST /api/feedback/service", key, `{"feedback":"more"}`, 200)
+		}
+	}
+	w.exec(fmt.Sprint("DELETE FROM rate_limits WHERE ends_at < ", time.Now().Add(time.Hour).UnixMilli()))
+	w.call("POST /api/feedback/service", key, `{"feedback":"more"}`, 429, "100 feedback messages a day")
 }

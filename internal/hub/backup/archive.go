@@ -29,6 +29,7 @@ type Manifest struct {
 	Tenants   int        `json:"tenants"`
 	Tables    []string   `json:"tables"`
 	Resources []Resource `json:"resources"`
+	Grace     bool       `json:"grace,omitempty"` // whether the hub kept expired tenants for a while
 }
 
 // A Resource has its data in the archive.
@@ -102,12 +103,15 @@ func (a *Archive) verify() error {
 	for _, r := range a.Resources {
 		names = append(names, r.entry())
 	}
+	listed := map[string]*zip.File{}
 	for _, name := range names {
 		// Reading an entry to its end checks its checksum.
 		if err := a.read(name, func(r io.Reader) error { _, err := io.Copy(io.Discard, r); return err }); err != nil {
 			return err
 		}
+		listed[name] = a.entries[name]
 	}
+	a.entries = listed // any other is part of a resource that was removed during the backup
 	return nil
 }
 

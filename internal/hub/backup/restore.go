@@ -15,12 +15,9 @@ import (
 	"drawbridge/internal/hub/tenancy"
 )
 
-// A Probe reports whether a resource is already on its server.
-type Probe func(context.Context, offering.Offering, offering.Resource) (bool, error)
-
 // Fill puts the archive's rows into a new store, and checks that every resource
 // has a place to go. It touches nothing outside the store.
-func (a *Archive) Fill(ctx context.Context, s *store.Store, tenants *tenancy.Service, exists Probe) error {
+func (a *Archive) Fill(ctx context.Context, s *store.Store, tenants *tenancy.Service) error {
 	if known, err := schemaOf(ctx, s); err != nil {
 		return err
 	} else if a.Schema > known {
@@ -50,6 +47,16 @@ func (a *Archive) Fill(ctx context.Context, s *store.Store, tenants *tenancy.Ser
 	})
 }
 
+func exists(ctx context.Context, o offering.Offering, res offering.Resource) (bool, error) {
+	if o, ok := o.(interface {
+		Exists(context.Context, offering.Resource) (bool, error)
+	}); ok {
+		return o.Exists(ctx, res)
+	}
+	stored, err := o.Stored(ctx, res)
+	return stored > 0, err
+}
+
 // Unfinished reports whether a store was filled and its resources were not.
 func Unfinished(ctx context.Context, s *store.Store) (found bool, err error) {
 	err = s.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM hub_settings WHERE name = 'restoring')`).Scan(&found)
@@ -59,7 +66,7 @@ func Unfinished(ctx context.Context, s *store.Store) (found bool, err error) {
 // Import makes each resource that [Archive.Fill] recorded, with its data.
 func (a *Archive) Import(ctx context.Context, s *store.Store, tenants *tenancy.Service) error {
 	err := each(ctx, tenants, func(o offering.Offering, held tenancy.Held) error {
-		if err := crashpoint.Do("import "+held.Name, func() error { return a.importOne(ctx, s, o, held) }); err != nil {
+		if err := crashpoint.Do("import "+held.Name, func() error { return a.importOne(ctx, o, held) }); err != nil {
 			return fmt.Errorf("restoring the %s of tenant %s: %w", held.Name, held.Tenant, err)
 		}
 		return nil
@@ -70,25 +77,20 @@ func (a *Archive) Import(ctx context.Context, s *store.Store, tenants *tenancy.S
 	return err
 }
 
-func (a *Archive) importOne(ctx context.Context, s *store.Store, o offering.Offering, held tenancy.Held) error {
+func (a *Archive) importOne(ctx context.Context, o offering.Offering, held tenancy.Held) error {
 	if err := o.Provision(ctx, held.Resource); err != nil {
 		return err
 	}
-	// A resource that was removed during the backup has a row and no data.
-	if name := (Resource{held.Tenant, held.Name}).entry(); a.entries[name] != nil {
-		if err := a.read(name, func(r io.Reader) error { return o.Import(ctx, held.Resource, r) }); err != nil {
+	if native, ok := o.(offering.Native); ok && held.Shut {
+		if err := native.SetPaused(ctx, held.Resource, true); err != nil {
 			return err
 		}
 	}
-	native, ok := o.(offering.Native)
-	if !ok {
+	name := Resource{held.Tenant, held.Name}.entry()
+	if a.entries[name] == nil { // removed during the backup, so it has a row and no data
 		return nil
 	}
-	var shut int
-	if err := s.QueryRowContext(ctx, `SELECT shut FROM resources WHERE tenant = $1 AND name = $2`, held.Tenant, held.Name).Scan(&shut); err != nil || shut == 0 {
-		return err
-	}
-	return native.SetPaused(ctx, held.Resource, true)
+	return a.read(name, func(r io.Reader) error { return o.Import(ctx, held.Resource, r) })
 }
 
 // Unimport removes whatever [Archive.Import] made, even after ctx has ended.

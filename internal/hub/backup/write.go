@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/store"
@@ -24,6 +25,7 @@ type writer struct {
 // and each resource is as it was a little later.
 func Write(ctx context.Context, out io.Writer, s *store.Store, tenants *tenancy.Service) (Manifest, error) {
 	w := &writer{Manifest{Version: version, Created: time.Now().UTC(), Tables: Tables, Resources: []Resource{}}, zip.NewWriter(out)}
+	w.Grace = tenants.Config().Grace > 0
 	for _, step := range []func() error{
 		func() error { return w.addStore(ctx, s) },
 		func() error { return w.addResources(ctx, tenants) },
@@ -75,11 +77,15 @@ func (w *writer) addStore(ctx context.Context, s *store.Store) error {
 func (w *writer) addResources(ctx context.Context, tenants *tenancy.Service) error {
 	return each(ctx, tenants, func(o offering.Offering, held tenancy.Held) error {
 		r := Resource{held.Tenant, held.Name}
-		if err := w.add(r.entry(), func(out io.Writer) error { return o.Export(ctx, held.Resource, out) }); err != nil {
+		failure := w.add(r.entry(), func(out io.Writer) error {
+			return crashpoint.Do("export "+held.Name, func() error { return o.Export(ctx, held.Resource, out) })
+		})
+		// Tenants expire, and remove resources, while a hub is backed up.
+		if still, err := tenants.Holds(ctx, held); err != nil || !still {
 			return err
 		}
 		w.Resources = append(w.Resources, r)
-		return nil
+		return failure
 	})
 }
 

@@ -34,7 +34,7 @@ func (s *Service) StartClaim(ctx context.Context, t Tenant) (Claim, error) {
 	if err := s.claimable(ctx, t); err != nil {
 		return Claim{}, err
 	}
-	if err := s.limit(ctx, "claim links", t.ID, claimsPerMinute); err != nil {
+	if err := s.limit(ctx, "claim links", t.ID, claimsPerMinute, perMinute); err != nil {
 		return Claim{}, err
 	}
 	token, wait := store.Token(), store.Token()

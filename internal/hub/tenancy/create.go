@@ -6,11 +6,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"strings"
 	"time"
 
+	"drawbridge/internal/backend"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/store"
 )
@@ -65,15 +65,15 @@ func (s *Service) Create(ctx context.Context, c Creation) (Credentials, error) {
 	}
 	var retry sql.NullString
 	if c.IdempotencyKey != "" {
-		if err := c.checkKey(); err != nil {
-			return Credentials{}, err
+		if err := backend.CheckIdempotencyKey(c.IdempotencyKey, c.Account == ""); err != nil {
+			return Credentials{}, offering.Invalid("%v", err)
 		}
 		retry = sql.NullString{String: s.db.Hash("creation\x00" + c.Account + "\x00" + c.IdempotencyKey), Valid: true}
 		if made, err := s.replay(ctx, retry.String); !errors.Is(err, sql.ErrNoRows) {
 			return made, err
 		}
 	}
-	if err := s.limit(ctx, "new tenants", c.Address, s.config.CreationsPerMinute); err != nil {
+	if err := s.limit(ctx, "new tenants", c.Address, s.config.CreationsPerMinute, perMinute); err != nil {
 		return Credentials{}, err
 	}
 	made := Credentials{
@@ -128,35 +128,6 @@ func (s *Service) Credentials(ctx context.Context, t Tenant) (Credentials, error
 	}
 	management, application, _ := strings.Cut(keys, " ")
 	return Credentials{t, management, application, s.config.URL}, nil
-}
-
-func (c Creation) checkKey() error {
-	if !plain(c.IdempotencyKey) || len(c.IdempotencyKey) < 8 {
-		return offering.Invalid("idempotency_key must be 8 to 128 letters, digits, dashes and underscores")
-	}
-	if c.Account == "" && capacity(c.IdempotencyKey) < 128 {
-		return offering.Invalid("without sign-in, whoever knows the idempotency_key gets the tenant's keys, so it must be at least 128 random bits; send 32 or more random hex digits, or leave it out")
-	}
-	return nil
-}
-
-// capacity is the most bits that key can hold, going by the smallest usual
-// alphabet that it fits. Randomness cannot be checked, only plain repetition.
-func capacity(key string) float64 {
-	distinct := map[rune]bool{}
-	for _, c := range key {
-		distinct[c] = true
-	}
-	bare := strings.ReplaceAll(key, "-", "")
-	switch {
-	case len(distinct) < 7:
-		return 0
-	case strings.Trim(bare, "0123456789abcdefABCDEF") == "":
-		return 4 * float64(len(bare))
-	case key == strings.ToLower(key) || key == strings.ToUpper(key):
-		return math.Log2(38) * float64(len(key))
-	}
-	return 6 * float64(len(key))
 }
 
 // random returns up to 26 lower-case letters and digits, of five bits each.

@@ -10,7 +10,10 @@ import (
 	"drawbridge/internal/hub/offering"
 )
 
-const feedbackPerMinute = 20
+const (
+	feedbackPerMinute = 20
+	feedbackPerDay    = 100 // since it is kept for good, and counts against no cap
+)
 
 // Feedback adds text to what t has told the hub's operator, even while t is paused.
 func (s *Service) Feedback(ctx context.Context, t Tenant, text string) error {
@@ -22,7 +25,10 @@ func (s *Service) Feedback(ctx context.Context, t Tenant, text string) error {
 	if text == "" {
 		return offering.Invalid("feedback is empty; say what happened")
 	}
-	if err := s.limit(ctx, "feedback messages", t.ID, feedbackPerMinute); err != nil {
+	if err := s.limit(ctx, "feedback messages", t.ID, feedbackPerMinute, perMinute); err != nil {
+		return err
+	}
+	if err := s.limit(ctx, "feedback messages", t.ID, feedbackPerDay, perDay); err != nil {
 		return err
 	}
 	_, err := s.db.ExecContext(ctx, `INSERT INTO feedback (id, tenant, body, created_at) VALUES ($1, $2, $3, $4)`,

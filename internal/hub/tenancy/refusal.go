@@ -24,15 +24,22 @@ type Stopped struct {
 
 func (s *Stopped) Unwrap() error { return s.Refusal }
 
-// limit allows whoever is named n of something a minute.
-func (s *Service) limit(ctx context.Context, what, who string, n int) error {
-	wait, err := s.db.Limit(ctx, what+" "+who, n, time.Minute)
+type window struct {
+	name   string
+	length time.Duration
+}
+
+var perMinute, perDay = window{"a minute", time.Minute}, window{"a day", 24 * time.Hour}
+
+// limit allows whoever is named n of something in a window.
+func (s *Service) limit(ctx context.Context, what, who string, n int, per window) error {
+	wait, err := s.db.Limit(ctx, what+" "+per.name+" "+who, n, per.length)
 	if err != nil || wait == 0 {
 		return err
 	}
 	wait = (wait + time.Second - 1).Truncate(time.Second)
 	return &Limited{offering.Refuse(http.StatusTooManyRequests, "rate_limited",
-		"the limit of %d %s a minute is reached; try again in %d seconds", n, what, wait/time.Second), wait}
+		"the limit of %d %s %s is reached; try again in %d seconds", n, what, per.name, wait/time.Second), wait}
 }
 
 // running refuses a tenant that is paused or expired.

@@ -75,7 +75,17 @@ func (s *Service) active(ctx context.Context, t Tenant, name string) (offering.R
 // Held is a resource, with the name of its offering.
 type Held struct {
 	Name string
+	Shut bool // whether its native way in is not open
 	offering.Resource
+}
+
+// Holds reports whether a resource has not been removed since it was listed.
+func (s *Service) Holds(ctx context.Context, held Held) (bool, error) {
+	now, err := s.active(ctx, Tenant{ID: held.Tenant}, held.Name)
+	if _, removed := errors.AsType[*offering.Refusal](err); removed {
+		return false, nil
+	}
+	return now.Secret == held.Secret, err
 }
 
 // Resources lists every tenant's active resources.
@@ -84,15 +94,15 @@ func (s *Service) Resources(ctx context.Context) ([]Held, error) {
 		record
 		owner Tenant
 	}
-	rows, err := store.All(ctx, s.db, func(r *row) []any { return []any{&r.tenant, &r.name, &r.sealed, &r.owner.Lifecycle} }, `
-		SELECT r.tenant, r.name, r.sealed_secret, t.lifecycle FROM resources r JOIN tenants t ON t.id = r.tenant
+	rows, err := store.All(ctx, s.db, func(r *row) []any { return []any{&r.tenant, &r.name, &r.sealed, &r.way, &r.owner.Lifecycle} }, `
+		SELECT r.tenant, r.name, r.sealed_secret, r.shut, t.lifecycle FROM resources r JOIN tenants t ON t.id = r.tenant
 		WHERE r.status = 'active' ORDER BY r.tenant, r.name`)
 	if err != nil {
 		return nil, err
 	}
 	held := make([]Held, len(rows))
 	for i, r := range rows {
-		held[i].Name = r.name
+		held[i].Name, held[i].Shut = r.name, r.way != wayOpen
 		if held[i].Resource, err = s.unseal(r.owner, r.record); err != nil {
 			return nil, err
 		}

@@ -93,29 +93,38 @@ func Logout(ctx context.Context) (Departure, error) {
 		return Departure{}, err
 	}
 	defer s.close()
-	gone := s.revoke(ctx)
+	saved, gone := s.leaving()
+	gone = gone.revoke(ctx, saved)
 	if err := os.Remove(s.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Departure{}, fault.New(fault.Unavailable, "cannot remove your sign-in: %w", err).Then("remove it yourself")
 	}
 	return gone, nil
 }
 
-// revoke asks less of the file than load does: tokens that others could read,
+// leaving asks less of the file than load does: tokens that others could read,
 // or that are for a retired resource, need revoking most.
-func (s *store) revoke(ctx context.Context) Departure {
+func (s *store) leaving() (grant, Departure) {
 	saved, _, err := s.read()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return Departure{}
+		return grant{}, Departure{}
 	case err != nil:
-		return Departure{Removed: true, NotRevoked: err}
+		return grant{}, Departure{Removed: true, NotRevoked: err}
 	case !saved.revocable():
-		return Departure{Removed: true, NotRevoked: s.unusable("is incomplete")}
+		return grant{}, Departure{Removed: true, NotRevoked: s.unusable("is incomplete")}
 	}
-	if err = wake(ctx, saved.Hub); err == nil {
-		err = revoke(ctx, saved)
+	return saved, Departure{Removed: true, Hub: saved.Hub}
+}
+
+// revoke ends g, if there is a hub to tell.
+func (d Departure) revoke(ctx context.Context, g grant) Departure {
+	if d.Hub == "" {
+		return d
 	}
-	return Departure{Removed: true, Hub: saved.Hub, NotRevoked: err}
+	if d.NotRevoked = wake(ctx, d.Hub); d.NotRevoked == nil {
+		d.NotRevoked = revoke(ctx, g)
+	}
+	return d
 }
 
 // wake starts the embedded hub if hubURL is its address, and fails if another

@@ -15,7 +15,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
+	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/testkit"
 )
 
@@ -252,6 +254,25 @@ func TestARefusalKeepsTheEarlierSignInAndASuccessRevokesIt(t *testing.T) {
 	if _, err := m.login(t, "state=STATE&code=c"); err != nil || m.revocations.Load() != 1 {
 		t.Errorf("got %v after %d revocations", err, m.revocations.Load())
 	}
+}
+
+func TestASignInThatCannotBeSavedKeepsTheEarlierOne(t *testing.T) {
+	m := newMock(t)
+	m.save(t)
+	m.token = m.issue(refreshToken, "mcp_rt_"+strings.Repeat("n", 43))
+	crashpoint.Hook = func(step string) error { return map[string]error{"write " + fileName: os.ErrPermission}[step] }
+	defer func() { crashpoint.Hook = nil }()
+	_, err := m.login(t, "state=STATE&code=c")
+	if wantError(t, err, "cannot save"); m.revocations.Load() != 0 {
+		t.Error("the earlier sign-in was revoked")
+	}
+}
+
+func TestTheWaitForTheBrowserEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := new(callback).await(t.Context())
+		wantError(t, err, "no answer came from the browser in 3 minutes")
+	})
 }
 
 func TestALinkedDotfilesFolderWorksAndGitIgnoresTheTokens(t *testing.T) {

@@ -73,8 +73,11 @@ func replace(ctx context.Context, dir string, g grant) (Departure, error) {
 		return Departure{}, err
 	}
 	defer s.close()
-	earlier := s.revoke(ctx)
-	return earlier, s.save(g)
+	old, earlier := s.leaving()
+	if err := s.save(g); err != nil {
+		return Departure{}, err
+	}
+	return earlier.revoke(ctx, old), nil
 }
 
 func random() string {

@@ -28,6 +28,12 @@ const (
 // dataFolder is where `hub status` and `hub stop` look by default.
 func dataFolder(h *home.Home) string { return h.Path("hub") }
 
+// IsEmbedded reports whether address is that of the user's own hub.
+func IsEmbedded(h *home.Home, address string) bool {
+	last, err := hub.LastURL(dataFolder(h))
+	return err == nil && last == address
+}
+
 // embedded returns the URL of the user's own hub, which it starts if need be.
 func embedded(ctx context.Context, h *home.Home) (string, error) {
 	p, err := hub.Find(ctx, dataFolder(h))

@@ -71,13 +71,6 @@ func (u *user) create() *hub.Process {
 	return p
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestTheEmbeddedHubComesBackWithItsAddressAndData(t *testing.T) {
 	u := newUser(t)
 	first := u.create()
@@ -93,10 +86,10 @@ func TestTheEmbeddedHubComesBackWithItsAddressAndData(t *testing.T) {
 	u.says("Running at "+first.URL, "hub", "status")
 
 	second, err := hub.Find(t.Context(), u.data())
-	check(t, err)
+	testkit.Must(t, err)
 	process, err := os.FindProcess(second.PID)
-	check(t, err)
-	check(t, process.Kill())
+	testkit.Must(t, err)
+	testkit.Must(t, process.Kill())
 	u.says("sqlite", "tenant", "status")
 }
 
@@ -111,19 +104,19 @@ func TestAProgramThatTookThePortGetsNoKey(t *testing.T) {
 		}
 		_, _ = w.Write([]byte("{}"))
 	}))
-	check(t, other.Listener.Close())
+	testkit.Must(t, other.Listener.Close())
 	var err error
 	other.Listener, err = net.Listen("tcp", p.Address)
-	check(t, err)
+	testkit.Must(t, err)
 	other.Start()
 	defer other.Close()
 	u.says("cannot have its port", "tenant", "status")
 
 	// The folder is in use while a hub starts, and its record is then stale.
 	lock := flock.New(filepath.Join(u.data(), "hub.lock"))
-	check(t, lock.Lock())
+	testkit.Must(t, lock.Lock())
 	u.says("does not answer", "tenant", "status")
-	check(t, lock.Close())
+	testkit.Must(t, lock.Close())
 	if keys.Load() != 0 {
 		t.Errorf("the other program got %d requests", keys.Load())
 	}
@@ -137,13 +130,13 @@ func TestAnExpiredTenantIsWarnedAndCanBeClaimedWithoutAnAccount(t *testing.T) {
 	u.must("tenant", "provision", "sqlite")
 	u.must("hub", "stop")
 	db, err := hub.OpenStore(t.Context(), hub.Config{Data: u.data()})
-	check(t, err)
+	testkit.Must(t, err)
 	_, err = db.ExecContext(t.Context(), `UPDATE tenants SET expires_at = $1`, time.Now().AddDate(0, -2, 0).UnixMilli())
-	check(t, err)
-	check(t, db.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, db.Close())
 
 	t.Run("a plain hub on the folder keeps the data too", func(t *testing.T) {
-		check(t, hubtest.Start(t, hub.Config{Data: u.data(), Listen: p.Address}).Tenants.Sweep(t.Context()))
+		testkit.Must(t, hubtest.Start(t, hub.Config{Data: u.data(), Listen: p.Address}).Tenants.Sweep(t.Context()))
 	})
 
 	// The week starts with the warning, however long the person was away.

@@ -5,7 +5,6 @@ package hubs
 import (
 	"cmp"
 	"context"
-	"net/netip"
 	"net/url"
 	"os"
 	"strconv"
@@ -14,14 +13,12 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
 	"drawbridge/internal/hub"
+	"drawbridge/internal/loopback"
+	"drawbridge/internal/tenant/credentials"
 )
 
-const (
-	// Env names the variable that chooses a hub, ahead of the user's config.toml.
-	Env = "DRAWBRIDGE_HUB_URL"
-	// Cohesivity is the hub of a .cohesivity that names none.
-	Cohesivity = "https://cohesivity.ai"
-)
+// Env names the variable that chooses a hub, ahead of the user's config.toml.
+const Env = "DRAWBRIDGE_HUB_URL"
 
 // Configured returns the hub that the user has chosen, or "" for the embedded one.
 func Configured(h *home.Home) (string, error) {
@@ -45,7 +42,7 @@ func Chosen(ctx context.Context, h *home.Home) (string, error) {
 // own; so ask again before each call.
 func For(ctx context.Context, h *home.Home, named string) (string, error) {
 	if named == "" {
-		return Cohesivity, nil
+		return credentials.Service, nil
 	}
 	address, err := origin(named, "hub_url in .cohesivity")
 	if err != nil {
@@ -53,7 +50,7 @@ func For(ctx context.Context, h *home.Home, named string) (string, error) {
 	}
 	inEnvironment, envErr := fromEnvironment()
 	inConfig, configErr := fromConfig(h)
-	if address == inEnvironment || address == inConfig || address == Cohesivity {
+	if address == inEnvironment || address == inConfig || address == credentials.Service {
 		return address, nil
 	}
 	last, err := hub.LastURL(dataFolder(h))
@@ -91,8 +88,7 @@ func origin(address, source string) (string, error) {
 		u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
 		return "", fault.New(fault.InvalidInput, "%s must be a scheme and a host, with no path or password", source).Then("write the like of https://hub.example.com")
 	}
-	ip, _ := netip.ParseAddr(u.Hostname()) // a name is not a loopback address
-	if u.Scheme == "http" && !ip.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost") {
+	if !loopback.OrHTTPS(u) {
 		return "", fault.New(fault.InvalidInput, "%s would send keys unencrypted", source).Then("use https; http is only for a hub on this machine")
 	}
 	usual := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]

@@ -40,7 +40,7 @@ func TestAProjectOnlyPicksAmongTheUsersHubs(t *testing.T) {
 	}
 	t.Setenv(Env, "https://other.test")
 	for named, want := range map[string]string{
-		"https://team.test": "https://team.test", "https://OTHER.test/": "https://other.test", "": Cohesivity,
+		"https://team.test": "https://team.test", "https://OTHER.test/": "https://other.test", "": "https://cohesivity.ai",
 		"https://team.test:8443": "", "http://127.0.0.1:1": "",
 	} {
 		if got, err := For(t.Context(), h, named); got != want || fault.Is(err, fault.AccessDenied) != (want == "") {

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"os"
@@ -15,9 +16,10 @@ import (
 	"drawbridge/internal/hub/offering"
 )
 
-// Export writes pg_dump's custom format.
+// Export writes pg_dump's custom format. It gives up on a table that a native
+// client keeps locked for longer than any statement may run.
 func (o *Offering) Export(ctx context.Context, res offering.Resource, w io.Writer) error {
-	return o.runAsTenant(ctx, res, nil, w, "pg_dump", "--format=custom")
+	return o.runAsTenant(ctx, res, nil, w, "pg_dump", "--format=custom", fmt.Sprint("--lock-wait-timeout=", (3*o.limits.Time).Milliseconds()))
 }
 
 // Import implements [offering.Offering].

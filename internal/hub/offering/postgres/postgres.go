@@ -163,6 +163,13 @@ func (o *Offering) Stored(ctx context.Context, res offering.Resource) (size int6
 	return max(size-empty, 0), err
 }
 
+// Exists reports whether the server has the tenant's database, which may be too
+// small to count as storing anything.
+func (o *Offering) Exists(ctx context.Context, res offering.Resource) (found bool, err error) {
+	err = o.admin.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_database WHERE datname = $1)", name(res)).Scan(&found)
+	return found, err
+}
+
 // Ping implements [offering.Offering].
 func (o *Offering) Ping(ctx context.Context) error { return o.admin.Ping(ctx) }
 

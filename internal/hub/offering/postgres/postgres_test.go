@@ -69,6 +69,7 @@ func TestOffering(t *testing.T) {
 		t.Run("types", func(t *testing.T) { types(t, o) })
 		t.Run("confined", func(t *testing.T) { confined(t, o) })
 		t.Run("sessions are reset", func(t *testing.T) { reset(t, o) })
+		t.Run("an export does not wait for ever", func(t *testing.T) { lockedTable(t, o) })
 	})
 	t.Run("as a lesser admin", func(t *testing.T) {
 		t.Parallel()
@@ -112,6 +113,7 @@ func confined(t *testing.T, o *Offering) {
 
 func reset(t *testing.T, o *Offering) {
 	c := querytest.NewTenant(t, o)
+	const insert = `{"query":"INSERT INTO agents VALUES ($1) RETURNING code","params":["007"]}`
 	process := c.Ask("SELECT pg_backend_pid()")
 	c.Expect(
 		"SET search_path = nowhere", ok,
@@ -120,6 +122,8 @@ func reset(t *testing.T, o *Offering) {
 		"SELECT * FROM pg_locks WHERE locktype = 'advisory'", `"rowCount":0`,
 		`{"statements":[{"query":"CREATE TABLE half ()"},{"query":"DO $$ BEGIN COMMIT; END $$"}]}`, "invalid transaction termination",
 		"SELECT * FROM half", "does not exist",
+		"CREATE TABLE agents (code int)", ok, insert, `{"code":7}`,
+		"ALTER TABLE agents ALTER code TYPE text", ok, insert, `{"code":"007"}`,
 		"SELECT pg_backend_pid()", process,
 		"ALTER ROLE CURRENT_USER PASSWORD 'changed'", ok,
 	)
@@ -186,6 +190,17 @@ func crashedExport(t *testing.T, o *Offering) {
 	testkit.Must(t, o.SetPaused(t.Context(), c.Resource, false))
 	testkit.Must(t, o.Export(t.Context(), c.Resource, io.Discard))
 	testkit.Must(t, native(t, address))
+}
+
+func lockedTable(t *testing.T, o *Offering) {
+	c := querytest.NewTenant(t, o)
+	c.Expect("CREATE TABLE notes ()", ok)
+	conn, err := pgx.Connect(t.Context(), o.ConnectionString(c.Resource))
+	testkit.Must(t, err)
+	defer conn.Close(t.Context())
+	_, err = conn.Exec(t.Context(), "BEGIN; LOCK notes")
+	testkit.Must(t, err)
+	fails(t, o.Export(t.Context(), c.Resource, io.Discard), "LOCK TABLE")
 }
 
 func halfDone(t *testing.T, o *Offering) {

@@ -41,6 +41,9 @@ func (o *Offering) Serve(w http.ResponseWriter, r *http.Request, res offering.Re
 
 // run sends the statements and the session's reset in one round trip, and
 // reports whether the reset worked.
+//
+// Nothing stays prepared. A prepared statement keeps its parameters' types through
+// ALTER TABLE, and could then store "007" in a text column as 7.
 func (s *session) run(ctx context.Context, statements []query.Statement, out *query.Results) (clean bool, err error) {
 	// Only an explicit transaction keeps a procedure from committing half a batch.
 	batch := len(statements) > 1

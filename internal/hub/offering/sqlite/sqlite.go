@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	lib "modernc.org/sqlite/lib"
 
@@ -29,7 +30,10 @@ type Offering struct {
 
 var _ offering.Offering = (*Offering)(nil)
 
-// New creates dir if it is missing.
+// snapshotPrefix begins the name of a copy that is being exported.
+const snapshotPrefix = ".export-"
+
+// New creates dir if it is missing, and frees the copies that a killed backup left.
 func New(dir string, limits query.Limits) (*Offering, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -37,6 +41,15 @@ func New(dir string, limits query.Limits) (*Offering, error) {
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
+	}
+	entries, _ := os.ReadDir(dir) // Ping reports a folder that cannot be used
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), snapshotPrefix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
 	}
 	return &Offering{dir, limits.OrDefaults(), query.NewTurns(1, 16)}, nil
 }
@@ -125,7 +138,7 @@ func (o *Offering) Stored(_ context.Context, res offering.Resource) (int64, erro
 
 // Export writes a consistent copy of the database file.
 func (o *Offering) Export(ctx context.Context, res offering.Resource, w io.Writer) error {
-	snapshot, err := os.CreateTemp(o.dir, ".export-")
+	snapshot, err := os.CreateTemp(o.dir, snapshotPrefix)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/querytest"
@@ -68,5 +69,18 @@ func TestTheFileStopsAtItsCapAndShrinks(t *testing.T) {
 	c.Expect("DELETE FROM big", `"rowCount":100`)
 	if after, _ := o.Stored(t.Context(), c.Resource); before < 300_000 || after > 20_000 {
 		t.Errorf("%d bytes, then %d", before, after)
+	}
+}
+
+func TestWhatAKilledBackupLeftIsFreed(t *testing.T) {
+	dir := testkit.Folder(t, map[string]string{".export-1": "", ".export-2": "", "t-1.db": ""})
+	yesterday := time.Now().Add(-24 * time.Hour)
+	for _, name := range []string{".export-1", "t-1.db"} {
+		testkit.Must(t, os.Chtimes(filepath.Join(dir, name), yesterday, yesterday))
+	}
+	_, err := New(dir, querytest.Limits)
+	testkit.Must(t, err)
+	if left, _ := os.ReadDir(dir); len(left) != 2 || left[0].Name() != ".export-2" {
+		t.Errorf("left: %v", left)
 	}
 }
