@@ -162,6 +162,28 @@ func TestARealCLIsConversationGoesThroughTheGate(t *testing.T) {
 	}
 }
 
+func TestOpencodeInACopyKeepsItsConversationAndNoPrograms(t *testing.T) {
+	atDesk(t, func(t *testing.T, d *desk) {
+		const data = ".local/share/opencode/"
+		d.plays()
+		d.turn(agent.Success, "Make the database.", "run", "opencode", "--isolation", "copy")
+		d.WriteHome(data+"snapshot/x/config", "mine")
+		d.plays(vendorcli.Shell(`for d in ~/` + data + ` ` + d.Home + `/` + data + `; do
+			mkdir -p $d/bin $d/snapshot/x; echo run > $d/bin/x; echo run > $d/snapshot/x/config; done; echo {} > ~/` + data + `auth.json`))
+		d.turn(agent.Success, "Remember the kingfisher.", "run", "opencode", "--isolation", "copy")
+		for name, want := range map[string]string{"bin/x": "", "snapshot/x/config": "mine", "auth.json": "{}\n"} {
+			if got, _ := os.ReadFile(filepath.Join(d.Home, data, name)); string(got) != want {
+				t.Errorf("%s holds %q, want %q", name, got, want)
+			}
+		}
+		d.plays()
+		d.turn(agent.Success, "Which bird?", "continue")
+		if !strings.Contains(d.heard().Conversation, "kingfisher") {
+			t.Error("the conversation was not kept")
+		}
+	})
+}
+
 func TestARealCLICannotWriteInPlanMode(t *testing.T) {
 	withEachCLI(t, vendorcli.All, func(t *testing.T, d *desk, cli *vendorcli.CLI) {
 		notes := t.TempDir()

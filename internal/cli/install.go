@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
 	"drawbridge/internal/install"
 )
 
@@ -86,7 +86,7 @@ func (a *app) installer(cmd *cobra.Command, makePlan func(install.Options) (*ins
 		case len(plan.Changes) == 0:
 			say("%s", ifEmpty)
 		case written > 0:
-			say("Changed %s. %s", countFiles(written), afterwards)
+			say("Changed %s. %s", gate.Count(written, "file"), afterwards)
 		case plan.Pending() > 0 || plan.Err() != nil:
 			say("Nothing was written.")
 		default:
@@ -108,13 +108,5 @@ func (a *app) agreeTo(ctx context.Context, plan *install.Plan) (bool, error) {
 			return false, err
 		}
 	}
-	answer, err := c.ask(ctx, fmt.Sprintf("\nChange %s? [y/N] ", countFiles(plan.Pending())))
-	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
-}
-
-func countFiles(n int) string {
-	if n == 1 {
-		return "1 file"
-	}
-	return fmt.Sprintf("%d files", n)
+	return c.confirm(ctx, "\nChange "+gate.Count(plan.Pending(), "file")+"?")
 }

@@ -152,6 +152,7 @@ func (a *app) runs() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use: "runs [JOB]", Short: "List agents' jobs, or show one",
+		Long: "List agents' jobs, or show one. JOB is a job's ID, or the start of one.",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 || wait && len(args) == 0 {
 				return usagef("give one job's ID, or the start of one")
@@ -179,7 +180,7 @@ func (a *app) runs() *cobra.Command {
 			return errors.Join(printTable("JOB CLI STATUS AGE PLAN LABEL TASK", rows), unreadable)
 		}),
 	}
-	cmd.Flags().BoolVar(&wait, "wait", false, "follow the job until it ends")
+	cmd.Flags().BoolVar(&wait, "wait", false, "follow JOB until it ends")
 	cmd.Flags().IntVar(&limit, "limit", 20, "list the latest `N` jobs, and all that are running")
 	return cmd
 }

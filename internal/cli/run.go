@@ -127,11 +127,16 @@ func (a *app) run() *cobra.Command {
 		Long: `Hand a task to an agent's CLI (` + strings.Join(delegate.Names(), ", ") + `).
 It works unattended on a private view, and its edits become a plan.
 
-Without PROMPT, it is read from standard input. Ctrl-C stops the job, and its
-edits so far still become a plan.`,
+Without PROMPT, the task is read from standard input. Ctrl-C stops the job, and
+its edits so far still become a plan.`,
 		Example: `  drawbridge run claude "Make the failing test pass" --label fix
   drawbridge run codex --mode plan < question.md`,
-		ValidArgs: delegate.Names(),
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+			if len(args) == 0 {
+				names = delegate.Names()
+			}
+			return names, cobra.ShellCompDirectiveNoFileComp
+		},
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return usagef("name the CLI to run: %s", strings.Join(delegate.Names(), ", "))

@@ -3,8 +3,9 @@ package delegate
 import "bytes"
 
 const (
-	maxEvent  = 6 << 20
-	stringCut = 200
+	maxEvent   = 6 << 20
+	largeEvent = 1 << 20
+	stringCut  = 200
 )
 
 // An eventReader splits a stream into lines, in bounded memory.
@@ -50,7 +51,7 @@ func (r *eventReader) flush() {
 
 func (r *eventReader) add(piece []byte) {
 	if !r.long && len(r.line)+len(piece) <= r.limit {
-		if len(r.line)+len(piece) > max(cap(r.line), 1<<20) {
+		if len(r.line)+len(piece) > max(cap(r.line), largeEvent) {
 			r.line = append(make([]byte, 0, r.room()), r.line...) // once, and not in many steps
 		}
 		r.line = append(r.line, piece...)

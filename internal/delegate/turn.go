@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"sync"
 
@@ -158,7 +159,9 @@ func (t *turn) hear(decoder agent.Decoder, line []byte, cut bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	said, structured := len(t.account.Answer()), len(t.account.Structured)
-	decoder.Stdout(line)
+	if decoder.Stdout(line); len(line) > largeEvent {
+		debug.FreeOSMemory() // what decoding it copied goes before the next one comes
+	}
 	if t.news = true; cut {
 		t.account.Note("an event was too large to read whole; log_path has all of it")
 		t.account.AnswerCut = t.account.AnswerCut || len(t.account.Answer()) != said

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -42,6 +43,22 @@ func Clip(text string, limit int) string {
 		limit--
 	}
 	return text[:limit] + "…"
+}
+
+// An Output is the start of what a tool returned. Decoding all of it, which can
+// be megabytes, would copy it several times.
+type Output string
+
+// UnmarshalJSON leaves the output empty if data is not a string.
+func (o *Output) UnmarshalJSON(data []byte) error {
+	const escape = len(`\u0000`)
+	// A cut inside an escape does not parse, and is tried again a byte earlier.
+	for n := min(len(data)-1, 2*escape*maxDetail); n > 0 && data[0] == '"'; n-- {
+		if json.Unmarshal(append(data[:n:n], '"'), (*string)(o)) == nil {
+			break
+		}
+	}
+	return nil
 }
 
 const maxWord = 200

@@ -33,7 +33,7 @@ type step struct {
 	Tool         struct {
 		Name       string          `json:"name"`
 		Parameters json.RawMessage `json:"parameters"`
-		Output     string          `json:"output"`
+		Output     agent.Output    `json:"output"`
 		Error      struct {
 			Message string `json:"message"`
 		} `json:"error"`
@@ -127,7 +127,7 @@ func (d *decoder) tool(s *step) {
 	case s.State == "ERROR":
 		d.account.Return(id, agent.CallFailed, complaint)
 	case s.State == "DONE":
-		d.account.Return(id, agent.CallDone, s.Tool.Output)
+		d.account.Return(id, agent.CallDone, string(s.Tool.Output))
 	}
 }
 

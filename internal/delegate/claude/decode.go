@@ -66,12 +66,12 @@ func (m *message) UnmarshalJSON(data []byte) error {
 }
 
 // An output is what a tool returned: text, or a list of parts.
-type output string
+type output agent.Output
 
 func (o *output) UnmarshalJSON(data []byte) error {
-	var parts []struct{ Text string }
+	var parts []struct{ Text agent.Output }
 	if data[0] == '"' {
-		return json.Unmarshal(data, (*string)(o))
+		return (*agent.Output)(o).UnmarshalJSON(data)
 	}
 	_ = json.Unmarshal(data, &parts) // what is not text is not shown
 	for _, part := range parts {

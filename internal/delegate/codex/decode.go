@@ -24,9 +24,9 @@ type event struct {
 type item struct {
 	ID, Type, Status, Text, Message string
 	Command, Query, Server, Tool    string
-	Output                          string `json:"aggregated_output"`
+	Output                          agent.Output `json:"aggregated_output"`
 	Changes, Arguments              json.RawMessage
-	Result                          struct{ Content []struct{ Text string } }
+	Result                          struct{ Content []struct{ Text agent.Output } }
 	Error                           struct{ Message string }
 }
 
@@ -83,9 +83,9 @@ func (d *decoder) item(it *item, completed bool) {
 	default:
 		return
 	}
-	output := cmp.Or(it.Error.Message, it.Output)
+	output := cmp.Or(it.Error.Message, string(it.Output))
 	if parts := it.Result.Content; output == "" && len(parts) > 0 {
-		output = parts[0].Text
+		output = string(parts[0].Text)
 	}
 	switch {
 	case !completed:

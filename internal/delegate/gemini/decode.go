@@ -9,12 +9,13 @@ import (
 )
 
 type event struct {
-	Type, Role, Content, Status, Output, Severity, Message string
+	Type, Role, Content, Status, Severity, Message string
 
 	Session    string `json:"session_id"`
 	Tool       string `json:"tool_name"`
 	Call       string `json:"tool_id"`
 	Parameters json.RawMessage
+	Output     agent.Output
 	Error      struct{ Type, Message string }
 	Stats      struct {
 		Total  int64 `json:"total_tokens"`
@@ -49,7 +50,7 @@ func (d *decoder) Stdout(line []byte) {
 		d.stale = true
 		a.Call(e.Call, e.Tool, e.Parameters)
 	case e.Type == "tool_result":
-		a.Return(e.Call, d.stateOf(&e), cmp.Or(e.Error.Message, e.Output))
+		a.Return(e.Call, d.stateOf(&e), cmp.Or(e.Error.Message, string(e.Output)))
 	case e.Type == "error" && (e.Severity == "error" || strings.HasPrefix(e.Message, "Loop detected")):
 		d.trouble = e.Message // the turn stops here, though its result may say success
 	case e.Type == "error":

@@ -24,8 +24,9 @@ type part struct {
 	MessageID, Text, Tool, CallID, Reason string
 
 	State struct {
-		Status, Output, Error string
-		Input                 json.RawMessage
+		Status, Error string
+		Output        agent.Output
+		Input         json.RawMessage
 	}
 	Cost   float64
 	Tokens struct {
@@ -93,7 +94,7 @@ func (d *decoder) call(p *part) {
 	case problem != "" || s.Status == "error":
 		a.Return(p.CallID, agent.CallFailed, problem)
 	default:
-		a.Return(p.CallID, agent.CallDone, s.Output)
+		a.Return(p.CallID, agent.CallDone, string(s.Output))
 	}
 }
 
