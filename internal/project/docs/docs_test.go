@@ -49,6 +49,25 @@ func TestAHeadingOutranksAMention(t *testing.T) {
 	}
 }
 
+func TestOfEqualPagesTheOneLinkedToComesFirst(t *testing.T) {
+	const text = "# Limits\nTen at most.\n"
+	for link, want := range map[string]string{
+		"../z/b.md#top": "docs/z/b.md", "/en/z/b/": "docs/z/b.md", "/b.html": "docs/z/b.md", "https://example.com/z/b": "docs/a.md", "#b": "docs/a.md",
+	} {
+		tree := treeOf("docs/a.md", text).With(map[string][]byte{"docs/z/b.md": []byte(text), "docs/x/c.md": []byte("See [this](" + link + ").")})
+		if got := Search(tree, "limit").Page(0, 1)[0].File; got != want {
+			t.Errorf("with a link to %s, the first is %s", link, got)
+		}
+	}
+}
+
+func TestASectionsStartOutranksItsEnd(t *testing.T) {
+	filling := strings.Repeat("word ", leadLength)
+	if got := Search(treeOf("a.md", "## End\n"+filling+"needle\n## Start\nneedle "+filling), "needle").Page(0, 1); got[0].Title != "Start" {
+		t.Errorf("found %+v", got)
+	}
+}
+
 func TestSecretsAreRedacted(t *testing.T) {
 	key := "ghp_" + strings.Repeat("aB3xY9", 6)
 	got := Search(treeOf("a.md", "# Token "+key+"\nThe token is "+key), "token").Page(0, 1)[0]

@@ -22,6 +22,7 @@ type page struct {
 	title    string
 	sections []section // the first is what precedes the headings, and is headed by the title
 	postings []posting // in order
+	links    []address
 	length   int32
 }
 
@@ -34,18 +35,21 @@ type section struct {
 	headingLength  int32
 }
 
-// A posting packs a term, a section, whether the term is in its heading, and
-// how often it is in its body. Prose counts twice as much as code.
+// A posting packs a term, a section, whether the term is in its heading or its
+// lead, and how often it is in its body. Prose counts twice as much as code.
 type posting uint64
 
 const (
 	inHeading   = 1 << 15
-	maxCount    = inHeading - 1
+	inLead      = 1 << 14
+	maxCount    = inLead - 1
 	maxSections = math.MaxUint16
+	leadLength  = 40 // terms of prose
 )
 
-func (p posting) term() words.Term { return words.Term(p >> 32) }
-func (p posting) section() int     { return int(uint16(p >> 16)) }
+func (p posting) term() words.Term  { return words.Term(p >> 32) }
+func (p posting) section() int      { return int(uint16(p >> 16)) }
+func (p posting) mentions() float64 { return float64(p&maxCount) / 2 }
 
 func (p *page) postingsOf(t words.Term) []posting {
 	from, _ := slices.BinarySearch(p.postings, posting(t)<<32)
@@ -66,6 +70,7 @@ var indexed = &source.Fact[*page]{Learn: func(name string, text []byte) (*page, 
 		var body int
 		p.title, summary, body = frontMatter(text)
 		code = p.divide(text, body, path.Ext(name) == ".mdx")
+		p.links = linksOf(name, text)
 	}
 	stem := strings.TrimSuffix(name, path.Ext(name))
 	if p.title == "" {
@@ -86,6 +91,7 @@ var indexed = &source.Fact[*page]{Learn: func(name string, text []byte) (*page, 
 				s.headingLength++
 			}
 		})
+		prose := 0
 		words.Each(text[s.body:s.to], func(t words.Term, offset int) {
 			for offset += int(s.body); len(code) > 0 && code[0][1] <= offset; {
 				code = code[1:]
@@ -93,8 +99,10 @@ var indexed = &source.Fact[*page]{Learn: func(name string, text []byte) (*page, 
 			weight := posting(2)
 			if len(code) > 0 && code[0][0] <= offset {
 				weight = 1
+			} else if prose++; prose <= leadLength {
+				weight |= inLead
 			}
-			all, s.length = append(all, posting(t)<<32|at|weight), s.length+int32(weight)
+			all, s.length = append(all, posting(t)<<32|at|weight), s.length+int32(weight&maxCount)
 		})
 		p.length += s.length
 	}
@@ -110,7 +118,7 @@ func merge(all []posting) []posting {
 	merged := all[:0]
 	for _, p := range all {
 		if last := len(merged) - 1; last >= 0 && merged[last]>>16 == p>>16 {
-			merged[last] = merged[last]&^maxCount | p&inHeading | min(merged[last]&maxCount+p&maxCount, maxCount)
+			merged[last] = merged[last]&^maxCount | p&(inHeading|inLead) | min(merged[last]&maxCount+p&maxCount, maxCount)
 		} else {
 			merged = append(merged, p)
 		}

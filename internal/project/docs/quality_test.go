@@ -9,19 +9,27 @@ import (
 	"drawbridge/internal/project/source"
 )
 
-// docs/discovery.md names the corpus. The floors are what was measured, to catch a step back.
+// docs/accuracy.md names the corpora. The floors are what was measured, to catch a step back.
 func TestPlainQuestionsFindTheirSections(t *testing.T) {
-	dir := os.Getenv("DRAWBRIDGE_TEST_DOCS")
-	if dir == "" {
-		t.Skip("DRAWBRIDGE_TEST_DOCS does not name the folder of Astro's English documentation")
-	}
-	tree, err := source.Of(os.DirFS(dir))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for set, least := range map[string]int{"tuning": 32, "questions": 20} {
-		t.Run(set, func(t *testing.T) {
-			text, err := os.ReadFile("testdata/" + set + ".tsv")
+	for _, c := range []struct {
+		set, corpus string
+		least       int
+	}{
+		{"astro", "DRAWBRIDGE_TEST_DOCS", 20},
+		{"sveltekit", "DRAWBRIDGE_TEST_SVELTEKIT_DOCS", 26},
+		{"astro-tuning", "DRAWBRIDGE_TEST_DOCS", 59},
+		{"vite-tuning", "DRAWBRIDGE_TEST_VITE_DOCS", 27},
+	} {
+		t.Run(c.set, func(t *testing.T) {
+			dir := os.Getenv(c.corpus)
+			if dir == "" {
+				t.Skip(c.corpus + " does not name the folder of the documentation")
+			}
+			tree, err := source.Of(os.DirFS(dir))
+			if err != nil {
+				t.Fatal(err)
+			}
+			text, err := os.ReadFile("testdata/" + c.set + ".tsv")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -44,8 +52,8 @@ func TestPlainQuestionsFindTheirSections(t *testing.T) {
 				}
 			}
 			t.Logf("of %d: %d first, %d in the top three, %d in the top ten; mean reciprocal rank %.3f", len(lines), within[1], within[3], within[10], reciprocal/float64(len(lines)))
-			if within[3] < least {
-				t.Errorf("want %d in the top three", least)
+			if within[3] < c.least {
+				t.Errorf("want %d in the top three", c.least)
 			}
 		})
 	}

@@ -17,6 +17,7 @@ import (
 type corpus struct {
 	files            []*source.File
 	pages            []*page
+	standing         []float32 // of each page
 	problems         []source.Problem
 	sections, length float64
 }
@@ -47,6 +48,7 @@ var gathered = &source.Summary[*corpus]{Make: func(t *source.Tree) *corpus {
 		c.files, c.pages = append(c.files, files[i]), append(c.pages, p)
 		c.sections, c.length = c.sections+float64(len(p.sections)), c.length+float64(p.length)
 	}
+	c.standing = c.standings()
 	return c
 }}
 
@@ -69,19 +71,23 @@ type hit struct {
 type want struct {
 	term     words.Term
 	group    int     // which term of the query
-	weight   float64 // by how rare it is among sections
+	weight   float64 // by how rare it is among sections, and how often repeated in a page
 	postings [][]posting
 }
 
 // The weights of BM25F, and of what is added to it.
 const (
-	saturation    = 1.2  // k1
-	lengthEffect  = 0.6  // b
-	headingWeight = 2.5  // against one mention in the body
-	trailWeight   = 0.9  // for the page's title and the headings above
-	synonymWeight = 0.6  // against the word itself
-	pageWeight    = 0.2  // for the score of the page as a whole
-	aboutWeight   = 0.35 // for a heading that says nothing but what was asked
+	saturation     = 1.2  // k1
+	lengthEffect   = 0.6  // b
+	headingWeight  = 2.5  // against one mention in the body
+	trailWeight    = 0.9  // for the page's title and the headings above
+	synonymWeight  = 0.6  // against the word itself
+	leadWeight     = 0.7  // for a section's first sentences
+	pageWeight     = 0.3  // for the score of the page as a whole
+	pageSaturation = 3    // a page has more mentions than a section
+	linkWeight     = 0.15 // for the logarithm of the number of pages that link to it
+	burstEffect    = 0.3  // a subject is repeated where it comes up at all, and an everyday word is not
+	aboutWeight    = 0.35 // for a heading that says nothing but what was asked
 )
 
 // Search ranks the sections of t's documents.
@@ -115,12 +121,16 @@ func Search(t *source.Tree, query string) *Results {
 }
 
 func (c *corpus) want(t words.Term, group int) want {
-	w, n := want{term: t, group: group, postings: make([][]posting, len(c.pages))}, 0.0
+	w := want{term: t, group: group, postings: make([][]posting, len(c.pages))}
+	var sections, pages, mentions float64
 	for i, p := range c.pages {
 		w.postings[i] = p.postingsOf(t)
-		n += float64(len(w.postings[i]))
+		sections, pages = sections+float64(len(w.postings[i])), pages+float64(min(len(w.postings[i]), 1))
+		for _, at := range w.postings[i] {
+			mentions += at.mentions()
+		}
 	}
-	w.weight = math.Log(1 + (c.sections-n+0.5)/(n+0.5))
+	w.weight = math.Log(1+(c.sections-sections+0.5)/(sections+0.5)) * math.Pow((mentions+2)/(pages+1), burstEffect)
 	return w
 }
 
@@ -134,8 +144,6 @@ type tally struct {
 	covered float64 // terms of its heading that were asked for
 }
 
-func saturate(count float64) float64 { return count / (count + saturation) }
-
 func normal(length int32, mean float64) float64 {
 	return 1 - lengthEffect + lengthEffect*float64(length)/max(mean, 1)
 }
@@ -146,13 +154,14 @@ func (r *Results) score(index int, tallies []tally) {
 	var whole, wholeBest float64
 	for n, w := range r.wants {
 		if postings := w.postings[index]; len(postings) > 0 {
-			wholeBest = max(wholeBest, w.weight*saturate(c.count(p, postings, tallies)))
+			count := c.count(p, postings, tallies)
+			wholeBest = max(wholeBest, w.weight*count/(count+pageSaturation))
 			for i := range tallies {
 				t := &tallies[i]
 				if parent := p.sections[i].parent; parent >= 0 && tallies[parent].headed {
 					t.count, t.headed = t.count+trailWeight, true
 				}
-				t.best = max(t.best, w.weight*saturate(t.count))
+				t.best = max(t.best, w.weight*t.count/(t.count+saturation))
 			}
 		}
 		if n+1 == len(r.wants) || r.wants[n+1].group != w.group {
@@ -165,7 +174,7 @@ func (r *Results) score(index int, tallies []tally) {
 	for i, t := range tallies {
 		if t.matched {
 			about := min(1, t.covered/float64(max(1, p.sections[i].headingLength)))
-			r.hits = append(r.hits, hit{float32(t.score*(1+aboutWeight*about) + pageWeight*whole), int32(index), int32(i)})
+			r.hits = append(r.hits, hit{float32(t.score*(1+aboutWeight*about)+pageWeight*whole) * c.standing[index], int32(index), int32(i)})
 		}
 	}
 }
@@ -176,9 +185,12 @@ func (c *corpus) count(p *page, postings []posting, tallies []tally) (whole floa
 		tallies[i].count, tallies[i].headed = 0, false
 	}
 	for _, at := range postings {
-		t, mentions := &tallies[at.section()], float64(at&maxCount)/2
+		t, mentions := &tallies[at.section()], at.mentions()
 		t.count, t.matched = mentions/normal(p.sections[at.section()].length, c.length/c.sections), true
 		whole += mentions / normal(p.length, c.length/float64(len(c.pages)))
+		if at&inLead != 0 {
+			t.count += leadWeight
+		}
 		if t.headed = at&inHeading != 0; t.headed {
 			t.count, t.covered = t.count+headingWeight, t.covered+1
 			if whole++; at.section() == 0 {
