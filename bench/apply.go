@@ -24,7 +24,7 @@ func apply(ctx context.Context, shared *arena) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := row{measure: fmt.Sprintf("apply %d files of 4 KiB", gate.MaxFiles), unit: "ms", peer: "write, fsync and rename", target: 1 / 1.5}
+	r := row{measure: fmt.Sprintf("apply %d files of 4 KiB", gate.MaxFiles), unit: "ms", peer: "write, fsync and rename", target: 1.5}
 	_, err = a.server(project).serve(ctx, func(s *session) (float64, error) {
 		for round := range a.rounds + 1 {
 			changes := rewrites(gate.MaxFiles, round)
@@ -65,10 +65,6 @@ func (a *arena) approver(ctx context.Context, name string) (*arena, string, erro
 	files := rewrites(gate.MaxFiles, -1)
 	project, err := a.repository(ctx, name, len(files), func(i int) (name, text string) { return files[i].Path, files[i].Content })
 	return &own, project, err
-}
-
-func (a *arena) server(project string) contender {
-	return contender{name: "drawbridge", dir: project, env: a.env, args: []string{a.binary, "mcp"}}
 }
 
 // A rewrite is the new content of one file.

@@ -37,10 +37,10 @@ func (a *arena) discover(ctx context.Context, dir, rg string) ([]row, error) {
 	tools := [][2]string{{"project_inspect", `{}`}, {"docs_search", `{"query":"how to configure the session cache"}`}}
 	var rows []row
 	for _, tool := range tools {
-		rows = append(rows, row{measure: "first " + tool[0], unit: "ms", peer: "rg", target: 0.1}, row{measure: "repeated " + tool[0], unit: "ms", peer: "rg", target: 1})
+		rows = append(rows, row{measure: "first " + tool[0], unit: "ms", peer: "rg", target: 10}, row{measure: "repeated " + tool[0], unit: "ms", peer: "rg", target: 1})
 	}
 	memory := row{measure: "peak memory after both", unit: "MiB", peer: "the server before any call", ceiling: 200}
-	ours := contender{dir: dir, env: a.env, args: []string{a.binary, "mcp"}}
+	ours := a.server(dir)
 	for range a.rounds {
 		// Each tool is first in a server of its own, so that neither gains from the other.
 		for i, tool := range tools {

@@ -105,7 +105,7 @@ func edge(ctx context.Context, a *arena) ([]row, error) {
 	}
 	measure := fmt.Sprintf("time per edge query, %d clients", edgeClients)
 	return []row{
-		{measure: measure, unit: "µs", peer: "pgx, with its prepared statements", ours: samples[0], theirs: samples[1], target: 1.0 / 3},
+		{measure: measure, unit: "µs", peer: "pgx, with its prepared statements", ours: samples[0], theirs: samples[1], target: 3},
 		{measure: measure, unit: "µs", peer: "pgx, unprepared", ours: samples[0], theirs: samples[2]},
 	}, nil
 }

@@ -34,7 +34,7 @@ func idleMemory(ctx context.Context, a *arena) ([]row, error) {
 	if err := evict(a.binary); err != nil {
 		return nil, err
 	}
-	rows, err := a.compareServers(ctx, 1, row{measure: "idle resident memory", unit: "MiB", target: 3}, resident)
+	rows, err := a.compareServers(ctx, 1, row{measure: "idle resident memory", unit: "MiB", target: 1.0 / 3}, resident)
 	return append(rows, fresh...), err
 }
 

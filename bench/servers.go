@@ -16,6 +16,11 @@ type contender struct {
 	args, env []string
 }
 
+// server returns ours, with every toolset on.
+func (a *arena) server(project string) contender {
+	return contender{name: "drawbridge", dir: project, env: a.env, args: []string{a.binary, "mcp", "--toolsets", "all"}}
+}
+
 // servers returns ours and the reference filesystem server, on one project.
 func (a *arena) servers(ctx context.Context, project string) (ours, peer contender, err error) {
 	modules, err := pinned.FilesystemServer.Install(ctx)
@@ -28,9 +33,8 @@ func (a *arena) servers(ctx context.Context, project string) (ours, peer contend
 		return ours, peer, fmt.Errorf("find node: %w", err)
 	}
 	script := filepath.Join(modules, pinned.FilesystemServer.Name, "dist", "index.js")
-	ours = contender{name: "drawbridge", dir: project, env: a.env, args: []string{a.binary, "mcp"}}
 	peer = contender{name: pinned.FilesystemServer.String(), dir: project, env: a.env, args: []string{string(node), script, project}}
-	return ours, peer, nil
+	return a.server(project), peer, nil
 }
 
 // compareServers fills r by sampling the servers in turns, on a project of that

@@ -17,7 +17,7 @@ import (
 // status measures a hub's authenticated status among many tenants and among few.
 func status(ctx context.Context, a *arena) ([]row, error) {
 	const requests = 1_000
-	r := row{measure: "status among 100,000 tenants", unit: "µs", peer: "among 10,000", target: 1 / 1.2}
+	r := row{measure: "status among 100,000 tenants", unit: "µs", peer: "among 10,000", target: 1.2}
 	var urls [2]string
 	var keys [2][]string
 	for i, tenants := range []int{100_000, 10_000} {

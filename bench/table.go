@@ -13,7 +13,7 @@ type row struct {
 	measure, unit string
 	peer          string
 	ours, theirs  []float64 // samples
-	target        float64   // the least acceptable theirs/ours; 0 for none
+	target        float64   // the most that ours/theirs may be; 0 for none
 	ceiling       float64   // in its place, the most that ours may be
 	margin        float64   // or the most by which ours may exceed theirs
 }
@@ -23,12 +23,28 @@ func printTable(out io.Writer, rows []row) error {
 	fmt.Fprintln(table, "measure\tours\ttheirs\tratio\ttarget\trounds\tpeer")
 	for _, r := range rows {
 		ours, theirs := median(r.ours), median(r.theirs)
-		fmt.Fprintf(table, "%s\t%.1f %s\t%.1f %s\t%.2fx\t%s\t%d+%d\t%s\n",
-			r.measure, ours, r.unit, theirs, r.unit, theirs/ours, r.verdict(ours, theirs), len(r.ours), len(r.theirs), r.peer)
+		fmt.Fprintf(table, "%s\t%s %s\t%s %s\t%s\t%s\t%d+%d\t%s\n",
+			r.measure, figure(ours), r.unit, figure(theirs), r.unit, ratio(ours/theirs), r.verdict(ours, theirs), len(r.ours), len(r.theirs), r.peer)
 	}
-	fmt.Fprintf(table, "\nA ratio is theirs/ours. Medians of interleaved rounds on %s/%s with %d cores.\n",
+	fmt.Fprintf(table, "\nA ratio is ours/theirs, so less is better. Medians of interleaved rounds on %s/%s with %d cores.\n",
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	return table.Flush()
+}
+
+// figure keeps three digits or so.
+func figure(x float64) string {
+	if x >= 100 {
+		return fmt.Sprintf("%.0f", x)
+	}
+	return fmt.Sprintf("%.3g", x)
+}
+
+// ratio writes a small one as a fraction.
+func ratio(x float64) string {
+	if x < 0.4 {
+		return "1/" + figure(1/x)
+	}
+	return figure(x)
 }
 
 func median(values []float64) float64 {
@@ -40,7 +56,7 @@ func (r row) verdict(ours, theirs float64) string {
 	outcome := map[bool]string{true: "met", false: "missed"}
 	switch {
 	case r.target > 0:
-		return fmt.Sprintf("%.3gx %s", r.target, outcome[theirs/ours >= r.target])
+		return ratio(r.target) + " " + outcome[ours/theirs <= r.target]
 	case r.ceiling > 0:
 		return fmt.Sprintf("under %g %s %s", r.ceiling, r.unit, outcome[ours < r.ceiling])
 	case r.margin > 0:

@@ -24,7 +24,7 @@ func try(ctx context.Context, a *arena) (rows []row, err error) {
 	for _, size := range []struct {
 		files                  int
 		timeTarget, diskTarget float64
-	}{{files: 5_000}, {50_000, 15, 50}} {
+	}{{files: 5_000}, {50_000, 1.0 / 15, 1.0 / 50}} {
 		project, err := a.project(ctx, size.files)
 		if err != nil {
 			return nil, err
