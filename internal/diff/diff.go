@@ -58,7 +58,7 @@ func Compare(before, after []byte) Text {
 	}
 	a, b := newSide(before), newSide(after)
 	from, to := a.lines, b.lines
-	t := Text{MixedEndings: a.endings == mixed || b.endings == mixed}
+	t := Text{MixedEndings: a.endings == Mixed || b.endings == Mixed}
 	if converted(a, b) {
 		from, to = withLF(from), withLF(to)
 	}
@@ -79,12 +79,12 @@ type side struct {
 	text    string
 	lines   []string
 	shown   []string // the same lines, redacted
-	endings endings
+	endings Endings
 }
 
 func newSide(content []byte) side {
 	text := string(content)
-	s := side{text: text, lines: slices.Collect(strings.Lines(text)), endings: endingsOf(text)}
+	s := side{text: text, lines: slices.Collect(strings.Lines(text)), endings: EndingsOf(text)}
 	s.shown = s.lines
 	if redacted := secret.Redact(text); redacted != text {
 		s.shown = slices.Collect(strings.Lines(redacted))
@@ -132,15 +132,4 @@ func (t *Text) addHunk(a, b side, edits []lcs.Diff) {
 		h.NewStart++
 	}
 	t.Hunks = append(t.Hunks, h)
-}
-
-// CutEnding splits a line from its LF or CRLF, if it has one.
-func CutEnding(line string) (text, ending string) {
-	if text, ok := strings.CutSuffix(line, "\r\n"); ok {
-		return text, "\r\n"
-	}
-	if text, ok := strings.CutSuffix(line, "\n"); ok {
-		return text, "\n"
-	}
-	return line, ""
 }

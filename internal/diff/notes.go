@@ -8,32 +8,9 @@ import (
 
 const bom = "\uFEFF"
 
-// endings is the set of line endings that a text uses.
-type endings int
-
-const (
-	lf endings = 1 << iota
-	crlf
-	mixed = lf | crlf
-)
-
-func endingsOf(text string) endings {
-	var e endings
-	n := strings.Count(text, "\r\n")
-	if n > 0 {
-		e |= crlf
-	}
-	if strings.Count(text, "\n") > n {
-		e |= lf
-	}
-	return e
-}
-
-func (e endings) String() string { return [...]string{"none", "LF", "CRLF", "mixed LF and CRLF"}[e] }
-
 // converted reports whether one side has only LF, and the other only CRLF.
 func converted(a, b side) bool {
-	return a.endings == lf && b.endings == crlf || a.endings == crlf && b.endings == lf
+	return a.endings == LF && b.endings == CRLF || a.endings == CRLF && b.endings == LF
 }
 
 func withLF(lines []string) []string {
@@ -49,14 +26,14 @@ func withLF(lines []string) []string {
 func notes(a, b side, hunks []Hunk) []string {
 	var out []string
 	switch {
-	case a.endings == b.endings || b.endings == 0:
+	case a.endings == b.endings || b.endings == NoLines:
 	case converted(a, b):
-		out = append(out, fmt.Sprintf("line endings change from %v to %v throughout; lines with no other change are left out", a.endings, b.endings))
-	case a.endings != 0:
-		out = append(out, fmt.Sprintf("line endings change from %v to %v", a.endings, b.endings))
-	case b.endings != lf:
+		out = append(out, fmt.Sprintf("line endings change from %v to %v throughout; lines with no other change are left out", a.endings.inWords(), b.endings.inWords()))
+	case a.endings != NoLines:
+		out = append(out, fmt.Sprintf("line endings change from %v to %v", a.endings.inWords(), b.endings.inWords()))
+	case b.endings != LF:
 		// A script with CRLF endings does not run as it reads.
-		out = append(out, fmt.Sprintf("line endings are %v", b.endings))
+		out = append(out, fmt.Sprintf("line endings are %v", b.endings.inWords()))
 	}
 	switch had, has := strings.HasPrefix(a.text, bom), strings.HasPrefix(b.text, bom); {
 	case has && !had:

@@ -51,7 +51,7 @@ func (g *Gate) Read(ctx context.Context, typed string) (*Text, error) {
 	shown := secret.Redact(text)
 	return &Text{
 		Path: path, Hash: state.Hash, Size: len(content),
-		Content: shown, BOM: marked, LineEnding: string(endingOf(text)), Redacted: shown != text,
+		Content: shown, BOM: marked, LineEnding: string(diff.EndingsOf(text)), Redacted: shown != text,
 	}, nil
 }
 
