@@ -186,6 +186,9 @@ chooses the project instead. The ['agy' toolset](agy.md) is on by default only w
 sign-in, models and agents need no project. The ['backend' toolset](backend.md) requires 'project_root', except for the
 documentation.
 
+A list comes in pages: 'limit' sets their size, and 'cursor' is the 'nextCursor' of the reply before. The delegate tools
+take the options of ['drawbridge run'](commands.md#drawbridge-run), and 'session' is another spelling of 'label'.
+
 A toolset marked *envelope* answers '{protocolVersion, tool, permission, ok, durationMs}' with either 'data' or
 'diagnostic: {code, message, recovery}'. Its tools may be called by a dotted name ('project.read'), and take an optional
 'protocolVersion': 2, or 1 for those that only read.
@@ -199,7 +202,7 @@ func TestTheToolReferenceIsFresh(t *testing.T) {
 			current = tool.toolset
 			fmt.Fprintf(page, "\n## Toolset `%s`%s\n", current.name, map[bool]string{true: " (envelope)"}[current.bridge])
 		}
-		hints, effect := tool.definition(Options{}).Annotations, "Changes no project file"
+		hints, effect := tool.definition(Options{}).Annotations, "Not destructive"
 		if hints.ReadOnlyHint {
 			effect = "Read-only"
 		} else if *hints.DestructiveHint {

@@ -17,8 +17,8 @@ var mutationPlan = &tool{
 			"edits": {"type": "array", "items": {"type": "object",
 				"properties": {"oldText": {"type": "string"}, "newText": {"type": "string"}}, "required": ["oldText", "newText"]}},
 			"baseHash": {"type": "string", "description": "The sha256 from project_read, or \"absent\"."}}, "required": ["path"]}},
-		"workflow": {"type": "object", "properties": {
-			"version": {"type": "integer", "description": "Always 1."},
+		"workflow": {"type": "object", "description": "Usually {\"version\":1,\"intent\":\"mechanical\"}.", "properties": {
+			"version": {"type": "integer"},
 			"intent": {"type": "string", "enum": ["mechanical", "user-facing"], "description": "user-facing needs feature, the name of an approved spec."},
 			"visual": {"type": "boolean"}, "feature": {"type": "string"},
 			"referenceDecision": {"type": "string", "enum": ["reference", "no-reference", "not-applicable"]},
