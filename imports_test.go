@@ -44,6 +44,7 @@ var rules = []rule{
 	},
 	{to: []string{"github.com/spf13/cobra", "github.com/spf13/pflag"}, except: []string{"cli"}, because: "only the CLI parses a command line"},
 	{to: append([]string{"testing"}, scaffolding...), except: scaffolding, because: "test code stays out of the program"},
+	{to: []string{"github.com/gofrs/flock"}, except: append([]string{"filelock"}, scaffolding...), because: "filelock is the one way to lock a file"},
 	{to: []string{"go/types"}, because: "its initialisers add half a megabyte to every idle server"},
 	{to: []string{"C"}, because: "the program builds without cgo"},
 }

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/uuid"
 
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
 )
@@ -115,20 +115,16 @@ func newConversation(r *Request) *Conversation {
 }
 
 // take locks the conversation for a turn, and brings c up to date.
-func (c *Conversation) take(g *gate.Gate) (*flock.Flock, error) {
+func (c *Conversation) take(g *gate.Gate) (*filelock.Lock, error) {
 	shelf := conversationShelf(g)
 	if err := home.MakeDir(shelf.path(c.View)); err != nil {
 		return nil, err
 	}
-	// A listing holds the lock for a moment, to look at it.
-	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
-	defer cancel()
-	lock := flock.New(shelf.path(c.View, lockFile))
-	_, lockErr := lock.TryLockContext(ctx, 5*time.Millisecond)
+	lock, lockErr := filelock.Take(context.Background(), shelf.path(c.View, lockFile), filelock.Moment)
 	if latest, err := readRecord[Conversation](shelf.path(c.View, conversationFile)); err == nil {
 		*c = *latest
 	}
-	if errors.Is(lockErr, context.DeadlineExceeded) {
+	if errors.Is(lockErr, filelock.ErrBusy) {
 		return nil, fault.New(fault.Conflict, "that conversation is in the middle of a turn, job %s", c.LastJob).Then("wait for that job, or cancel it")
 	}
 	return lock, lockErr

@@ -30,7 +30,7 @@ func Find(g *gate.Gate, id string) (*Job, error) {
 	id = strings.ToLower(strings.TrimSpace(id))
 	matches := slices.DeleteFunc(shelf.list(), func(s shelved) bool { return id == "" || !strings.HasPrefix(s.id, id) })
 	if len(matches) > 1 {
-		return nil, fault.New(fault.InvalidInput, "%d jobs begin with %q", len(matches), id).Then("give more of the id")
+		return nil, fault.New(fault.InvalidInput, "%d jobs begin with %q", len(matches), id).Then("give more of the ID")
 	}
 	if len(matches) == 1 {
 		if job, err := loadJob(shelf, matches[0].id); !errors.Is(err, fs.ErrNotExist) {

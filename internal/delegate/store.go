@@ -8,10 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
 )
 
@@ -54,10 +53,8 @@ func (s shelf) list() (all []shelved) {
 
 // held reports whether a live process has the record's lock.
 func (s shelf) held(id string) bool {
-	lock := flock.New(s.path(id, lockFile), flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
+	held, _ := filelock.Held(s.path(id, lockFile)) // what cannot be opened has no live holder
+	return held
 }
 
 // sweep removes what has not been used for life, and returns the bytes freed.

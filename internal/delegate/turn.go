@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gofrs/flock"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"drawbridge/internal/delegate/agent"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
 )
@@ -30,8 +30,8 @@ type turn struct {
 	resume       string
 	dir          shelf
 	slots        int
-	alive        *flock.Flock   // the job's own lock
-	locks        []*flock.Flock // its conversation's, and its slots
+	alive        *filelock.Lock   // the job's own lock
+	locks        []*filelock.Lock // its conversation's, and its slots
 	redactor     redactor
 
 	mu      sync.Mutex // over the rest, while the CLI runs

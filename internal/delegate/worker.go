@@ -13,12 +13,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/uuid"
 
 	"drawbridge/internal/checks"
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/secret"
@@ -141,14 +141,13 @@ func (t *turn) check() (err error) {
 	return t.gate.CheckPurpose(context.Background(), t.Purpose)
 }
 
-func (t *turn) record() error {
+func (t *turn) record() (err error) {
 	id := uuid.NewString()
 	t.dir = shelf(jobShelf(t.caller).path(id))
 	if err := home.MakeDir(t.dir.path()); err != nil {
 		return err
 	}
-	t.alive = flock.New(t.dir.path(lockFile))
-	if err := t.alive.Lock(); err != nil {
+	if t.alive, err = filelock.Take(context.Background(), t.dir.path(lockFile), time.Minute); err != nil {
 		return err
 	}
 	if t.Label != "" {
@@ -171,10 +170,9 @@ func (t *turn) takeSlot(kind string, n int) (bool, error) {
 		return false, err
 	}
 	for i := range n {
-		lock := flock.New(dir.path(kind + strconv.Itoa(i)))
-		if taken, err := lock.TryLock(); taken || err != nil {
+		if lock, err := filelock.Take(context.Background(), dir.path(kind+strconv.Itoa(i)), 0); !errors.Is(err, filelock.ErrBusy) {
 			t.locks = append(t.locks, lock)
-			return taken, err
+			return err == nil, err
 		}
 	}
 	return false, nil

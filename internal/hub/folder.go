@@ -11,10 +11,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
 )
 
@@ -49,31 +48,18 @@ type Process struct {
 }
 
 // lockFolder waits a moment, since [Find] takes the lock to see if it is free.
-func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
+func lockFolder(ctx context.Context, dir string) (*filelock.Lock, error) {
 	if err := home.MakeDir(dir); err != nil {
 		return nil, fault.New(fault.Unavailable, "cannot use %s as the hub's data folder: %w", dir, err).Then("give another with --data")
 	}
-	ctx, cancel := context.WithTimeout(ctx, 20*pollEvery)
-	defer cancel()
-	lock := flock.New(filepath.Join(dir, lockFile))
-	if _, err := lock.TryLockContext(ctx, pollEvery); errors.Is(err, context.DeadlineExceeded) {
+	lock, err := filelock.Take(ctx, filepath.Join(dir, lockFile), 20*pollEvery)
+	if errors.Is(err, filelock.ErrBusy) {
 		return nil, fault.New(fault.Conflict, "another hub is using %s", dir).Then("see `drawbridge hub status`, end it with `drawbridge hub stop`, or give another --data")
-	} else if err != nil {
-		return nil, err
 	}
-	return lock, nil
+	return lock, err
 }
 
-func inUse(dir string) (bool, error) {
-	lock := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
-	free, err := lock.TryRLock()
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	return !free, lock.Close()
-}
+func inUse(dir string) (bool, error) { return filelock.Held(filepath.Join(dir, lockFile)) }
 
 // readRun treats a missing or damaged record as empty, since the next start
 // writes it anew.

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
 )
 
@@ -25,10 +24,8 @@ func (p *Plan) Apply(ctx context.Context) error {
 	if err := home.MakeDir(p.home.Path()); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	lock := flock.New(p.home.Path("install.lock"))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	lock, err := filelock.Take(ctx, p.home.Path("install.lock"), lockWait)
+	if errors.Is(err, filelock.ErrBusy) {
 		return fault.New(fault.Conflict, "another install or uninstall is still writing").Then("try again when it has finished")
 	} else if err != nil {
 		return err

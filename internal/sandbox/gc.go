@@ -8,9 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
 )
 
@@ -119,13 +118,12 @@ func collect(ctx context.Context, g *gate.Gate, id string, dryRun, discard bool)
 	if err != nil {
 		return ViewInfo{ID: id, Standing: finished, Removed: true}, nil // another sweep was first
 	}
-	v.lock = flock.New(v.path(lockFile))
-	free, _ := v.lock.TryLock() // what cannot be locked is left alone
+	v.lock, _ = filelock.Take(ctx, v.path(lockFile), 0) // what cannot be locked is left alone
 	defer v.unlock()
 	err = v.load()
 	info := ViewInfo{ID: id, Plan: v.Plan, Isolation: v.Isolation, From: v.Origin.Describe(), UsedAt: v.UsedAt}
 	switch unborn := errors.Is(err, fs.ErrNotExist); {
-	case !free || unborn && time.Since(dir.ModTime()) < time.Minute:
+	case v.lock == nil || unborn && time.Since(dir.ModTime()) < time.Minute:
 		info.Standing = inUse
 		return info, nil
 	case unborn: // no command ever ran in it

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/uuid"
 
 	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
 	"drawbridge/internal/workspace"
@@ -63,7 +63,7 @@ type view struct {
 	record
 	gate *gate.Gate
 	dir  string
-	lock *flock.Flock
+	lock *filelock.Lock
 	// trial is a plan from elsewhere that this new view was made to try out.
 	trial *gate.Plan
 }
@@ -136,7 +136,7 @@ func findView(ctx context.Context, g *gate.Gate, prefix string) (id string, op *
 	case len(ids) == 1 && errors.Is(err, gate.ErrNoOperation):
 		return ids[0], nil, nil
 	case len(ids) > 0 && (err == nil || errors.Is(err, gate.ErrNoOperation)):
-		return "", nil, fault.New(fault.InvalidInput, "several views and plans begin with %q", prefix).Then("give more of the id")
+		return "", nil, fault.New(fault.InvalidInput, "several views and plans begin with %q", prefix).Then("give more of the ID")
 	case err != nil:
 		return "", nil, err
 	}
@@ -171,12 +171,8 @@ func errBusy(id string) error {
 }
 
 // acquire waits a moment, since a sweep holds each view's lock to look at it.
-func (v *view) acquire() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
-	defer cancel()
-	v.lock = flock.New(v.path(lockFile))
-	_, err := v.lock.TryLockContext(ctx, 5*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
+func (v *view) acquire() (err error) {
+	if v.lock, err = filelock.Take(context.Background(), v.path(lockFile), filelock.Moment); errors.Is(err, filelock.ErrBusy) {
 		return errBusy(filepath.Base(v.dir))
 	}
 	return err
@@ -215,7 +211,7 @@ func (v *view) save() error {
 	return key.WriteFile(v.path(recordFile), "view", v.record)
 }
 
-func (v *view) unlock() { _ = v.lock.Unlock() }
+func (v *view) unlock() { v.lock.Close() }
 
 // leave ends a turn, and removes the view if that loses nothing.
 func (v *view) leave() {

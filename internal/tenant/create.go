@@ -7,12 +7,11 @@ import (
 	"net/http"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/backend"
 	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
 	"drawbridge/internal/tenant/account"
 	"drawbridge/internal/tenant/credentials"
@@ -45,11 +44,11 @@ func Create(ctx context.Context, h *home.Home, root string, agree func(*Setup) (
 	if err := home.MakeDir(state); err != nil {
 		return Creation{}, err
 	}
-	lock := flock.New(filepath.Join(state, "lock"))
-	if free, err := lock.TryLock(); err != nil {
-		return Creation{}, err
-	} else if !free {
+	lock, err := filelock.Take(ctx, filepath.Join(state, "lock"), 0)
+	if errors.Is(err, filelock.ErrBusy) {
 		return Creation{}, fault.New(fault.Conflict, "a tenant is already being created for %s", root).Then("try again when that has finished")
+	} else if err != nil {
+		return Creation{}, err
 	}
 	defer lock.Close()
 

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
 )
 
@@ -22,7 +21,7 @@ var ErrBusy = errors.New("another Drawbridge process is still writing")
 type Lock struct {
 	w    *Workspace
 	key  home.Key
-	file *flock.Flock
+	file *filelock.Lock
 }
 
 // Lock waits for the work tree's lock. Call [Lock.Recover] before anything else.
@@ -34,10 +33,8 @@ func (w *Workspace) Lock(ctx context.Context) (*Lock, error) {
 	if err := home.MakeDir(w.StatePath()); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	file := flock.New(w.StatePath("lock"))
-	if _, err := file.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	file, err := filelock.Take(ctx, w.StatePath("lock"), lockWait)
+	if errors.Is(err, filelock.ErrBusy) || errors.Is(err, context.DeadlineExceeded) {
 		return nil, fault.New(fault.Conflict, "%w to %s", ErrBusy, w.Top()).Then("try again when it has finished")
 	} else if err != nil {
 		return nil, err
@@ -46,4 +43,4 @@ func (w *Workspace) Lock(ctx context.Context) (*Lock, error) {
 }
 
 // Unlock releases the lock.
-func (l *Lock) Unlock() { _ = l.file.Unlock() }
+func (l *Lock) Unlock() { l.file.Close() }

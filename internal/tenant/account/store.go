@@ -11,10 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
 	"drawbridge/internal/textfile"
 )
@@ -49,7 +48,7 @@ func absent(dir string) bool {
 // A store is the token file, held under a lock that ends with the process.
 type store struct {
 	path string
-	lock *flock.Flock
+	lock *filelock.Lock
 }
 
 // openStore is lockStore in a folder that is made if need be, and must be the user's own.
@@ -68,16 +67,14 @@ func openStore(ctx context.Context, dir string) (*store, error) {
 }
 
 func lockStore(ctx context.Context, dir string) (*store, error) {
-	s := &store{filepath.Join(dir, fileName), flock.New(filepath.Join(dir, lockName))}
-	wait, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	switch _, err := s.lock.TryLockContext(wait, 20*time.Millisecond); {
+	path := filepath.Join(dir, lockName)
+	switch lock, err := filelock.Take(ctx, path, lockWait); {
 	case err == nil:
-		return s, nil
+		return &store{filepath.Join(dir, fileName), lock}, nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case wait.Err() != nil:
-		return nil, fault.New(fault.Timeout, "another Drawbridge process has held %s for %s", s.lock.Path(), lockWait).Then("try again once it has ended")
+	case errors.Is(err, filelock.ErrBusy):
+		return nil, fault.New(fault.Timeout, "another Drawbridge process has held %s for %s", path, lockWait).Then("try again once it has ended")
 	default:
 		return nil, fault.New(fault.Unavailable, "cannot lock your sign-in: %w", err).Then("make %s writable", dir)
 	}

@@ -12,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"drawbridge/internal/fault"
+	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
 	"drawbridge/internal/hub"
 	"drawbridge/internal/sandbox/jail"
@@ -54,8 +53,8 @@ func start(ctx context.Context, h *home.Home) (*hub.Process, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startWait,
 		fault.New(fault.Timeout, "the embedded hub did not start within %s", startWait).Then("read %s", log))
 	defer cancel()
-	turn := flock.New(h.Path("hub-start.lock"))
-	if _, err := turn.TryLockContext(ctx, pollEvery); err != nil {
+	turn, err := filelock.Take(ctx, h.Path("hub-start.lock"), 2*startWait) // ctx ends first
+	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	defer turn.Close()
