@@ -160,8 +160,7 @@ func (a *Account) call(id string) *ToolCall {
 	return &a.Calls[len(a.Calls)-1]
 }
 
-// detail copies what it keeps, so that a huge event can be freed.
-func detail(text string) string { return strings.Clone(Clip(text, maxDetail)) }
+func detail(text string) string { return head(text, maxDetail) }
 
 // Deny records that the CLI refused the model something.
 func (a *Account) Deny(hint string) {
@@ -173,7 +172,7 @@ func (a *Account) Deny(hint string) {
 func (a *Account) Note(text string) { a.Notes = addOnce(a.Notes, text) }
 
 func addOnce(list []string, text string) []string {
-	if text = strings.Clone(Clip(text, maxDetail/4)); len(list) >= maxDenials || slices.Contains(list, text) {
+	if text = head(text, maxDetail/4); len(list) >= maxDenials || slices.Contains(list, text) {
 		return list
 	}
 	return append(list, text)
@@ -195,8 +194,8 @@ func (a *Account) Conclude(turn Turn, status int, stderr string) {
 	if turn.Resume != "" && a.Conversation != "" && a.Conversation != turn.Resume {
 		a.Fail(ResumeFailed, "conversation "+turn.Resume+" was not found, and the CLI began a new one without its history")
 	}
-	lastWords := strings.TrimSpace(stderr)
-	if lastWords = strings.ToValidUTF8(lastWords[max(0, len(lastWords)-maxDetail/2):], ""); lastWords != "" {
+	lastWords := Tail(stderr)
+	if lastWords != "" {
 		lastWords = ": " + lastWords
 	}
 	switch {

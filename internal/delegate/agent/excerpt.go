@@ -45,6 +45,33 @@ func Clip(text string, limit int) string {
 	return text[:limit] + "…"
 }
 
+// longestKey bounds what [head] and [Tail] give up to keep a key in one piece.
+const longestKey = 400
+
+const keyCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+/=."
+
+// head is [Clip] for text that is yet to be redacted. It leaves out a word that
+// the cut would split, since part of a key would not be recognised. It copies
+// what it keeps, so that a huge event can be freed.
+func head(text string, limit int) string {
+	if len(text) > limit && strings.IndexByte(keyCharacters, text[limit]) >= 0 {
+		if whole := len(strings.TrimRight(text[:limit], keyCharacters)); limit-whole <= longestKey {
+			limit = whole
+		}
+	}
+	return strings.Clone(Clip(text, limit))
+}
+
+// Tail returns the last words of a program's standard error, none of them split.
+func Tail(stderr string) string {
+	stderr = strings.TrimSpace(stderr)
+	tail := stderr[max(0, len(stderr)-maxDetail/2):]
+	if rest := strings.TrimLeft(tail, keyCharacters); len(tail) < len(stderr) && len(tail)-len(rest) <= longestKey {
+		tail = rest
+	}
+	return strings.ToValidUTF8(strings.TrimSpace(tail), "")
+}
+
 // An Output is the start of what a tool returned. Decoding all of it, which can
 // be megabytes, would copy it several times.
 type Output string

@@ -33,3 +33,24 @@ func TestOnlyAnIDThatCanBeAnArgumentIsKept(t *testing.T) {
 		t.Errorf("the conversation is %q", a.Conversation)
 	}
 }
+
+// Redaction comes later, and knows only whole keys.
+func TestNoCutLeavesPartOfAKey(t *testing.T) {
+	const key = "QZ7/XJ-KQ9+ZX_JQ3.KZ8XJQ5ZKX="
+	for pad := range maxDetail + len(key) {
+		before, after := strings.Repeat("é ", pad/3)+strings.Repeat(" ", pad%3)+`"`+key+`" end`, `"`+key+`"`+strings.Repeat(" ", pad)+"end"
+		var a Account
+		a.Call("1", "shell", []byte(before))
+		a.Return("1", CallDenied, before)
+		a.Note(before)
+		a.Conclude(Turn{}, 1, after)
+		for _, kept := range []string{a.Calls[0].Input, a.Calls[0].Output, a.Denials[0], a.Notes[0], a.Error} {
+			if strings.ContainsAny(strings.ReplaceAll(kept, key, ""), "QZXJK") {
+				t.Fatalf("with %d bytes beside it, a piece is left in %q", pad, strings.Join(strings.Fields(kept), " "))
+			}
+		}
+	}
+	if blob := strings.Repeat("x", 2*maxDetail); len(detail(blob)) < maxDetail || len(Tail(blob)) < maxDetail/2 {
+		t.Error("a run that is longer than any key was left out")
+	}
+}

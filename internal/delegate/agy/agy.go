@@ -52,11 +52,7 @@ func profile(userHome string) sandbox.Profile {
 		Env:         []string{"GEMINI_API_KEY", "AGY_ADC_AUTH"},
 	}
 	if os.Getenv("AGY_ADC_AUTH") != "" {
-		p.Env = append(p.Env, "GOOGLE_APPLICATION_CREDENTIALS")
-		p.SignIn = append(p.SignIn, filepath.Join(userHome, ".config", "gcloud", "application_default_credentials.json"))
-		if file := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"); filepath.IsAbs(file) {
-			p.SignIn = append(p.SignIn, file)
-		}
+		agent.AllowGoogleDefaults(&p, userHome)
 	}
 	return p
 }

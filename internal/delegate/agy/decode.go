@@ -147,7 +147,7 @@ func (d *decoder) result(r *result) {
 	for _, denied := range r.Denied {
 		hint := denied.Tool
 		if call := d.deniedCall(denied.Tool); call != nil {
-			call.State, hint = agent.CallDenied, call.Line()
+			call.State, hint = agent.CallDenied, call.Name+" "+call.Input
 		}
 		a.Deny("the " + agent.Word(denied.Action) + " permission was denied: " + hint)
 	}

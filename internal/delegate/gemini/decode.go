@@ -106,8 +106,7 @@ const (
 )
 
 func (d *decoder) End(status int, stderr string) {
-	stderr = strings.TrimSpace(stderr)
-	reason := cmp.Or(d.failure, strings.ToValidUTF8(stderr[max(0, len(stderr)-500):], ""), "Gemini CLI gave no reason")
+	reason := cmp.Or(d.failure, agent.Tail(stderr), "Gemini CLI gave no reason")
 	switch a := d.account; status {
 	case exitSignIn, exitUnauthorized, 401:
 		a.Fail(agent.SignedOut, reason)

@@ -56,11 +56,7 @@ func profile(userHome string) sandbox.Profile {
 		Roots:  []string{homeEnv},
 	}
 	if os.Getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true" {
-		p.Env = append(p.Env, "GOOGLE_APPLICATION_CREDENTIALS")
-		p.SignIn = append(p.SignIn, filepath.Join(userHome, ".config", "gcloud", "application_default_credentials.json"))
-		if file := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"); filepath.IsAbs(file) {
-			p.SignIn = append(p.SignIn, file)
-		}
+		agent.AllowGoogleDefaults(&p, userHome)
 	}
 	return p
 }
