@@ -79,7 +79,6 @@ func calls(ctx context.Context, a *arena) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours.args = append(ours.args, "--toolsets", "all")
 	var rows []row
 	for _, m := range []struct {
 		row

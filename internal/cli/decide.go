@@ -14,8 +14,30 @@ import (
 	"drawbridge/internal/sandbox"
 )
 
+func addRoleFlag(cmd *cobra.Command, role *gate.Role) {
+	cmd.Flags().StringVar((*string)(role), "role", string(gate.Developer), "your `ROLE`: application-developer or framework-maintainer")
+}
+
+func addYesFlag(cmd *cobra.Command, yes *bool) {
+	cmd.Flags().BoolVar(yes, "yes", false, "do not ask, if your config has scripted_approval = true")
+}
+
+// approvalConsole opens the terminal for a question that --yes, if given, could not skip.
+func approvalConsole(g *gate.Gate, yes bool) (*console, *fault.Error) {
+	const scripted = "--yes works only with scripted_approval = true in %s"
+	c, ok := openConsole()
+	if !ok {
+		return nil, fault.New(fault.ApprovalRequired, "approving needs a person at a terminal, and there is none").
+			Then("run it in a terminal; "+scripted, g.Home().ConfigPath())
+	}
+	if yes {
+		warn(scripted, g.Home().ConfigPath())
+	}
+	return c, nil
+}
+
 func addVerdictFlags(cmd *cobra.Command, v *gate.Verdict) {
-	cmd.Flags().StringVar((*string)(&v.Role), "role", string(gate.Developer), "your `ROLE`: application-developer or framework-maintainer")
+	addRoleFlag(cmd, &v.Role)
 	cmd.Flags().StringVar(&v.Actor, "actor", "", "your `NAME`, for the record")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if err := v.Role.Check(); err != nil {
@@ -59,16 +81,11 @@ Any answer but yes ends with exit status 1.`,
 				}
 				return a.decide(ctx, g, review.ID, v)
 			}
-			const scripted = "--yes works only with scripted_approval = true in %s"
-			console, ok := openConsole()
-			if !ok {
-				return g.Refuse(ctx, review.Plan, v.Channel, fault.New(fault.ApprovalRequired, "approving needs a person at a terminal, and there is none").
-					Then("run it in a terminal; "+scripted, g.Home().ConfigPath()))
+			console, refusal := approvalConsole(g, yes)
+			if refusal != nil {
+				return g.Refuse(ctx, review.Plan, v.Channel, refusal)
 			}
 			defer console.close()
-			if yes {
-				warn(scripted, g.Home().ConfigPath())
-			}
 			if decided, err := a.askVerdict(ctx, g, console, review, v); err != nil || decided == gate.Approve {
 				return err
 			}
@@ -77,7 +94,7 @@ Any answer but yes ends with exit status 1.`,
 	}
 	addVerdictFlags(cmd, &v)
 	cmd.Flags().StringSliceVar(&v.Targets, "targets", nil, "approve only these comma-separated `PATHS`, files or folders")
-	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask, if your config has scripted_approval = true")
+	addYesFlag(cmd, &yes)
 	return a.takesPlan(cmd, gate.Pending)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/clip"
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
@@ -38,7 +39,7 @@ func (a *app) gc() *cobra.Command {
 				} else {
 					report.Kept += v.Bytes
 				}
-				rows = append(rows, []string{gate.Short(v.ID), gate.Short(v.Plan), size(v.Bytes), shorten(v.From, 40), fate})
+				rows = append(rows, []string{gate.Short(v.ID), gate.Short(v.Plan), size(v.Bytes), clip.Runes(v.From, 40), fate})
 			}
 			if a.json {
 				return printJSON(report)

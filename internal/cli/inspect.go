@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/clip"
 	"drawbridge/internal/diff"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/project"
@@ -83,7 +84,7 @@ func printInspection(in project.Inspection) error {
 		printSection("Islands", n.Islands, "NAME FILE", in.Islands, func(i component.Island) []string { return []string{i.Name, i.File} }),
 		printSection("Middleware", n.Middleware, "NAME FILE", in.Middleware, func(m route.Middleware) []string { return []string{m.ID, m.File} }),
 		printSection("Dependencies", n.Dependencies, "NAME RANGE KIND PACKAGE", in.Dependencies, func(d project.Dependency) []string {
-			return []string{d.Name, shorten(d.Range, 40), d.Kind, cmp.Or(d.Package, ".")}
+			return []string{d.Name, clip.Runes(d.Range, 40), d.Kind, cmp.Or(d.Package, ".")}
 		}),
 		printSection("Capabilities", n.Capabilities, "KIND FILE", in.Capabilities, func(c project.Capability) []string { return []string{c.Kind, c.File} }),
 		printSection("Problems", n.Problems, "FILE PROBLEM", in.Problems, func(p source.Problem) []string {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/checks"
+	"drawbridge/internal/clip"
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/diff"
@@ -24,7 +25,7 @@ import (
 func (a *app) attend(ctx context.Context, g *gate.Gate, id string, asked sandbox.Isolation) error {
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	show := progressShower(asked)
+	show := progressPrinter(asked)
 	job, err := delegate.Wait(ctx, g, id, interrupted.Done(), show)
 	if stop(); err == nil && !job.Status.Ended() {
 		say("Stopping job %s…", gate.Short(id))
@@ -48,8 +49,8 @@ func (a *app) attend(ctx context.Context, g *gate.Gate, id string, asked sandbox
 	return err
 }
 
-// progressShower returns a function that says what is new in a job.
-func progressShower(asked sandbox.Isolation) func(*delegate.Job) {
+// progressPrinter returns a function that says what is new in a job.
+func progressPrinter(asked sandbox.Isolation) func(*delegate.Job) {
 	var announced, queued bool
 	var calls int
 	return func(job *delegate.Job) {
@@ -175,7 +176,7 @@ func (a *app) runs() *cobra.Command {
 			}
 			var rows [][]string
 			for _, j := range jobs {
-				rows = append(rows, []string{gate.Short(j.ID), j.CLI, string(j.Status), age(j.StartedAt), gate.Short(j.OperationID), shorten(j.Label, 20), shorten(j.Task, 50)})
+				rows = append(rows, []string{gate.Short(j.ID), j.CLI, string(j.Status), age(j.StartedAt), gate.Short(j.OperationID), clip.Runes(j.Label, 20), clip.Runes(j.Task, 50)})
 			}
 			return errors.Join(printTable("JOB CLI STATUS AGE PLAN LABEL TASK", rows), unreadable)
 		}),

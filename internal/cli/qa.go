@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/clip"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/qa"
@@ -25,16 +26,6 @@ func (a *app) qa() *cobra.Command {
 	}
 	cmd.AddCommand(a.qaCreate(), a.qaResume(), a.qaAnswer(), a.qaRun(), a.qaRecord(), a.qaDefect(), a.qaResolve(), a.qaShow(), a.qaCheck(), a.qaApprove())
 	return cmd
-}
-
-// qaArgs accepts from least to most arguments, and otherwise quotes the usage.
-func qaArgs(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return usagef("the form is: drawbridge qa %s", cmd.Use)
-		}
-		return nil
-	}
 }
 
 // onQA makes a command's body of a function on the record that its first argument names.
@@ -65,7 +56,7 @@ func (a *app) qaSaved(r *qa.Record, err error) error {
 func (a *app) qaCreate() *cobra.Command {
 	var mode string
 	cmd := &cobra.Command{
-		Use: "create FEATURE", Short: "Make a test plan from an approved spec, or bring it up to date", Args: qaArgs(1, 1),
+		Use: "create FEATURE", Short: "Make a test plan from an approved spec, or bring it up to date", Args: argsAsInUse,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 			return a.qaSaved(qa.Create(ctx, g.Workspace, args[0], qa.Mode(mode)))
 		}),
@@ -76,7 +67,7 @@ func (a *app) qaCreate() *cobra.Command {
 
 func (a *app) qaResume() *cobra.Command {
 	return &cobra.Command{
-		Use: "resume FEATURE", Aliases: []string{"interview"}, Short: "Answer the open questions on the terminal", Args: qaArgs(1, 1),
+		Use: "resume FEATURE", Aliases: []string{"interview"}, Short: "Answer the open questions on the terminal", Args: argsAsInUse,
 		RunE: a.onQA(func(ctx context.Context, _ *gate.Gate, r *qa.Record, _ []string) error {
 			open := func() (questions []artifact.Question) {
 				for _, q := range r.OpenQuestions() {
@@ -95,7 +86,7 @@ func (a *app) qaResume() *cobra.Command {
 func (a *app) qaAnswer() *cobra.Command {
 	var status string
 	cmd := &cobra.Command{
-		Use: "answer FEATURE QUESTION [VALUE...]", Short: "Answer one question", Args: qaArgs(2, 1000),
+		Use: "answer FEATURE QUESTION [VALUE...]", Short: "Answer one question", Args: argsAsInUse,
 		RunE: a.onQA(func(ctx context.Context, _ *gate.Gate, r *qa.Record, args []string) error {
 			q, err := r.Question(args[0])
 			if err != nil {
@@ -114,7 +105,7 @@ func (a *app) qaAnswer() *cobra.Command {
 
 func (a *app) qaShow() *cobra.Command {
 	return &cobra.Command{
-		Use: "show FEATURE", Short: "Print the report, and where the screenshots are", Args: qaArgs(1, 1),
+		Use: "show FEATURE", Short: "Print the report, and where the screenshots are", Args: argsAsInUse,
 		RunE: a.onQA(func(_ context.Context, _ *gate.Gate, r *qa.Record, _ []string) error {
 			if a.json {
 				return printTrace(r)
@@ -139,7 +130,7 @@ func qaReport(r *qa.Record) string {
 
 func (a *app) qaCheck() *cobra.Command {
 	return &cobra.Command{
-		Use: "check FEATURE", Short: "Say what is left; fail until the feature is ready for release", Args: qaArgs(1, 1),
+		Use: "check FEATURE", Short: "Say what is left; fail until the feature is ready for release", Args: argsAsInUse,
 		RunE: a.onQA(func(_ context.Context, _ *gate.Gate, r *qa.Record, _ []string) (err error) {
 			switch {
 			case a.json:
@@ -149,7 +140,7 @@ func (a *app) qaCheck() *cobra.Command {
 			default:
 				var rows [][]string
 				for _, issue := range r.Unresolved() {
-					rows = append(rows, []string{issue.Kind, issue.ID, shorten(issue.Message, 160)})
+					rows = append(rows, []string{issue.Kind, issue.ID, clip.Runes(issue.Message, 160)})
 				}
 				err = printTable("KIND ID LEFT", rows)
 				say("%s cannot be released yet. Next: %s.", r.Feature.ID, r.Next())
@@ -165,7 +156,7 @@ func (a *app) qaCheck() *cobra.Command {
 func (a *app) qaApprove() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
-		Use: "approve FEATURE", Short: "Read the report, and approve the feature for release", Args: qaArgs(1, 1),
+		Use: "approve FEATURE", Short: "Read the report, and approve the feature for release", Args: argsAsInUse,
 		RunE: a.onQA(func(ctx context.Context, g *gate.Gate, r *qa.Record, _ []string) error {
 			if err := r.Approvable(); err != nil {
 				return err

@@ -17,7 +17,7 @@ import (
 func (a *app) qaRun() *cobra.Command {
 	o := qa.Options{Output: os.Stderr, Starting: func(step string) { say("Running %s", step) }}
 	cmd := &cobra.Command{
-		Use: "run FEATURE", Short: "Run the project's own checks, and examine pages in Chromium", Args: qaArgs(1, 1),
+		Use: "run FEATURE", Short: "Run the project's own checks, and examine pages in Chromium", Args: argsAsInUse,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 			defer stop()
@@ -84,7 +84,7 @@ func (a *app) qaRecord() *cobra.Command {
 	var evidence string
 	var yes bool
 	cmd := &cobra.Command{
-		Use: "record FEATURE CASE RESULT", Short: "Record what you found by hand: passed, failed, blocked or not-applicable", Args: qaArgs(3, 3),
+		Use: "record FEATURE CASE RESULT", Short: "Record what you found by hand: passed, failed, blocked or not-applicable", Args: argsAsInUse,
 		RunE: a.onQA(func(ctx context.Context, g *gate.Gate, r *qa.Record, args []string) error {
 			c, err := r.Judge(args[0], qa.Status(args[1]), evidence)
 			if err != nil {
@@ -114,7 +114,7 @@ func (a *app) qaRecord() *cobra.Command {
 func (a *app) qaDefect() *cobra.Command {
 	var d qa.Defect
 	cmd := &cobra.Command{
-		Use: "defect FEATURE NAME", Short: "Report a defect, which holds up the release until it is resolved", Args: qaArgs(2, 2),
+		Use: "defect FEATURE NAME", Short: "Report a defect, which holds up the release until it is resolved", Args: argsAsInUse,
 		RunE: a.onQA(func(ctx context.Context, _ *gate.Gate, r *qa.Record, args []string) error {
 			d.ID = args[0]
 			return a.qaSaved(r, r.Report(ctx, d))
@@ -133,7 +133,7 @@ func (a *app) qaResolve() *cobra.Command {
 	var resolution string
 	var accept bool
 	cmd := &cobra.Command{
-		Use: "resolve FEATURE DEFECT", Short: "Close a defect", Args: qaArgs(2, 2),
+		Use: "resolve FEATURE DEFECT", Short: "Close a defect", Args: argsAsInUse,
 		RunE: a.onQA(func(ctx context.Context, _ *gate.Gate, r *qa.Record, args []string) error {
 			return a.qaSaved(r, r.Resolve(ctx, args[0], resolution, accept))
 		}),

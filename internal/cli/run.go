@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox"
-	"drawbridge/internal/textfile"
 	"drawbridge/internal/workspace"
 )
 
@@ -111,12 +109,6 @@ func (f *turnFlags) read(words []string) (err error) {
 		f.Dir, err = filepath.Abs(f.Dir)
 	}
 	return err
-}
-
-// readText reads enough to show that a text is over limit, whatever its encoding.
-func readText(r io.Reader, limit int64) (string, error) {
-	raw, err := io.ReadAll(io.LimitReader(r, 2*limit+8))
-	return string(textfile.Decode(raw)), err
 }
 
 func (a *app) run() *cobra.Command {

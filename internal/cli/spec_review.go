@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/clip"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
@@ -157,7 +158,7 @@ func (a *app) specList() *cobra.Command {
 					warn("%s", s.Issue)
 				}
 				summaries = append(summaries, s)
-				rows = append(rows, []string{s.ID, s.Source, approval, map[bool]string{true: "yes", false: "no"}[len(s.Open) == 0 && s.Issue == ""], strconv.Itoa(len(s.Criteria)), shorten(s.Title, 50)})
+				rows = append(rows, []string{s.ID, s.Source, approval, map[bool]string{true: "yes", false: "no"}[len(s.Open) == 0 && s.Issue == ""], strconv.Itoa(len(s.Criteria)), clip.Runes(s.Title, 50)})
 			}
 			switch {
 			case a.json:

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,6 @@ import (
 
 	"drawbridge/internal/backend"
 	"drawbridge/internal/diff"
-	"drawbridge/internal/mcpserver"
 	"drawbridge/internal/tenant"
 )
 
@@ -36,7 +34,7 @@ Unless you name a hub, one starts on this machine; "drawbridge hub stop" ends it
 }
 
 func (a *app) tenantRoot() (string, error) {
-	return tenant.Folder(cmp.Or(a.project, os.Getenv(mcpserver.ProjectEnv), "."))
+	return tenant.Folder(cmp.Or(a.namedProject(), "."))
 }
 
 func (a *app) onTenant(run func(ctx context.Context, t *tenant.Tenant) error) func(*cobra.Command, []string) error {

@@ -133,10 +133,12 @@ func size(bytes int64) string {
 	return strings.Replace(fmt.Sprintf("%.1f %s", n, unit), ".0 ", " ", 1)
 }
 
-// shorten cuts text for a table's cell.
-func shorten(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
+// writeVisible prints a document that an agent may have written.
+func writeVisible(w io.Writer, text string) error {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(diff.Visible(strings.TrimRight(line, "\r\n")) + "\n")
 	}
-	return text
+	_, err := io.WriteString(w, out.String())
+	return err
 }

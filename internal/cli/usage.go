@@ -45,6 +45,16 @@ func noArgs(cmd *cobra.Command, args []string) error {
 	return usagef("`%s` has no command %.40q; it has %s", cmd.CommandPath(), args[0], strings.Join(names, ", "))
 }
 
+// argsAsInUse accepts the arguments that a command's usage line names.
+func argsAsInUse(cmd *cobra.Command, args []string) error {
+	_, names, _ := strings.Cut(cmd.Use, " ")
+	required, _, _ := strings.Cut(names, "[")
+	if len(args) < len(strings.Fields(required)) || len(args) > len(strings.Fields(names)) && !strings.Contains(names, "...") {
+		return usagef("give %s", names)
+	}
+	return nil
+}
+
 // help replaces cobra's, which reports success for a command that does not exist.
 func help() *cobra.Command {
 	return &cobra.Command{

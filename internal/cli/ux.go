@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -15,7 +14,6 @@ import (
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/ux"
 	"drawbridge/internal/project"
-	"drawbridge/internal/workspace"
 )
 
 func (a *app) ux() *cobra.Command {
@@ -43,16 +41,6 @@ func (a *app) ux() *cobra.Command {
 		}),
 	)
 	return cmd
-}
-
-// argsAsInUse accepts the arguments that a command's usage line names.
-func argsAsInUse(cmd *cobra.Command, args []string) error {
-	_, names, _ := strings.Cut(cmd.Use, " ")
-	required, _, _ := strings.Cut(names, "[")
-	if len(args) < len(strings.Fields(required)) || len(args) > len(strings.Fields(names)) && !strings.Contains(names, "...") {
-		return usagef("give %s", names)
-	}
-	return nil
 }
 
 func (a *app) uxCommand(use, short string, run func(context.Context, *gate.Gate, *ux.Contract, []string) error) *cobra.Command {
@@ -162,25 +150,6 @@ func (a *app) uxAnswer() *cobra.Command {
 	cmd.Flags().StringVar(&input, "input", "", "a JSON `FILE` (- for standard input): one section's list, or an object of sections")
 	cmd.Flags().StringVar(&status, "status", string(artifact.Answered), "`STATUS` not-applicable rules a state out")
 	return cmd
-}
-
-// readGiven reads a file that a flag names, or standard input for "-".
-func readGiven(name string, limit int64) (data []byte, err error) {
-	f := os.Stdin
-	if name != "-" {
-		if f, err = os.Open(name); err == nil {
-			defer f.Close()
-		}
-	}
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(f, limit+1))
-	}
-	if err != nil {
-		return nil, fault.New(fault.InvalidInput, "cannot read %s: %w", name, workspace.Cause(err)).Then("check the path")
-	} else if int64(len(data)) > limit {
-		return nil, fault.New(fault.InvalidInput, "%s is over the limit of %s", name, size(limit)).Then("give a smaller file")
-	}
-	return data, nil
 }
 
 func (a *app) uxCheck() *cobra.Command {

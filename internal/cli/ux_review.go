@@ -53,6 +53,6 @@ func (a *app) uxApprove() *cobra.Command {
 		}})
 	})
 	addYesFlag(cmd, &yes)
-	cmd.Flags().StringVar((*string)(&role), "role", string(gate.Developer), "your `ROLE`: application-developer or framework-maintainer")
+	addRoleFlag(cmd, &role)
 	return cmd
 }

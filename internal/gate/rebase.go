@@ -109,6 +109,8 @@ func (g *Gate) rebased(c workspace.Change, content blob.Set, overwrite bool) (_ 
 		return c, "", nil
 	case c.Before == workspace.Absent:
 		return c, "both you and the plan created it", nil
+	case c.Before == workspace.Unknown && now == workspace.Absent:
+		return c, "whether it was there when the command started is not known", nil
 	case now == workspace.Absent:
 		return c, "you deleted it, and the plan changes it", nil
 	case c.After == workspace.Absent:

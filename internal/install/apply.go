@@ -11,6 +11,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
+	"drawbridge/internal/workspace"
 )
 
 const lockWait = 30 * time.Second
@@ -69,7 +70,7 @@ func (c *Change) apply(r *receipt) error {
 	case errors.Is(err, errChanged):
 		return fault.New(fault.Conflict, "%s was left alone: %w", c.Path, err).Then("run this again")
 	case err != nil:
-		return fault.New(fault.Unavailable, "cannot write %s: %w", c.Path, cause(err)).Then("check the permissions of it and its folder, and the free space")
+		return fault.New(fault.Unavailable, "cannot write %s: %w", c.Path, workspace.Cause(err)).Then("check the permissions of it and its folder, and the free space")
 	}
 	c.Written = true
 	return nil

@@ -66,17 +66,9 @@ func readFile(path, project string) (file, error) {
 		f.text, err = os.ReadFile(f.real)
 	}
 	if err != nil {
-		return f, fault.New(fault.Unavailable, "cannot read %s: %w", path, cause(err)).Then("check it and its folders, and run this again")
+		return f, fault.New(fault.Unavailable, "cannot read %s: %w", path, workspace.Cause(err)).Then("check it and its folders, and run this again")
 	}
 	return f, nil
-}
-
-// cause drops the path from an error, for a message that names the file itself.
-func cause(err error) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return e.Err
-	}
-	return err
 }
 
 // writable respects a read-only file, which a rename could replace all the same.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"drawbridge/internal/version"
+	"drawbridge/internal/workspace"
 )
 
 const (
@@ -50,7 +51,7 @@ func probe(ctx context.Context, argv, env []string, dir string) (string, int, er
 	if err := cmd.Start(); errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
 		return "", 0, fmt.Errorf("%s is gone; run `drawbridge install`", argv[0])
 	} else if err != nil {
-		return "", 0, fmt.Errorf("cannot start %s: %w", argv[0], cause(err))
+		return "", 0, fmt.Errorf("cannot start %s: %w", argv[0], workspace.Cause(err))
 	}
 	// A wrapper's child could hold the pipe open after the wrapper is killed.
 	context.AfterFunc(ctx, func() { out.Close() })

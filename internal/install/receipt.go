@@ -11,6 +11,7 @@ import (
 	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/workspace"
 )
 
 const (
@@ -58,7 +59,7 @@ func readReceipt(h *home.Home) (*receipt, error) {
 		err = errors.New("it has no version")
 	}
 	if err != nil {
-		return nil, fault.New(fault.InvalidState, "cannot read the receipt %s: %w", r.path, cause(err)).
+		return nil, fault.New(fault.InvalidState, "cannot read the receipt %s: %w", r.path, workspace.Cause(err)).
 			Then("restore it, or delete it and remove what was installed by hand")
 	}
 	return r, nil

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"drawbridge/internal/clip"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
@@ -94,10 +95,4 @@ func (r Record) Brief() Record {
 	return r
 }
 
-func cut(text string, limit int) string {
-	runes := []rune(secret.Redact(text))
-	if len(runes) > limit {
-		runes = append(runes[:limit-1], '…')
-	}
-	return string(runes)
-}
+func cut(text string, limit int) string { return clip.Runes(secret.Redact(text), limit) }

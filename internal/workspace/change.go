@@ -53,6 +53,8 @@ func (w *Workspace) conflict(c Change, planned map[Path]State) (reason string, e
 	case err != nil:
 		return "", err
 	case now == c.Before:
+	case now == Absent && c.Before == Unknown:
+		return "may have been deleted in the project meanwhile, since its folder changed", nil
 	case now == Absent:
 		return "was deleted in the project meanwhile", nil
 	case c.Before == Absent:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"drawbridge/internal/clip"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/secret"
 )
@@ -82,13 +83,7 @@ func (p *Page) add(f Finding) {
 	}
 }
 
-func brief(text string) string {
-	runes := []rune(secret.Redact(text))
-	if len(runes) > 200 {
-		return string(runes[:199]) + "…"
-	}
-	return string(runes)
-}
+func brief(text string) string { return clip.Runes(secret.Redact(text), 200) }
 
 // ParseURL accepts the address of a page.
 func ParseURL(address string) (*url.URL, error) {

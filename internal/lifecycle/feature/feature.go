@@ -203,7 +203,7 @@ func Approve(ctx context.Context, g *gate.Gate, name, shown string, channel gate
 		return spec.Approve(ctx, g, f.ID, shown, channel)
 	}
 	if f.Hash != shown {
-		return fault.New(fault.Conflict, "%s changed after it was shown", f.File).Then("read it again, and approve that")
+		return artifact.ChangedSinceShown(f.File)
 	}
 	if err := f.RequireComplete(); err != nil {
 		return err

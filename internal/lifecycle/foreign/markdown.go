@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"drawbridge/internal/clip"
+
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
@@ -168,9 +170,4 @@ func join(blocks []block) string {
 // maxName bounds a heading, which is repeated in each of its criteria.
 const maxName = 200
 
-func name(heading string) string {
-	if runes := []rune(heading); len(runes) > maxName {
-		return string(runes[:maxName-1]) + "…"
-	}
-	return heading
-}
+func name(heading string) string { return clip.Runes(heading, maxName) }

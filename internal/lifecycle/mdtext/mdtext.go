@@ -58,7 +58,8 @@ func Fence(language, code string) string {
 	return "\n" + fence + language + "\n" + strings.TrimRight(code, "\n") + "\n" + fence + "\n"
 }
 
-// Label returns text as a quoted Mermaid label.
+// Label returns text as a quoted Mermaid label, with entities for what would be read as markup.
 func Label(text string) string {
-	return `"` + strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "`", "#96;", "%", "#37;").Replace(strings.Join(strings.Fields(text), " ")) + `"`
+	escape := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "&", "#amp;", "`", "#96;", "%", "#37;", `\`, "#92;")
+	return `"` + escape.Replace(strings.Join(strings.Fields(text), " ")) + `"`
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/lifecycle/capture"
+	"drawbridge/internal/lifecycle/mdtext"
 )
 
 func (r *Record) renderings() map[string]string {
@@ -27,30 +28,14 @@ func (r *Record) Markdown() string {
 	if len(r.Issues) > 0 {
 		text += "\n## Left to do\n\n"
 		for _, issue := range r.Issues {
-			text += fmt.Sprintf("- %s %s: %s\n", issue.Kind, plain(issue.ID), plain(issue.Message))
+			text += fmt.Sprintf("- %s %s: %s\n", issue.Kind, mdtext.Inline(issue.ID), mdtext.Inline(issue.Message))
 		}
 	}
 	return text + r.gateTable() + r.caseTable() + r.pageList() + r.defectList() + r.decisions()
 }
 
 func (r *Record) heading(kind string) string {
-	return "# " + kind + ": " + plain(r.Feature.Title) + "\n"
-}
-
-// plain keeps text from a page or an agent on one line, and from being read as markup.
-func plain(text string) string {
-	return strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", `\<`, "[", `\[`).Replace(strings.Join(strings.Fields(text), " "))
-}
-
-func row(cells ...string) string {
-	for i, cell := range cells {
-		cells[i] = plain(cell)
-	}
-	return "| " + strings.Join(cells, " | ") + " |\n"
-}
-
-func table(title string, columns ...string) string {
-	return "\n## " + title + "\n\n" + row(columns...) + strings.Repeat("|---", len(columns)) + "|\n"
+	return "# " + kind + ": " + mdtext.Inline(r.Feature.Title) + "\n"
 }
 
 func outcome(status Status, required bool) string {
@@ -61,28 +46,20 @@ func outcome(status Status, required bool) string {
 }
 
 func (r *Record) sourceList() string {
-	text := table("Sources", "Kind", "File", "State")
-	for _, s := range r.Sources {
-		text += row(s.Kind, s.File, s.State)
-	}
-	return text
+	return mdtext.Table("## Sources", "Kind | File | State", r.Sources, func(s Source) []string { return []string{s.Kind, s.File, s.State} })
 }
 
 func (r *Record) decisions() string {
-	text := table("Decisions", "Question", "Status", "Answer")
-	for _, q := range r.Questions() {
+	return mdtext.Table("## Decisions", "Question | Status | Answer", r.Questions(), func(q Question) []string {
 		a := r.Answers[q.ID]
-		text += row(q.Prompt, cmp.Or(string(a.Status), "open"), strings.Join(a.Items(), "; "))
-	}
-	return text
+		return []string{q.Prompt, cmp.Or(string(a.Status), "open"), strings.Join(a.Items(), "; ")}
+	})
 }
 
 func (r *Record) caseTable() string {
-	text := table("Cases", "Case", "Result", "What must hold", "Evidence")
-	for _, c := range r.Cases {
-		text += row(c.ID, outcome(c.Status, c.Required), c.Title, c.proof())
-	}
-	return text
+	return mdtext.Table("## Cases", "Case | Result | What must hold | Evidence", r.Cases, func(c Case) []string {
+		return []string{c.ID, outcome(c.Status, c.Required), c.Title, c.proof()}
+	})
 }
 
 // proof leaves out a note that only qa.json vouches for.
@@ -94,29 +71,22 @@ func (c Case) proof() string {
 }
 
 func (r *Record) traceTable() string {
-	text := table("From requirement to result", "Source", "Case", "Result", "Evidence")
-	for _, c := range r.Cases {
-		text += row(c.Source, c.ID, outcome(c.Status, c.Required), c.proof())
-	}
-	return text
+	return mdtext.Table("## From requirement to result", "Source | Case | Result | Evidence", r.Cases, func(c Case) []string {
+		return []string{c.Source, c.ID, outcome(c.Status, c.Required), c.proof()}
+	})
 }
 
 func (r *Record) gateTable() string {
-	if len(r.Gates) == 0 {
-		return "\nThe project has no checks of its own to run.\n"
-	}
-	text := table("The project's checks", "Gate", "Result", "Command")
-	for _, g := range r.Gates {
-		text += row(g.ID, outcome(g.Status, g.Required), strings.Join(r.subject.check(g).argv, " "))
-	}
-	return text
+	return cmp.Or(mdtext.Table("## The project's checks", "Gate | Result | Command", r.Gates, func(g Gate) []string {
+		return []string{g.ID, outcome(g.Status, g.Required), strings.Join(r.subject.check(g).argv, " ")}
+	}), "\nThe project has no checks of its own to run.\n")
 }
 
 func (r *Record) pageList() (text string) {
 	for _, p := range r.Pages {
-		text += fmt.Sprintf("\n## %s\n\nSeen at %d viewports. Faults found: %d.\n", plain(p.URL), len(p.Shots), len(p.Findings))
+		text += fmt.Sprintf("\n## %s\n\nSeen at %d viewports. Faults found: %d.\n", mdtext.Inline(p.URL), len(p.Shots), len(p.Findings))
 		for _, f := range p.Findings {
-			text += "- " + plain(Describe(f)) + "\n"
+			text += "- " + mdtext.Inline(Describe(f)) + "\n"
 		}
 	}
 	return text
@@ -133,13 +103,13 @@ func Describe(f capture.Finding) string {
 
 func (r *Record) defectList() (text string) {
 	for _, d := range r.Defects {
-		text += fmt.Sprintf("\n## Defect %s: %s\n\nSeverity %s, %s.\n\n", plain(d.ID), plain(d.Title), d.Severity, d.Status)
+		text += fmt.Sprintf("\n## Defect %s: %s\n\nSeverity %s, %s.\n\n", mdtext.Inline(d.ID), mdtext.Inline(d.Title), d.Severity, d.Status)
 		for i, step := range d.Steps {
-			text += fmt.Sprintf("%d. %s\n", i+1, plain(step))
+			text += fmt.Sprintf("%d. %s\n", i+1, mdtext.Inline(step))
 		}
 		for _, field := range [][2]string{{"Expected", d.Expected}, {"Actual", d.Actual}, {"Evidence", d.Evidence}, {"Resolution", d.Resolution}} {
 			if field[1] != "" {
-				text += "\n" + field[0] + ": " + plain(field[1]) + "\n"
+				text += "\n" + field[0] + ": " + mdtext.Inline(field[1]) + "\n"
 			}
 		}
 	}

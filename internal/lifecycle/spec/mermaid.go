@@ -7,32 +7,28 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-)
 
-// label quotes text, with Mermaid's entities for what it would read as markup.
-func label(text string) string {
-	escape := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "&", "#amp;", "`", "#96;", "%", "#37;", `\`, "#92;")
-	return `"` + escape.Replace(strings.Join(strings.Fields(text), " ")) + `"`
-}
+	"drawbridge/internal/lifecycle/mdtext"
+)
 
 // flow draws the main steps. A spec does not say at which step a failure or
 // another route begins, so those leave from the box around them all.
 func (s *Spec) flow() string {
 	var b strings.Builder
-	b.WriteString("flowchart TD\n    subgraph main[" + label(s.Feature.Title) + "]\n        direction TB\n        start([\"Start\"])\n")
+	b.WriteString("flowchart TD\n    subgraph main[" + mdtext.Label(s.Feature.Title) + "]\n        direction TB\n        start([\"Start\"])\n")
 	last := "start"
 	for i, step := range s.Items("happy-path") {
-		fmt.Fprintf(&b, "        %s --> step%d[%s]\n", last, i+1, label(step))
+		fmt.Fprintf(&b, "        %s --> step%d[%s]\n", last, i+1, mdtext.Label(step))
 		last = fmt.Sprint("step", i+1)
 	}
-	fmt.Fprintf(&b, "        %s --> done([%s])\n    end\n", last, label(cmp.Or(strings.Join(s.Items("success-outcome"), "; "), "Done")))
+	fmt.Fprintf(&b, "        %s --> done([%s])\n    end\n", last, mdtext.Label(cmp.Or(strings.Join(s.Items("success-outcome"), "; "), "Done")))
 	for _, branch := range [][3]string{
 		{"entry-points", "entry", "    %s%d([%s]) --> main\n"},
 		{"alternate-paths", "other", "    main -. or .-> %s%d[%s]\n"},
 		{"error-states", "failure", "    main -. fails .-> %s%d[%s]\n"},
 	} {
 		for i, item := range s.Items(branch[0]) {
-			fmt.Fprintf(&b, branch[2], branch[1], i+1, label(item))
+			fmt.Fprintf(&b, branch[2], branch[1], i+1, mdtext.Label(item))
 		}
 	}
 	return b.String()
@@ -71,7 +67,7 @@ func (s *Spec) entities() string {
 		if e.Name == "" {
 			continue
 		}
-		fmt.Fprintf(&b, "    %s {\n", label(e.Name))
+		fmt.Fprintf(&b, "    %s {\n", mdtext.Label(e.Name))
 		for _, f := range e.Fields {
 			if f.Name == "" {
 				continue
@@ -93,7 +89,7 @@ func (s *Spec) entities() string {
 			line = r.Type
 		}
 		if r.From != "" && r.To != "" {
-			fmt.Fprintf(&b, "    %s %s %s : %s\n", label(r.From), cmp.Or(line, "}o..o{"), label(r.To), label(cmp.Or(r.Label, r.Type)))
+			fmt.Fprintf(&b, "    %s %s %s : %s\n", mdtext.Label(r.From), cmp.Or(line, "}o..o{"), mdtext.Label(r.To), mdtext.Label(cmp.Or(r.Label, r.Type)))
 		}
 	}
 	return "erDiagram\n" + b.String()
