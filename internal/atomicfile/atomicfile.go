@@ -4,6 +4,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 
 	"drawbridge/internal/crashpoint"
 )
@@ -35,6 +38,44 @@ func Stream(path string, perm fs.FileMode, fill func(io.Writer) error) error {
 // WriteIn is [Write] for a name inside root.
 func WriteIn(root *os.Root, name string, data []byte, perm fs.FileMode) error {
 	return publish(root, name, perm, writing(data), root.Rename)
+}
+
+// A File is content for a name inside a root.
+type File struct {
+	Root *os.Root
+	Name string
+	Data []byte
+}
+
+// WriteAll is [WriteIn] for several files, which appear in order once first has
+// succeeded. Their flushes overlap with each other and with first, so the whole
+// takes about as long as one write.
+func WriteAll(first func() error, perm fs.FileMode, files ...File) (err error) {
+	temps := make([]string, len(files))
+	var filling, flushing errgroup.Group
+	for i, f := range files {
+		temps[i] = tempBeside(f.Name)
+		filling.Go(func() error {
+			return crashpoint.Do("write "+f.Name, func() error { return fillFile(f.Root, temps[i], perm, writing(f.Data)) })
+		})
+	}
+	err = first()
+	err = cmp.Or(err, filling.Wait())
+	for i, f := range files {
+		if err == nil {
+			err = crashpoint.Do("publish "+f.Name, func() error { return f.Root.Rename(temps[i], f.Name) })
+		}
+		if err != nil {
+			_ = f.Root.Remove(temps[i])
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		flushing.Go(func() error { return SyncDir(f.Root, filepath.Dir(f.Name)) })
+	}
+	return flushing.Wait()
 }
 
 // Create is [Write] for a new file: it fails with [fs.ErrExist] if there is one.
@@ -103,8 +144,7 @@ func writing(data []byte) func(io.Writer) error {
 }
 
 func publish(root *os.Root, name string, perm fs.FileMode, fill func(io.Writer) error, place func(temp, name string) error) error {
-	dir := filepath.Dir(name)
-	temp := filepath.Join(dir, TempPrefix+rand.Text())
+	temp := tempBeside(name)
 	err := crashpoint.Do("write "+name, func() error { return fillFile(root, temp, perm, fill) })
 	if err == nil {
 		err = crashpoint.Do("publish "+name, func() error { return place(temp, name) })
@@ -113,8 +153,10 @@ func publish(root *os.Root, name string, perm fs.FileMode, fill func(io.Writer) 
 		_ = root.Remove(temp)
 		return err
 	}
-	return SyncDir(root, dir)
+	return SyncDir(root, filepath.Dir(name))
 }
+
+func tempBeside(name string) string { return filepath.Join(filepath.Dir(name), TempPrefix+rand.Text()) }
 
 func fillFile(root *os.Root, name string, perm fs.FileMode, fill func(io.Writer) error) error {
 	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)

@@ -66,19 +66,21 @@ func (s *Session) propose(ctx context.Context, p Proposal) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{gate: s.Gate, rules: rules, content: blob.Set{}}
+	d := &draft{gate: s.Gate, rules: rules, content: blob.Set{}, seen: blob.Hashed{}}
 	for _, change := range p.Changes {
 		if err := d.add(change); err != nil {
 			return nil, err
 		}
 	}
-	if conflicts, err := s.Conflicts(d.changes); err != nil {
+	// The files that exist have just been read. A new one may lack a folder to go in.
+	created := slices.DeleteFunc(slices.Clone(d.changes), func(c workspace.Change) bool { return c.Before != workspace.Absent })
+	if conflicts, err := s.Conflicts(created); err != nil {
 		return nil, err
 	} else if len(conflicts) > 0 {
 		return nil, fault.New(fault.Conflict, "%s", conflicts[0]).Then("look at the project again and plan anew")
 	}
 	origin := Origin{Kind: FromAgent, By: label(p.By, 100), Summary: label(p.Summary, MaxSummary)}
-	subject := Subject{Origin: origin, Changes: d.changes, Content: d.content}
+	subject := Subject{Origin: origin, Changes: d.changes, Content: d.seen}
 	found, err := s.examine(ctx, Draft{Subject: subject, Workflow: *p.Workflow, Inspected: s.inspected.Load(), Strict: true})
 	if err != nil {
 		return nil, err
@@ -98,6 +100,7 @@ type draft struct {
 	rules    *policy
 	changes  []workspace.Change
 	content  blob.Set
+	seen     blob.Hashed // the same, and what it replaces
 	size     int
 	warnings []Note
 }
@@ -134,6 +137,7 @@ func (d *draft) add(change FileChange) error {
 	}
 	c := workspace.Change{Path: path, Before: before, After: after}
 	d.changes = append(d.changes, c)
+	d.seen[before.Hash], d.seen[after.Hash] = old, content
 	d.warnings = append(d.warnings, warningsFor(c, old, content)...)
 	return nil
 }

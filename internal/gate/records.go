@@ -163,22 +163,38 @@ func (r *records) queuePath(id string) string { return r.w.StatePath("queue", id
 
 func packPath(w *workspace.Workspace, id string) string { return w.StatePath("content", id+".zip") }
 
-// enqueue records a new plan.
+// enqueue records a new plan: in the log, in its folder, and last in the queue.
 func (r *records) enqueue(p *Plan) error {
-	err := r.log().Append(audit.Event{
-		Type: audit.Planned, OperationID: p.ID, SessionID: p.SessionID, Channel: string(p.Origin.Kind),
-		Targets: len(p.Targets), Hashes: p.ReviewedHashes,
-	})
+	sealed, err := r.key.Seal(planRecord+" "+p.ID, p)
 	if err != nil {
-		return errRecording(err)
-	}
-	if err := r.indexing(p.ID, func() error { return r.write(p.ID, planRecord, p) }); err != nil {
 		return err
 	}
-	if err := home.MakeDir(r.w.StatePath("queue")); err != nil {
+	queued, recorded := r.queuePath(p.ID), recordName(p.ID, planRecord)
+	if err := home.MakeDir(filepath.Dir(queued)); err != nil {
 		return err
 	}
-	return errRecording(r.key.WriteFile(r.queuePath(p.ID), planRecord+" "+p.ID, p))
+	queue, err := os.OpenRoot(filepath.Dir(queued))
+	if err != nil {
+		return err
+	}
+	defer queue.Close()
+	log := func() error {
+		return r.log().Append(audit.Event{
+			Type: audit.Planned, OperationID: p.ID, SessionID: p.SessionID, Channel: string(p.Origin.Kind),
+			Targets: len(p.Targets), Hashes: p.ReviewedHashes,
+		})
+	}
+	return errRecording(r.indexing(p.ID, func() error {
+		if err := r.dir.MkdirAll(path.Dir(recorded), 0o700); err != nil {
+			return err
+		}
+		err := atomicfile.WriteAll(log, 0o600,
+			atomicfile.File{Root: r.dir, Name: recorded, Data: sealed}, atomicfile.File{Root: queue, Name: filepath.Base(queued), Data: sealed})
+		if err != nil {
+			_ = r.dir.Remove(path.Dir(recorded)) // if it is empty
+		}
+		return err
+	}))
 }
 
 func (r *records) queued(id string) bool {

@@ -201,10 +201,12 @@ func (t *write) target(s step, slotDir *os.Root) (fs.FileInfo, error) {
 }
 
 func (t *write) saveUndoCopy() error {
+	w, end := t.w.pass()
+	defer end()
 	old := blob.Set{}
 	for _, s := range t.Steps {
 		if s.Before.HasContent() {
-			old[s.Before.Hash] = func() (io.ReadCloser, error) { return t.w.Content(s.Path) }
+			old[s.Before.Hash] = func() (io.ReadCloser, error) { return w.Content(s.Path) }
 		}
 	}
 	if err := home.MakeDir(t.w.UndoDir()); err != nil {

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/blob"
 	"drawbridge/internal/crashpoint"
@@ -48,11 +50,18 @@ func (t *write) finish(cause error, record func(Result) error) error {
 	}
 	// Kept is read off the slots, so it goes on record before they are cleared;
 	// but on a full disk, clearing is what makes room for the record.
-	err := record(result)
-	if !result.Written && len(result.Kept) == 0 {
-		_ = os.Remove(t.w.UndoCopy(t.ID))
+	var clearing errgroup.Group
+	if result.Written { // so nothing is kept, and the slots can go while the record is flushed
+		clearing.Go(t.clear)
 	}
-	cleared := t.clear()
+	err := record(result)
+	if !result.Written {
+		if len(result.Kept) == 0 {
+			_ = os.Remove(t.w.UndoCopy(t.ID))
+		}
+		clearing.Go(t.clear)
+	}
+	cleared := clearing.Wait()
 	if err != nil {
 		err = record(result)
 	}
