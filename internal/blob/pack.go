@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 
 	"drawbridge/internal/atomicfile"
@@ -46,21 +47,52 @@ func WritePack(path string, blobs Set) error {
 
 // OpenPack opens the pack at path.
 func OpenPack(path string) (*Pack, error) {
-	archive, err := zip.OpenReader(path)
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	blobs, err := listPack(path, f)
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return &Pack{blobs, f}, nil
+}
+
+// ListPack is [OpenPack] for a reader that keeps the list and takes few blobs
+// from it. It holds nothing open, and opens the file for each read.
+func ListPack(path string) (Set, error) { return listPack(path, unopened(path)) }
+
+type unopened string
+
+func (path unopened) ReadAt(p []byte, offset int64) (int, error) {
+	f, err := os.Open(string(path))
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	return f.ReadAt(p, offset)
+}
+
+func listPack(path string, content io.ReaderAt) (Set, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(content, info.Size())
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
 	var version int
-	if _, err := fmt.Sscanf(archive.Comment, packFormat, &version); err != nil || version != packVersion {
-		archive.Close()
-		if version > packVersion {
-			return nil, fault.Newer(path, version, packVersion)
-		}
+	switch _, err := fmt.Sscanf(archive.Comment, packFormat, &version); {
+	case version > packVersion:
+		return nil, fault.Newer(path, version, packVersion)
+	case err != nil || version != packVersion:
 		return nil, fmt.Errorf("%s is not a Drawbridge pack", path)
 	}
 	blobs := make(Set, len(archive.File))
 	for _, f := range archive.File {
 		blobs[f.Name] = f.Open
 	}
-	return &Pack{Set: blobs, Closer: archive}, nil
+	return blobs, nil
 }

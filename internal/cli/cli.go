@@ -48,7 +48,7 @@ func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	a := new(app)
-	root := a.root()
+	root := a.rootFor(args)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	_, wrongUsage := errors.AsType[usageError](err)
@@ -65,7 +65,19 @@ func Main(args []string) int {
 	return exitFailure
 }
 
-func (a *app) root() *cobra.Command {
+// rootFor spares a server, which every client starts and keeps, the making of
+// a hundred commands that it will never run.
+func (a *app) rootFor(args []string) *cobra.Command {
+	if len(args) == 0 || args[0] != "mcp" {
+		return a.root()
+	}
+	root := a.bareRoot()
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.AddCommand(a.mcp())
+	return root
+}
+
+func (a *app) bareRoot() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "drawbridge",
@@ -81,6 +93,11 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.project, "project", "", "work on the project in `DIR` (default: $"+mcpserver.ProjectEnv+", else the working directory)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	return root
+}
+
+func (a *app) root() *cobra.Command {
+	root := a.bareRoot()
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"sync"
+
+	"drawbridge/internal/blob"
 )
 
 // A planMemo keeps the last few large plans as they were decoded, because a
@@ -17,6 +19,7 @@ type planMemo struct {
 type knownPlan struct {
 	sealed []byte
 	plan   Plan
+	blobs  blob.Set // of its pack, once that has been listed
 }
 
 const (
@@ -43,6 +46,24 @@ func (m *planMemo) open(id string, sealed []byte, plan *Plan, decode func() erro
 	}
 	// Warnings are all that a reader adds to.
 	plan.Warnings = slices.Clip(plan.Warnings)
-	m.known = slices.Insert(m.known[:min(len(m.known), memoPlans-1)], 0, knownPlan{sealed, *plan})
+	m.known = slices.Insert(m.known[:min(len(m.known), memoPlans-1)], 0, knownPlan{sealed: sealed, plan: *plan})
 	return nil
+}
+
+// blobs lists the pack of a plan that is kept here, and is nil for any other.
+// Each blob is checked as it is read, so the list cannot go stale unnoticed.
+func (m *planMemo) blobs(id, pack string) blob.Set {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	i := slices.IndexFunc(m.known, func(k knownPlan) bool { return k.plan.ID == id })
+	if i < 0 {
+		return nil
+	}
+	if m.known[i].blobs == nil {
+		m.known[i].blobs, _ = blob.ListPack(pack) // opening it reports what is wrong
+	}
+	return m.known[i].blobs
 }

@@ -56,6 +56,12 @@ func (g *Gate) ReviewPart(ctx context.Context, id string, from, count int) (*Rev
 	if err := g.holds(op.Plan, op.Targets); err != nil {
 		r.Blocked = err.Error()
 	}
+	if op.Stored() && len(part) < len(op.Targets) {
+		if blobs := g.memo.blobs(op.ID, packPath(g.Workspace, op.ID)); blobs != nil {
+			r.sources = []blob.Source{blobs}
+			return r, nil
+		}
+	}
 	content, closer, err := g.ContentOf(op.Plan)
 	if err != nil {
 		return nil, err
