@@ -12,18 +12,12 @@ import (
 	"drawbridge/internal/audit"
 	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/home"
+	"drawbridge/internal/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func logIn(t *testing.T, dir string) audit.Log {
 	root, err := os.OpenRoot(dir)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { root.Close() })
 	return audit.Log{Records: root, HeadPath: filepath.Join(dir, "audit-head.json"), Key: home.Key(bytes.Repeat([]byte("test"), 8))}
 }
@@ -31,18 +25,18 @@ func logIn(t *testing.T, dir string) audit.Log {
 // version1 returns a copy of the committed log, which has three entries.
 func version1(t *testing.T) audit.Log {
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
+	testkit.Must(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
 	return logIn(t, dir)
 }
 
 func lines(t *testing.T, l audit.Log) []string {
 	text, err := l.Records.ReadFile(audit.FileName)
-	must(t, err)
+	testkit.Must(t, err)
 	return slices.Collect(strings.Lines(string(text)))
 }
 
 func rewrite(t *testing.T, l audit.Log, lines ...string) {
-	must(t, l.Records.WriteFile(audit.FileName, []byte(strings.Join(lines, "")), 0o600))
+	testkit.Must(t, l.Records.WriteFile(audit.FileName, []byte(strings.Join(lines, "")), 0o600))
 }
 
 func verifies(t *testing.T, l audit.Log, want int) {
@@ -57,7 +51,7 @@ var event = audit.Event{Type: audit.PlanRefused}
 func TestVerifyFindsTampering(t *testing.T) {
 	other := logIn(t, t.TempDir())
 	for range 4 {
-		must(t, other.Append(event))
+		testkit.Must(t, other.Append(event))
 	}
 	own, foreign := lines(t, version1(t)), lines(t, other)
 	for name, c := range map[string]struct {
@@ -83,7 +77,7 @@ func TestVerifyFindsTampering(t *testing.T) {
 			if entries, err := l.Verify(); err == nil || !strings.Contains(err.Error(), c.want) || len(entries) != c.sound {
 				t.Fatalf("got %d entries and %v, want %d and %q", len(entries), err, c.sound, c.want)
 			}
-			must(t, l.Append(event))
+			testkit.Must(t, l.Append(event))
 			if _, err := l.Verify(); err == nil {
 				t.Error("a further entry covered it up")
 			}
@@ -93,11 +87,11 @@ func TestVerifyFindsTampering(t *testing.T) {
 
 func TestALogWithoutItsHeadDoesNotVerify(t *testing.T) {
 	l := version1(t)
-	must(t, os.Remove(l.HeadPath))
+	testkit.Must(t, os.Remove(l.HeadPath))
 	if _, err := l.Verify(); err == nil || !strings.Contains(err.Error(), "cannot be checked") {
 		t.Errorf("got %v", err)
 	}
-	must(t, l.Append(event))
+	testkit.Must(t, l.Append(event))
 	verifies(t, l, 4)
 }
 
@@ -112,20 +106,20 @@ func TestACrashIsNotTakenForTampering(t *testing.T) {
 	}
 	err := l.Append(event)
 	crashpoint.Hook = nil
-	must(t, err)
+	testkit.Must(t, err)
 	rewrite(t, l, append(lines(t, l), `{"version":1,"seq`)...)
 	verifies(t, l, 4)
-	must(t, l.Append(event))
+	testkit.Must(t, l.Append(event))
 	verifies(t, l, 5)
 }
 
 func TestALaterVersionAsksForAnUpgrade(t *testing.T) {
 	l := version1(t)
 	entry, err := l.Key.Seal("audit", audit.Entry{Version: 2})
-	must(t, err)
+	testkit.Must(t, err)
 	rewrite(t, l, append(lines(t, l), string(entry))...)
 	_, ofEntry := l.Verify()
-	must(t, l.Key.WriteFile(l.HeadPath, "audit head", audit.Entry{Version: 2}))
+	testkit.Must(t, l.Key.WriteFile(l.HeadPath, "audit head", audit.Entry{Version: 2}))
 	for _, err := range []error{ofEntry, l.Append(event)} {
 		if err == nil || !strings.HasSuffix(err.Error(), "version 2, and this Drawbridge reads version 1; upgrade Drawbridge") {
 			t.Errorf("got %v", err)

@@ -11,13 +11,14 @@ import (
 	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
 )
 
 func TestCommentsAreCheckedAndKeptWithTheDecision(t *testing.T) {
 	p := newProject(t, nil)
 	plan, err := p.Propose(t.Context(), gate.Proposal{Workflow: &gate.Workflow{Version: 1, Intent: gate.Mechanical}, Changes: []gate.FileChange{{Path: "a", Content: new("a\n")}}})
-	must(t, err)
+	testkit.Must(t, err)
 	deny := func(comments ...gate.Comment) error {
 		_, err := p.Decide(t.Context(), plan.ID, gate.Verdict{Choice: gate.Deny, Role: gate.Developer, Comments: comments})
 		return err
@@ -29,9 +30,9 @@ func TestCommentsAreCheckedAndKeptWithTheDecision(t *testing.T) {
 	refused(t, deny(on("a", 0, "x")), fault.InvalidInput, "not on a line")
 	refused(t, deny(on("a", 1, strings.Repeat("é", gate.MaxCommentText+1))), fault.InvalidInput, "at most")
 	refused(t, deny(slices.Repeat([]gate.Comment{on("a", 1, "x")}, gate.MaxComments+1)...), fault.InvalidInput, "at most")
-	must(t, deny(on("a", 1, " one\r\ntwo "), on("a", 1, " ")))
+	testkit.Must(t, deny(on("a", 1, " one\r\ntwo "), on("a", 1, " ")))
 	op, err := p.Find(t.Context(), plan.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	if want := []gate.Comment{on("a", 1, "one\ntwo")}; !slices.Equal(op.Decision.Comments, want) {
 		t.Errorf("got %v, want %v", op.Decision.Comments, want)
 	}
@@ -43,16 +44,16 @@ func TestALargePlanThatWasReadBeforeIsStillVerified(t *testing.T) {
 	offer := gate.Offer{Origin: gate.Origin{Kind: gate.FromTry}, Content: blob.Set{}}
 	for i := range 300 {
 		path, err := p.Path(fmt.Sprint("file", i))
-		must(t, err)
+		testkit.Must(t, err)
 		offer.Changes = append(offer.Changes, workspace.Change{Path: path, Before: workspace.Absent, After: workspace.State{Hash: blob.Hash(nil), Mode: workspace.NewFileMode()}})
 	}
 	plan, err := p.Offer(t.Context(), offer)
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = p.Find(t.Context(), plan.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	sealed, err := os.ReadFile(p.record(plan.ID, "plan"))
-	must(t, err)
-	must(t, os.WriteFile(p.record(plan.ID, "plan"), bytes.Replace(sealed, []byte("file1"), []byte("fileX"), 1), 0o600))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(p.record(plan.ID, "plan"), bytes.Replace(sealed, []byte("file1"), []byte("fileX"), 1), 0o600))
 	_, err = p.Find(t.Context(), plan.ID)
 	refused(t, err, fault.InvalidState, "plan.json")
 }

@@ -15,6 +15,7 @@ import (
 	"drawbridge/internal/audit"
 	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
 )
 
 var (
@@ -68,11 +69,11 @@ func (p *project) survives(id string, reported error) {
 		if op.ReplacedBy() != "" {
 			id = op.ReplacedBy()
 		}
-		must(p.t, p.approve(id))
+		testkit.Must(p.t, p.approve(id))
 	}
 	p.holds(allNew)
 	entries, err := p.Audit(p.t.Context())
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	if last := entries[len(entries)-1]; last.Type != audit.Executed || last.Outcome != string(gate.Completed) {
 		p.t.Fatalf("the log ends with %+v", last)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
 )
 
@@ -19,17 +20,17 @@ func TestAnApprovalIsImmutableAndWorksOnce(t *testing.T) {
 	id := p.plan(files{"a": "new"})
 	refused(t, p.execute(id), fault.ApprovalRequired, "drawbridge approve "+gate.Short(id))
 	refused(t, p.decide(id, gate.Verdict{Choice: gate.Approve, Hashes: "other"}), fault.Conflict, "what was reviewed")
-	must(t, p.approve(gate.Short(id)))
+	testkit.Must(t, p.approve(gate.Short(id)))
 	refused(t, p.approve(id), fault.Conflict, "cannot be changed")
 	refused(t, p.decide(id, gate.Verdict{Choice: gate.Deny}), fault.Conflict, "cannot be changed")
 	refused(t, open(t, p.Dir()).execute(id), fault.Conflict, "another session")
 	p.holds(files{"a": "old"})
-	must(t, p.execute(id))
+	testkit.Must(t, p.execute(id))
 	p.holds(files{"a": "new"})
 
 	p.write(files{"a": "old"})
 	refused(t, p.execute(id), fault.Conflict, "already been written")
-	must(t, os.Remove(p.record(id, "execution")))
+	testkit.Must(t, os.Remove(p.record(id, "execution")))
 	refused(t, p.execute(id), fault.Conflict, "lost")
 	p.holds(files{"a": "old"})
 }
@@ -37,10 +38,10 @@ func TestAnApprovalIsImmutableAndWorksOnce(t *testing.T) {
 func TestADenialIsFinalAndGivesItsReason(t *testing.T) {
 	p := newProject(t, nil)
 	id := p.plan(files{"a": "new"})
-	must(t, p.decide(id, gate.Verdict{Choice: gate.Deny, Reason: "use tabs"}))
+	testkit.Must(t, p.decide(id, gate.Verdict{Choice: gate.Deny, Reason: "use tabs"}))
 	refused(t, p.execute(id), fault.Cancelled, "use tabs")
 	refused(t, p.approve(id), fault.Conflict, "denied")
-	must(t, os.Remove(p.record(id, "approval")))
+	testkit.Must(t, os.Remove(p.record(id, "approval")))
 	refused(t, p.approve(id), fault.Conflict, "lost")
 }
 
@@ -49,9 +50,9 @@ func TestOnlyTheChosenFilesAreWritten(t *testing.T) {
 	id := p.plan(files{"a": "1", "ab": "2", "src/c": "3", "src2/d": "4"})
 	refused(t, p.approve(id, "a", "nothing"), fault.InvalidInput, `"nothing" is not in plan`)
 	refused(t, p.approve(id, ""), fault.InvalidInput, "is not in plan")
-	must(t, p.approve(id, "a", "./src/"))
+	testkit.Must(t, p.approve(id, "a", "./src/"))
 	p.write(files{"ab": "mine"})
-	must(t, p.execute(id))
+	testkit.Must(t, p.execute(id))
 	p.holds(files{"a": "1", "ab": "mine", "src/c": "3"})
 }
 
@@ -61,10 +62,10 @@ func TestAnApprovalLapsesAfter15Minutes(t *testing.T) {
 	inTime, late := p.plan(files{"a": ""}), p.plan(files{"b": ""})
 	synctest.Test(t, func(t *testing.T) {
 		p := &project{p.Session, t}
-		must(t, p.approve(inTime))
-		must(t, p.approve(late))
+		testkit.Must(t, p.approve(inTime))
+		testkit.Must(t, p.approve(late))
 		time.Sleep(15*time.Minute - time.Millisecond)
-		must(t, p.execute(inTime))
+		testkit.Must(t, p.execute(inTime))
 		time.Sleep(time.Millisecond)
 		refused(t, p.execute(late), fault.ApprovalExpired, "lapsed")
 		refused(t, p.approve(late), fault.Conflict, "lapsed")
@@ -77,17 +78,17 @@ func TestAnyDriftRefusesTheWholeWrite(t *testing.T) {
 		"an edit":    func(p *project) { p.write(files{"dir/b": "mine"}) },
 		"a deletion": func(p *project) { p.write(files{"dir/b": gone}) },
 		"a creation": func(p *project) { p.write(files{"c": "new"}) },
-		"a mode":     func(p *project) { must(p.t, os.Chmod(p.path("dir/b"), 0o700)) },
+		"a mode":     func(p *project) { testkit.Must(p.t, os.Chmod(p.path("dir/b"), 0o700)) },
 		"a parent swapped for a link": func(p *project) {
-			must(p.t, os.Rename(p.path("dir"), p.path("moved")))
-			must(p.t, os.Symlink("moved", p.path("dir")))
+			testkit.Must(p.t, os.Rename(p.path("dir"), p.path("moved")))
+			testkit.Must(p.t, os.Symlink("moved", p.path("dir")))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, files{"a": "old", "dir/b": "old"})
 			change := files{"a": "new", "dir/b": "new", "c": "new"}
 			held, stored := p.plan(change), p.offer(change).ID
-			must(t, p.approve(held))
+			testkit.Must(t, p.approve(held))
 			drift(p)
 			want := filesIn(t, p.Dir())
 			refused(t, p.execute(held), fault.Conflict, "nothing of plan")
@@ -103,11 +104,11 @@ func TestForgedRecordsCountForNothing(t *testing.T) {
 	p := newProject(t, nil)
 	read := func(id, kind string) string {
 		text, err := os.ReadFile(p.record(id, kind))
-		must(t, err)
+		testkit.Must(t, err)
 		return string(text)
 	}
 	approved := p.plan(files{"a": "new"})
-	must(t, p.approve(approved))
+	testkit.Must(t, p.approve(approved))
 	for name, forge := range map[string]func(id string) (kind, text string){
 		"another plan's approval": func(string) (string, string) { return "approval", read(approved, "approval") },
 		"the same, renumbered": func(id string) (string, string) {
@@ -119,7 +120,7 @@ func TestForgedRecordsCountForNothing(t *testing.T) {
 	} {
 		id := p.plan(files{"a": "new"})
 		kind, text := forge(id)
-		must(t, os.WriteFile(p.record(id, kind), []byte(text), 0o600))
+		testkit.Must(t, os.WriteFile(p.record(id, kind), []byte(text), 0o600))
 		if err := p.execute(id); !fault.Is(err, fault.InvalidState) || !strings.Contains(err.Error(), p.record(id, kind)) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -139,21 +140,21 @@ func TestOnlyAnAgentsPlanIsLostWithItsServer(t *testing.T) {
 	}
 	server.End()
 	p.is(held, gate.Lost)
-	must(t, os.RemoveAll(p.Home().Path("run")))
+	testkit.Must(t, os.RemoveAll(p.Home().Path("run")))
 	refused(t, p.approve(held), fault.Conflict, "lost")
-	must(t, p.decide(held, gate.Verdict{Choice: gate.Deny}))
+	testkit.Must(t, p.decide(held, gate.Verdict{Choice: gate.Deny}))
 
-	must(t, os.RemoveAll(p.path(workspace.RecordsDir)))
-	must(t, p.approve(stored))
+	testkit.Must(t, os.RemoveAll(p.path(workspace.RecordsDir)))
+	testkit.Must(t, p.approve(stored))
 	p.holds(files{"b": "stored"})
 }
 
 func TestAPlanWhoseContentIsGoneCanStillBeDenied(t *testing.T) {
 	p := newProject(t, nil)
 	id := p.offer(files{"a": "new"}).ID
-	must(t, os.RemoveAll(p.StatePath("content")))
+	testkit.Must(t, os.RemoveAll(p.StatePath("content")))
 	refused(t, p.approve(id), fault.InvalidState, "deny it")
-	must(t, p.decide(id, gate.Verdict{Choice: gate.Deny}))
+	testkit.Must(t, p.decide(id, gate.Verdict{Choice: gate.Deny}))
 }
 
 func TestABusyProjectIsReportedWithinAMinute(t *testing.T) {
@@ -161,7 +162,7 @@ func TestABusyProjectIsReportedWithinAMinute(t *testing.T) {
 		p := newProject(t, nil)
 		id := p.offer(files{"a": "new"}).ID
 		lock, err := p.Lock(t.Context())
-		must(t, err)
+		testkit.Must(t, err)
 		defer lock.Unlock()
 		began := time.Now()
 		if refused(t, p.approve(id), fault.Conflict, "still writing"); time.Since(began) > time.Minute {
@@ -178,7 +179,7 @@ func TestTheAuditLogHoldsRefusalsToo(t *testing.T) {
 	_ = p.approve(id, "b")
 	p.land(id)
 	entries, err := p.Audit(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	var got []string
 	for _, e := range entries {
 		got = append(got, fmt.Sprintf("%s %s%s", e.Type, e.Outcome, e.Code))

@@ -31,14 +31,14 @@ func TestARealDiskThatRunsFullLosesNothing(t *testing.T) {
 			if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "nr_blocks=64"); err != nil {
 				t.Fatalf("%s: %v", cannotMount, err)
 			}
-			t.Cleanup(func() { must(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
+			t.Cleanup(func() { testkit.Must(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
 			p := newProjectIn(t, dir, allOld)
 			id := p.offer(oldToNew).ID
 
 			var disk syscall.Statfs_t
-			must(t, syscall.Statfs(dir, &disk))
+			testkit.Must(t, syscall.Statfs(dir, &disk))
 			ballast := filepath.Join(dir, "ballast")
-			must(t, os.WriteFile(ballast, make([]byte, (int(disk.Bavail)-pages)*os.Getpagesize()), 0o600))
+			testkit.Must(t, os.WriteFile(ballast, make([]byte, (int(disk.Bavail)-pages)*os.Getpagesize()), 0o600))
 			err := p.approve(id)
 			if written = err == nil; !written {
 				refusals++
@@ -47,7 +47,7 @@ func TestARealDiskThatRunsFullLosesNothing(t *testing.T) {
 					t.Errorf("the error does not name the cause: %v", err)
 				}
 			}
-			must(t, os.Remove(ballast))
+			testkit.Must(t, os.Remove(ballast))
 			p.survives(id, err)
 		})
 	}

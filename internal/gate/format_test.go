@@ -8,6 +8,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
 )
 
@@ -15,12 +16,12 @@ import (
 // are those at which the clock of a synctest bubble starts.
 func openVersion1(t *testing.T) (*project, map[gate.Status]*gate.Operation) {
 	p := newProject(t, files{"written": "new\n"})
-	must(t, os.Chmod(p.path("written"), 0o644))
+	testkit.Must(t, os.Chmod(p.path("written"), 0o644))
 	for from, to := range map[string]string{"home": p.Home().Path(), "state": p.StatePath(), "records": p.path(workspace.RecordsDir)} {
-		must(t, os.CopyFS(to, os.DirFS("testdata/v1/"+from)))
+		testkit.Must(t, os.CopyFS(to, os.DirFS("testdata/v1/"+from)))
 	}
 	ops, err := p.List(t.Context(), true)
-	must(t, err)
+	testkit.Must(t, err)
 	byStatus := map[gate.Status]*gate.Operation{}
 	for _, op := range ops {
 		byStatus[op.Status] = op
@@ -32,10 +33,10 @@ func TestVersion1RecordsStillWork(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, ops := openVersion1(t)
 		refused(t, p.execute(ops[gate.Denied].ID), fault.Cancelled, "not now")
-		must(t, p.approve(ops[gate.Pending].ID))
+		testkit.Must(t, p.approve(ops[gate.Pending].ID))
 		undo, err := p.Undo(t.Context(), ops[gate.Completed].ID)
-		must(t, err)
-		must(t, p.approve(undo.ID))
+		testkit.Must(t, err)
+		testkit.Must(t, p.approve(undo.ID))
 		p.holds(files{"written": "old\n", "pending": "new\n"})
 		if entries, err := p.Audit(t.Context()); err != nil || len(entries) != 12 {
 			t.Errorf("the log has %d entries, want 12: %v", len(entries), err)
@@ -48,8 +49,8 @@ func TestRecordsOfALaterVersionAskForAnUpgrade(t *testing.T) {
 		p, ops := openVersion1(t)
 		id := ops[gate.Completed].ID
 		key, err := p.Home().Key()
-		must(t, err)
-		must(t, key.WriteFile(p.record(id, kind), kind+" "+id, json.RawMessage(`{"version":2,"id":{}}`)))
+		testkit.Must(t, err)
+		testkit.Must(t, key.WriteFile(p.record(id, kind), kind+" "+id, json.RawMessage(`{"version":2,"id":{}}`)))
 		_, err = p.Find(t.Context(), id)
 		refused(t, err, fault.InvalidState, kind+".json: it has version 2, and this Drawbridge reads version 1; upgrade Drawbridge")
 	}

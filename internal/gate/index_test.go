@@ -13,6 +13,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
 )
 
 func packed(id string) []byte {
@@ -38,20 +39,20 @@ func TestAPrefixIsAmbiguousWhateverBecameOfTheIndex(t *testing.T) {
 			p := newProject(t, nil)
 			id, index := p.plan(files{"a": "new"}), p.StatePath("operations.index")
 			before, err := os.ReadFile(index)
-			must(t, err)
+			testkit.Must(t, err)
 			p.is(gate.Short(id), gate.Pending)
 
 			twin := gate.Short(id) + "-0000-4000-8000-000000000000"
 			folder := filepath.Dir(p.record(twin, "plan"))
-			must(t, os.Mkdir(folder, 0o700))
-			must(t, os.Chtimes(filepath.Dir(folder), time.Time{}, time.Now().Add(-time.Hour)))
+			testkit.Must(t, os.Mkdir(folder, 0o700))
+			testkit.Must(t, os.Chtimes(filepath.Dir(folder), time.Time{}, time.Now().Add(-time.Hour)))
 			other := p.plan(files{"b": "new"})
 			now, err := os.ReadFile(index)
-			must(t, err)
+			testkit.Must(t, err)
 			if name == "out of date" { // on a coarse clock, both plans may be of one instant
-				must(t, os.Chtimes(filepath.Dir(folder), time.Time{}, time.Now().Add(time.Hour)))
+				testkit.Must(t, os.Chtimes(filepath.Dir(folder), time.Time{}, time.Now().Add(time.Hour)))
 			}
-			must(t, os.WriteFile(index, spoil(before, now, twin), 0o600))
+			testkit.Must(t, os.WriteFile(index, spoil(before, now, twin), 0o600))
 			for range 2 {
 				_, err = p.Find(t.Context(), gate.Short(id))
 				refused(t, err, fault.InvalidInput, "2 plans begin with")
@@ -66,9 +67,9 @@ func TestTheIndexIsVersion2AndFollowsEachPlan(t *testing.T) {
 	p := newProject(t, nil)
 	ids := append(packed(p.plan(files{"a": "new"})), packed(p.plan(files{"b": "new"}))...)
 	folder, err := os.Stat(p.path(".drawbridge/operations"))
-	must(t, err)
+	testkit.Must(t, err)
 	got, err := os.ReadFile(p.StatePath("operations.index"))
-	must(t, err)
+	testkit.Must(t, err)
 	want := fmt.Sprintf("drawbridge-index-v2 %016x 000000000000005f %08x\n%s", folder.ModTime().UnixNano(), crc32.ChecksumIEEE(ids), ids)
 	if string(got) != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -78,12 +79,12 @@ func TestTheIndexIsVersion2AndFollowsEachPlan(t *testing.T) {
 func TestALightTidyRemovesOldUndoCopiesHourly(t *testing.T) {
 	p := newProject(t, files{"a": "old"})
 	id := p.offer(files{"a": "new"}).ID
-	must(t, p.approve(id))
-	must(t, p.TidyLightly(t.Context()))
-	must(t, os.Chtimes(p.UndoCopy(id), time.Time{}, time.Now().Add(-gate.UndoLife-time.Hour)))
+	testkit.Must(t, p.approve(id))
+	testkit.Must(t, p.TidyLightly(t.Context()))
+	testkit.Must(t, os.Chtimes(p.UndoCopy(id), time.Time{}, time.Now().Add(-gate.UndoLife-time.Hour)))
 	for _, since := range []time.Duration{time.Minute, 2 * time.Hour} {
-		must(t, os.Chtimes(p.StatePath("undo.tidied"), time.Time{}, time.Now().Add(-since)))
-		must(t, p.TidyLightly(t.Context()))
+		testkit.Must(t, os.Chtimes(p.StatePath("undo.tidied"), time.Time{}, time.Now().Add(-since)))
+		testkit.Must(t, p.TidyLightly(t.Context()))
 		if _, err := os.Stat(p.UndoCopy(id)); (err == nil) != (since < time.Hour) {
 			t.Errorf("%s after the last tidy: %v", since, err)
 		}

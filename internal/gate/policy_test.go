@@ -6,13 +6,14 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
 )
 
 const needsMaintainer = `required_role = "framework-maintainer"`
 
 func TestAProjectCanRequireAMaintainer(t *testing.T) {
 	fixture, err := os.ReadFile("testdata/drawbridge.toml")
-	must(t, err)
+	testkit.Must(t, err)
 	for name, content := range map[string]files{
 		"by policy":              {gate.PolicyFile: string(fixture)},
 		"which none below lifts": {gate.PolicyFile: needsMaintainer, "sub/" + gate.PolicyFile: `required_role = "application-developer"`},
@@ -24,8 +25,8 @@ func TestAProjectCanRequireAMaintainer(t *testing.T) {
 			id := p.plan(files{"a": "new"})
 			refused(t, p.approve(id), fault.AccessDenied, "--role framework-maintainer")
 			refused(t, p.decide(id, gate.Verdict{Choice: gate.Approve, Role: "root"}), fault.InvalidInput, "not a role")
-			must(t, p.decide(id, gate.Verdict{Choice: gate.Approve, Role: gate.Maintainer}))
-			must(t, p.execute(id))
+			testkit.Must(t, p.decide(id, gate.Verdict{Choice: gate.Approve, Role: gate.Maintainer}))
+			testkit.Must(t, p.execute(id))
 		})
 	}
 }
@@ -62,7 +63,7 @@ func TestAnUnreadablePolicyFailsClosed(t *testing.T) {
 func TestTheStricterOfThenAndNowApplies(t *testing.T) {
 	p := newProject(t, nil)
 	before := p.plan(files{"a": ""})
-	must(t, p.approve(before))
+	testkit.Must(t, p.approve(before))
 	p.write(files{gate.PolicyFile: needsMaintainer})
 	refused(t, p.execute(before), fault.AccessDenied, "framework-maintainer")
 

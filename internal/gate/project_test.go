@@ -13,6 +13,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
+	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
 )
 
@@ -28,13 +29,6 @@ type project struct {
 	t *testing.T
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func refused(t *testing.T, err error, code fault.Code, text string) {
 	t.Helper()
 	if !fault.Is(err, code) || !strings.Contains(err.Error(), text) {
@@ -48,7 +42,7 @@ func newProjectIn(t *testing.T, dir string, content files) *project {
 	t.Helper()
 	t.Setenv("HOME", dir)
 	t.Setenv(home.Env, filepath.Join(dir, "home"))
-	must(t, os.MkdirAll(filepath.Join(dir, "project", ".git"), 0o755))
+	testkit.Must(t, os.MkdirAll(filepath.Join(dir, "project", ".git"), 0o755))
 	p := open(t, filepath.Join(dir, "project"))
 	p.write(content)
 	return p
@@ -57,7 +51,7 @@ func newProjectIn(t *testing.T, dir string, content files) *project {
 func open(t *testing.T, dir string) *project {
 	t.Helper()
 	g, err := gate.Open(dir, gate.NoChecks{})
-	must(t, err)
+	testkit.Must(t, err)
 	p := &project{g.NewSession(), t}
 	t.Cleanup(func() {
 		p.End()
@@ -75,11 +69,11 @@ func (p *project) record(id, kind string) string {
 func (p *project) write(content files) {
 	p.t.Helper()
 	for name, text := range content {
-		must(p.t, os.MkdirAll(filepath.Dir(p.path(name)), 0o755))
+		testkit.Must(p.t, os.MkdirAll(filepath.Dir(p.path(name)), 0o755))
 		if text == gone {
-			must(p.t, os.Remove(p.path(name)))
+			testkit.Must(p.t, os.Remove(p.path(name)))
 		} else {
-			must(p.t, os.WriteFile(p.path(name), []byte(text), 0o644))
+			testkit.Must(p.t, os.WriteFile(p.path(name), []byte(text), 0o644))
 		}
 	}
 }
@@ -88,7 +82,7 @@ func (p *project) write(content files) {
 func filesIn(t *testing.T, dir string) files {
 	t.Helper()
 	found := files{}
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":
 		case name == ".git" || name == workspace.RecordsDir:
@@ -104,6 +98,7 @@ func filesIn(t *testing.T, dir string) files {
 		}
 		return err
 	}))
+
 	return found
 }
 
@@ -129,7 +124,7 @@ func whole(content files) (changes []gate.FileChange) {
 func (p *project) plan(content files) string {
 	p.t.Helper()
 	plan, err := p.propose(whole(content)...)
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	return plan.ID
 }
 
@@ -139,10 +134,10 @@ func (p *project) offer(content files) *gate.Plan {
 	o := gate.Offer{Session: "view", Origin: gate.Origin{Kind: gate.FromTry}, Content: blob.Set{}}
 	for name, text := range content {
 		path, err := p.Path(name)
-		must(p.t, err)
+		testkit.Must(p.t, err)
 		c := workspace.Change{Path: path, After: workspace.Absent}
 		c.Before, err = p.Stat(path)
-		must(p.t, err)
+		testkit.Must(p.t, err)
 		if old, err := os.ReadFile(p.path(name)); err == nil {
 			o.Content.Add(old)
 		}
@@ -153,7 +148,7 @@ func (p *project) offer(content files) *gate.Plan {
 		o.Changes = append(o.Changes, c)
 	}
 	plan, err := p.Offer(p.t.Context(), o)
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	return plan
 }
 
@@ -177,14 +172,14 @@ func (p *project) execute(id string) error {
 // land approves and writes an agent's plan.
 func (p *project) land(id string) {
 	p.t.Helper()
-	must(p.t, p.approve(id))
-	must(p.t, p.execute(id))
+	testkit.Must(p.t, p.approve(id))
+	testkit.Must(p.t, p.execute(id))
 }
 
 func (p *project) find(id string) *gate.Operation {
 	p.t.Helper()
 	op, err := p.Find(p.t.Context(), id)
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	return op
 }
 
@@ -198,9 +193,9 @@ func (p *project) is(id string, want gate.Status) {
 func (p *project) review(id string) string {
 	p.t.Helper()
 	r, err := p.Review(p.t.Context(), id)
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	defer r.Close()
 	var text strings.Builder
-	must(p.t, r.WriteText(&text, r.Targets, false))
+	testkit.Must(p.t, r.WriteText(&text, r.Targets, false))
 	return text.String()
 }

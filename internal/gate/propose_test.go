@@ -10,6 +10,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/testkit"
 )
 
 // token is put together here so that scanners do not take this file for a leak.
@@ -42,7 +43,7 @@ func TestLimits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, nil)
 			if _, err := p.propose(whole(c.content)...); c.refusal == "" {
-				must(t, err)
+				testkit.Must(t, err)
 			} else {
 				refused(t, err, fault.InvalidInput, c.refusal)
 			}
@@ -83,14 +84,14 @@ func TestChangesToAFile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, files{"file": c.old})
-			must(t, os.Chmod(p.path("file"), 0o751))
+			testkit.Must(t, os.Chmod(p.path("file"), 0o751))
 			c.change.Path = "file"
 			plan, err := p.propose(c.change)
 			if p.holds(files{"file": c.old}); c.refusal != "" {
 				refused(t, err, fault.InvalidInput, c.refusal)
 				return
 			}
-			must(t, err)
+			testkit.Must(t, err)
 			p.land(plan.ID)
 			p.holds(files{"file": c.want})
 			if info, err := os.Stat(p.path("file")); err != nil || info.Mode() != 0o751 {
@@ -103,13 +104,13 @@ func TestChangesToAFile(t *testing.T) {
 func TestBaseHashIsTheHashOfTheRead(t *testing.T) {
 	p := newProject(t, files{"a": "\uFEFFone\r\n"})
 	text, err := p.Read(t.Context(), "a")
-	must(t, err)
+	testkit.Must(t, err)
 	if text.Hash != blob.Hash([]byte("\uFEFFone\r\n")) || text.Content != "one\r\n" || !text.BOM || text.LineEnding != "crlf" {
 		t.Fatalf("read %+v", text)
 	}
 	changes := []gate.FileChange{{Path: "a", Content: new("two"), BaseHash: text.Hash}, {Path: "b", Content: new(""), BaseHash: "absent"}}
 	_, err = p.propose(changes...)
-	must(t, err)
+	testkit.Must(t, err)
 	p.write(files{"a": "mine", "b": "mine"})
 	for _, change := range changes {
 		_, err = p.propose(change)
@@ -134,7 +135,7 @@ func TestSecretsAreRefusedWithoutAnEcho(t *testing.T) {
 		"b.js": "const password = process.env.PASSWORD\n", "old.js": "const t = '" + token + "'\nmore()\n",
 	})
 	text, err := p.Read(t.Context(), "old.js")
-	must(t, err)
+	testkit.Must(t, err)
 	if shown := text.Content + p.review(id); strings.Contains(shown, token) || !strings.Contains(shown, "more()") {
 		t.Errorf("shown:\n%s", shown)
 	}
@@ -147,7 +148,7 @@ func TestAnOfferLeavesOutWhatTheRulesRefuse(t *testing.T) {
 	if len(plan.LeftOut) != 2 || strings.Contains(p.review(plan.ID), token) {
 		t.Errorf("left out %v", plan.LeftOut)
 	}
-	must(t, p.approve(plan.ID))
+	testkit.Must(t, p.approve(plan.ID))
 	p.holds(files{gate.PolicyFile: policy, "fine": "x"})
 }
 
@@ -177,10 +178,10 @@ func TestNoFileHoldsAnAgentsContent(t *testing.T) {
 	plan, err := p.Propose(t.Context(), gate.Proposal{
 		Changes: whole(files{"a": "proposed words\n"}), Summary: "with " + token, Workflow: &gate.Workflow{Version: 1, Intent: gate.Mechanical},
 	})
-	must(t, err)
-	must(t, p.decide(plan.ID, gate.Verdict{Choice: gate.Approve, Reason: token, Actor: token}))
+	testkit.Must(t, err)
+	testkit.Must(t, p.decide(plan.ID, gate.Verdict{Choice: gate.Approve, Reason: token, Actor: token}))
 	noContentIn(t, p.Home().Path())
-	must(t, p.execute(plan.ID))
+	testkit.Must(t, p.execute(plan.ID))
 	noContentIn(t, p.path(".drawbridge"))
 }
 

@@ -28,13 +28,13 @@ type reply struct {
 func startServer(t *testing.T, binary, dir string) *server {
 	cmd := exec.Command(binary, "mcp", "--project", dir, "--approval", "external")
 	in, err := cmd.StdinPipe()
-	must(t, err)
+	testkit.Must(t, err)
 	out, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, cmd.Start())
 	t.Cleanup(func() {
 		in.Close()
-		must(t, cmd.Wait())
+		testkit.Must(t, cmd.Wait())
 	})
 	s := &server{t: t, in: in, out: json.NewDecoder(out)}
 	s.send("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`)
@@ -54,7 +54,7 @@ func (s *server) receive() reply {
 			ID     int
 			Result struct{ StructuredContent reply }
 		}
-		if must(s.t, s.out.Decode(&message)); message.ID == s.calls {
+		if testkit.Must(s.t, s.out.Decode(&message)); message.ID == s.calls {
 			return message.Result.StructuredContent
 		}
 	}
@@ -66,7 +66,7 @@ func (s *server) plan(content files) string {
 		changes = append(changes, map[string]string{"path": name, "content": text})
 	}
 	encoded, err := json.Marshal(changes)
-	must(s.t, err)
+	testkit.Must(s.t, err)
 	s.send("tools/call", fmt.Sprintf(`{"name":"mutation_plan","arguments":{"changes":%s,"workflow":{"version":1,"intent":"mechanical","visual":false}}}`, encoded))
 	return s.receive().Data.Operation.ID
 }
@@ -82,7 +82,7 @@ func TestOfTwoServersRacingOnTheSameFilesOneWins(t *testing.T) {
 			text := fmt.Sprint("server ", i, " in round ", round)
 			contents[i] = files{"shared/a": text, "shared/z": text, fmt.Sprintf("own%d/%d", i, round): text}
 			ids[i] = s.plan(contents[i])
-			must(t, p.approve(ids[i]))
+			testkit.Must(t, p.approve(ids[i]))
 		}
 		for _, i := range []int{round % 2, 1 - round%2} {
 			servers[i].send("tools/call", fmt.Sprintf(`{"name":"mutation_execute","arguments":{"operationId":%q}}`, ids[i]))

@@ -7,8 +7,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
+	"drawbridge/internal/workspace"
 )
 
 func TestUndoOffersTheReverseForSevenDays(t *testing.T) {
@@ -18,16 +21,16 @@ func TestUndoOffersTheReverseForSevenDays(t *testing.T) {
 		id := p.offer(files{"a": "new", "b": gone, "made/deep/c": "new"}).ID
 		_, err := p.Undo(t.Context(), id)
 		refused(t, err, fault.Conflict, "no write to undo")
-		must(t, p.approve(id))
+		testkit.Must(t, p.approve(id))
 
 		time.Sleep(7 * 24 * time.Hour)
 		undo, err := p.Undo(t.Context(), id)
-		must(t, err)
+		testkit.Must(t, err)
 		p.holds(files{"a": "new", "made/deep/c": "new"})
 		time.Sleep(time.Second)
 		_, err = p.Undo(t.Context(), id)
 		refused(t, err, fault.Unavailable, "seven days")
-		must(t, p.approve(undo.ID))
+		testkit.Must(t, p.approve(undo.ID))
 		p.holds(old)
 	})
 }
@@ -38,12 +41,12 @@ func TestUndoLeavesLaterEditsAlone(t *testing.T) {
 	p.land(id)
 	p.write(files{"b": "mine", "same": "mine"})
 	undo, err := p.Undo(t.Context(), id)
-	must(t, err)
+	testkit.Must(t, err)
 	if len(undo.Targets) != 2 {
 		t.Errorf("the undo has the targets %v, want those that the write changed", undo.Targets)
 	}
 	refused(t, p.approve(undo.ID), fault.Conflict, "b was changed")
-	must(t, p.approve(undo.ID, "a"))
+	testkit.Must(t, p.approve(undo.ID, "a"))
 	p.holds(files{"a": "old", "b": "mine", "same": "mine"})
 }
 
@@ -62,7 +65,7 @@ func TestRebase(t *testing.T) {
 			old := p.offer(files{"a": c.planned, "b": "new"}).ID
 			p.write(files{"a": c.mine})
 			plan, stuck, err := p.Rebase(t.Context(), old, nil)
-			must(t, err)
+			testkit.Must(t, err)
 			want := files{"a": c.merged, "b": "new"}
 			if c.obstacle != "" {
 				if len(stuck) != 1 || !strings.Contains(stuck[0].Message, c.obstacle) {
@@ -70,13 +73,13 @@ func TestRebase(t *testing.T) {
 				}
 				refused(t, p.approve(plan.ID), fault.Conflict, "nothing was written")
 				plan, _, err = p.Rebase(t.Context(), plan.ID, []string{"a"})
-				must(t, err)
+				testkit.Must(t, err)
 				if want["a"] = c.planned; c.planned == gone {
 					delete(want, "a")
 				}
 			}
 			refused(t, p.approve(old), fault.Conflict, "replaced by plan "+plan.ID)
-			must(t, p.approve(plan.ID))
+			testkit.Must(t, p.approve(plan.ID))
 			p.holds(want)
 		})
 	}
@@ -85,14 +88,32 @@ func TestRebase(t *testing.T) {
 func TestTidyRemovesOnlyWhatHasHadItsTime(t *testing.T) {
 	p := newProject(t, files{"a": "old", "b": "old"})
 	aged, recent, pending := p.offer(files{"a": "new"}).ID, p.offer(files{"b": "new"}).ID, p.offer(files{"c": "new"}).ID
-	must(t, p.approve(aged))
-	must(t, p.approve(recent))
-	must(t, os.Chtimes(p.UndoCopy(aged), time.Time{}, time.Now().Add(-gate.UndoLife-time.Hour)))
+	testkit.Must(t, p.approve(aged))
+	testkit.Must(t, p.approve(recent))
+	testkit.Must(t, os.Chtimes(p.UndoCopy(aged), time.Time{}, time.Now().Add(-gate.UndoLife-time.Hour)))
 	_, err := p.Tidy(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = p.Undo(t.Context(), aged)
 	refused(t, err, fault.Unavailable, "no longer kept")
 	_, err = p.Undo(t.Context(), recent)
-	must(t, err)
-	must(t, p.approve(pending))
+	testkit.Must(t, err)
+	testkit.Must(t, p.approve(pending))
+}
+
+// A sandbox may not know what a file was when its command began.
+func TestAnUnknownBaseIsNotBlamedOnThePerson(t *testing.T) {
+	p := newProject(t, files{})
+	path, err := p.Path("a")
+	testkit.Must(t, err)
+	content := blob.Set{}
+	content.Add([]byte("new"))
+	change := workspace.Change{Path: path, Before: workspace.Unknown, After: workspace.StateOf([]byte("new"), workspace.NewFileMode())}
+	plan, err := p.Offer(t.Context(), gate.Offer{Origin: gate.Origin{Kind: gate.FromTry}, Changes: []workspace.Change{change}, Content: content})
+	testkit.Must(t, err)
+	refused(t, p.approve(plan.ID), fault.Conflict, "may have been deleted")
+	_, stuck, err := p.Rebase(t.Context(), plan.ID, nil)
+	testkit.Must(t, err)
+	if len(stuck) != 1 || !strings.Contains(stuck[0].Message, "is not known") {
+		t.Errorf("the rebase says %v", stuck)
+	}
 }

@@ -13,24 +13,18 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func at(t *testing.T, dir string) *home.Home {
 	h, err := home.At(dir)
-	must(t, err)
+	testkit.Must(t, err)
 	return h
 }
 
 func TestProcessesThatStartTogetherShareOnePrivateKey(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.Chmod(dir, 0o755))
+	testkit.Must(t, os.Chmod(dir, 0o755))
 	keys := make([]home.Key, 8)
 	var group sync.WaitGroup
 	for i := range keys {
@@ -57,7 +51,7 @@ func TestAnUnusableKeyIsRefusedAndKept(t *testing.T) {
 		"drawbridge-key-v2:" + digits: "upgrade Drawbridge",
 	} {
 		h := at(t, t.TempDir())
-		must(t, os.WriteFile(h.Path("signing.key"), []byte(text), 0o600))
+		testkit.Must(t, os.WriteFile(h.Path("signing.key"), []byte(text), 0o600))
 		_, err := h.Key()
 		if !fault.Is(err, fault.InvalidState) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "abab") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
@@ -70,11 +64,11 @@ func TestAnUnusableKeyIsRefusedAndKept(t *testing.T) {
 
 func TestASealCoversEveryByteTheKindAndTheKey(t *testing.T) {
 	key, err := at(t, "testdata").Key()
-	must(t, err)
+	testkit.Must(t, err)
 	sealed, err := os.ReadFile("testdata/sealed-v1.json")
-	must(t, err)
+	testkit.Must(t, err)
 	var record struct{ Note string }
-	if must(t, key.Open("note", sealed, &record)); record.Note != "hello" {
+	if testkit.Must(t, key.Open("note", sealed, &record)); record.Note != "hello" {
 		t.Errorf("opened %+v", record)
 	}
 	failures := []error{key.Open("other", sealed, &record), home.Key("other").Open("note", sealed, &record)}
@@ -90,7 +84,7 @@ func TestASealCoversEveryByteTheKindAndTheKey(t *testing.T) {
 
 func TestVersion1Config(t *testing.T) {
 	c, err := at(t, "testdata").Config()
-	must(t, err)
+	testkit.Must(t, err)
 	lists := slices.Concat(c.Sandbox.Expose, c.Sandbox.ExposeEnv, c.Sandbox.Hide, c.Sandbox.Caches)
 	if !c.ScriptedApproval || !slices.Equal(lists, []string{"~/.kube", "NPM_*", "~/Documents", "~/.gradle"}) {
 		t.Errorf("read %+v", c)
@@ -100,7 +94,7 @@ func TestVersion1Config(t *testing.T) {
 func TestAFaultyConfigLoosensNothing(t *testing.T) {
 	for _, rest := range []string{"typo = 1", "version = 2", "[sandbox"} {
 		h := at(t, t.TempDir())
-		must(t, os.WriteFile(h.ConfigPath(), []byte("scripted_approval = true\n"+rest), 0o600))
+		testkit.Must(t, os.WriteFile(h.ConfigPath(), []byte("scripted_approval = true\n"+rest), 0o600))
 		if c, err := h.Config(); err == nil || !strings.Contains(err.Error(), h.ConfigPath()) || c.ScriptedApproval {
 			t.Errorf("with %q: read %+v, %v", rest, c, err)
 		}

@@ -16,6 +16,7 @@ import (
 
 	"drawbridge/internal/delegate/agy"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/agystandin"
 )
 
@@ -62,9 +63,9 @@ type agyReply struct {
 func (u agyUser) ask(tool string, arguments object, status agy.LoginStatus) agyReply {
 	u.t.Helper()
 	result, err := u.CallTool(u.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
-	must(u.t, err)
+	testkit.Must(u.t, err)
 	r := agyReply{text: result.Content[0].(*mcp.TextContent).Text}
-	must(u.t, json.Unmarshal([]byte(r.text), &r))
+	testkit.Must(u.t, json.Unmarshal([]byte(r.text), &r))
 	if r.Status != status || result.IsError == r.OK || !r.OK && r.Next == "" || strings.Contains(r.text, "4/0A") {
 		u.t.Fatalf("%s, with isError %t, answered %s; want the status %q", tool, result.IsError, r.text, status)
 	}
@@ -91,7 +92,7 @@ func (u agyUser) wantAgyRunning(want bool) {
 	lock := agystandin.Lock(u.home)
 	defer lock.Close()
 	free, err := lock.TryLock()
-	if must(u.t, err); free == want {
+	if testkit.Must(u.t, err); free == want {
 		u.t.Fatalf("agy is running: %t, want %t", !free, want)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"testing"
 
+	"drawbridge/internal/testkit"
+
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
@@ -37,7 +39,7 @@ func FuzzCutArguments(f *testing.F) {
 		msg, _ := jsonrpc.DecodeMessage(line)
 		if request, ok := msg.(*jsonrpc.Request); ok && arguments != nil {
 			var params map[string]json.RawMessage
-			must(t, json.Unmarshal(request.Params, &params))
+			testkit.Must(t, json.Unmarshal(request.Params, &params))
 			if !bytes.Equal(params["arguments"], arguments) {
 				t.Errorf("cut out %s, want %s", arguments, params["arguments"])
 			}
@@ -55,7 +57,7 @@ func TestAFinishedCallLeavesNothingInTheBypass(t *testing.T) {
 		t.Errorf("the call has the arguments %s, which are another's", got)
 	}
 	conn.DropResponse(call.ID)
-	must(t, conn.Write(t.Context(), &jsonrpc.Response{ID: call.ID, Result: json.RawMessage(`{}`)}))
+	testkit.Must(t, conn.Write(t.Context(), &jsonrpc.Response{ID: call.ID, Result: json.RawMessage(`{}`)}))
 	if len(conn.bypass.calls) > 0 {
 		t.Errorf("the bypass still holds %v", conn.bypass.calls)
 	}

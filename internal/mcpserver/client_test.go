@@ -19,6 +19,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
+	"drawbridge/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -117,17 +118,10 @@ func newProject(t *testing.T, content files) string {
 	dir := home.RealPath(t.TempDir())
 	for name, text := range content {
 		path := filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(text), 0o644))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testkit.Must(t, os.WriteFile(path, []byte(text), 0o644))
 	}
 	return dir
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // An answer is a tool's envelope.
@@ -148,17 +142,17 @@ func (a *testAgent) call(tool string, arguments any) answer {
 func (a *testAgent) send(params *mcp.CallToolParams) answer {
 	a.t.Helper()
 	result, err := a.CallTool(a.t.Context(), params)
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	if len(result.Content) != 1 {
 		a.t.Fatalf("%s gave %d content blocks and asks for %v", params.Name, len(result.Content), result.InputRequests)
 	}
 	r := answer{t: a.t, text: result.Content[0].(*mcp.TextContent).Text}
 	structured, err := json.Marshal(result.StructuredContent)
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	var fromText, fromStructure any
-	must(a.t, json.Unmarshal(structured, &fromStructure))
-	must(a.t, json.Unmarshal([]byte(r.text), &r))
-	must(a.t, json.Unmarshal([]byte(r.text), &fromText))
+	testkit.Must(a.t, json.Unmarshal(structured, &fromStructure))
+	testkit.Must(a.t, json.Unmarshal([]byte(r.text), &r))
+	testkit.Must(a.t, json.Unmarshal([]byte(r.text), &fromText))
 	if !reflect.DeepEqual(fromText, fromStructure) || result.IsError == r.OK || !r.OK && r.Diagnostic.Recovery == "" {
 		a.t.Fatalf("the text, the structured content and isError (%t) disagree, or there is no next step: %.500s", result.IsError, r.text)
 	}
@@ -168,7 +162,7 @@ func (a *testAgent) send(params *mcp.CallToolParams) answer {
 func dataOf[T any](r answer) (data T) {
 	r.t.Helper()
 	r.succeeds()
-	must(r.t, json.Unmarshal(r.Data, &data))
+	testkit.Must(r.t, json.Unmarshal(r.Data, &data))
 	return data
 }
 
@@ -235,10 +229,10 @@ func (a *testAgent) status(id string) standing {
 func decide(t *testing.T, dir, id string, choice gate.Choice, reason string) {
 	t.Helper()
 	g, err := checks.Open(dir)
-	must(t, err)
+	testkit.Must(t, err)
 	defer g.Close()
 	_, err = g.Decide(t.Context(), id, gate.Verdict{Choice: choice, Reason: reason, Role: gate.Developer, Channel: gate.ByCLI})
-	must(t, err)
+	testkit.Must(t, err)
 }
 
 const absent = "(absent)"

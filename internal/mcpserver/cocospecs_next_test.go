@@ -10,6 +10,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/spec"
+	"drawbridge/internal/testkit"
 )
 
 func TestAnAgentFillsInASpecButCannotApproveIt(t *testing.T) {
@@ -29,7 +30,7 @@ func TestAnAgentFillsInASpecButCannotApproveIt(t *testing.T) {
 	}
 	s.Answers["persistence"], s.State = artifact.Answer{Status: artifact.Assumed, Value: []byte(`"none"`)}, spec.Approved
 	content, err := json.Marshal(s)
-	must(t, err)
+	testkit.Must(t, err)
 	id := a.plan(files{next.CanonicalFile: string(content)})
 	decide(t, a.dir, id, gate.Approve, "")
 	a.execute(id).succeeds()

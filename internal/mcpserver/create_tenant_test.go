@@ -10,6 +10,7 @@ import (
 
 	"drawbridge/internal/hub"
 	"drawbridge/internal/tenant/hubs"
+	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/hubtest"
 )
 
@@ -21,12 +22,12 @@ func (a *testAgent) createTenant(state string, answer *mcp.ElicitResult) (*mcp.C
 		params.InputResponses = mcp.InputResponseMap{"setup": answer}
 	}
 	result, err := a.CallTool(a.t.Context(), params)
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	if result.IsError {
 		a.t.Fatal(result.Content[0].(*mcp.TextContent).Text)
 	}
 	text, err := os.ReadFile(filepath.Join(a.dir, "AGENTS.md"))
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	return result, strings.Contains(string(text), "BEGIN:drawbridge")
 }
 
@@ -61,7 +62,7 @@ func TestAnAgreementToSetupCannotBeForged(t *testing.T) {
 		return result.RequestState
 	}
 	aboutLess := ask(a)
-	must(t, os.WriteFile(filepath.Join(a.dir, "README.md"), nil, 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(a.dir, "README.md"), nil, 0o644))
 	spent := ask(a)
 	a.createTenant(spent, &mcp.ElicitResult{Action: "decline"})
 	for _, state := range []string{"", "invented", spent, aboutLess, ask(s.on(t, files{"AGENTS.md": "", "README.md": ""}))} {

@@ -13,6 +13,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
 )
 
 var (
@@ -156,7 +157,7 @@ func (a *testAgent) answerForm(id, state string, result *mcp.ElicitResult) answe
 func (a *testAgent) question(id string) string {
 	a.t.Helper()
 	result, err := a.CallTool(a.t.Context(), &mcp.CallToolParams{Name: "mutation_execute", Arguments: object{"operationId": id}})
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	if result.InputRequests["approval"] == nil {
 		a.t.Fatalf("no form in %+v", result)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite the schema snapshots and docs/tools.md")
@@ -25,8 +26,8 @@ var update = flag.Bool("update", false, "rewrite the schema snapshots and docs/t
 func wantFresh(t *testing.T, path string, want []byte) {
 	t.Helper()
 	if *update {
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, want, 0o644))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testkit.Must(t, os.WriteFile(path, want, 0o644))
 	}
 	if got, _ := os.ReadFile(path); !bytes.Equal(bytes.ReplaceAll(got, []byte("\r\n"), []byte("\n")), want) {
 		t.Errorf("%s is out of date; run `go test ./internal/mcpserver -update` and review the difference", path)
@@ -35,11 +36,11 @@ func wantFresh(t *testing.T, path string, want []byte) {
 
 func TestEveryToolMatchesItsSnapshot(t *testing.T) {
 	strays, err := filepath.Glob("testdata/tools/*.json")
-	must(t, err)
+	testkit.Must(t, err)
 	for _, tool := range inventory {
 		path := filepath.Join("testdata", "tools", tool.name+".json")
 		snapshot, err := json.MarshalIndent(tool.definition(Options{}), "", "  ")
-		must(t, err)
+		testkit.Must(t, err)
 		wantFresh(t, path, append(snapshot, '\n'))
 		strays = slices.DeleteFunc(strays, func(other string) bool { return other == path })
 	}
@@ -50,7 +51,7 @@ func TestEveryToolMatchesItsSnapshot(t *testing.T) {
 
 func (t *tool) parsedSchema(test *testing.T) *jsonschema.Schema {
 	schema := new(jsonschema.Schema)
-	must(test, json.Unmarshal(t.schema(false), schema))
+	testkit.Must(test, json.Unmarshal(t.schema(false), schema))
 	return schema
 }
 
@@ -67,7 +68,7 @@ func TestEveryToolIsPortableAndAnnotated(t *testing.T) {
 			}
 			schema := tool.parsedSchema(t)
 			_, err := schema.Resolve(nil)
-			must(t, err)
+			testkit.Must(t, err)
 			wantPortable(t, tool.name, schema)
 		})
 	}
@@ -117,7 +118,7 @@ func TestEveryDeclaredArgumentIsDecoded(t *testing.T) {
 			continue
 		}
 		result, err := a.CallTool(t.Context(), &mcp.CallToolParams{Name: tool.name, Arguments: arguments})
-		must(t, err)
+		testkit.Must(t, err)
 		if text := fmt.Sprint(result.StructuredContent); !strings.Contains(text, cmp.Or(withoutProject[tool], "pass project_root")) {
 			t.Errorf("%s answered %s", tool.name, text)
 		}
@@ -140,7 +141,7 @@ func sample(s *jsonschema.Schema) any {
 
 func (a *testAgent) toolNames() (names []string) {
 	for tool, err := range a.Tools(a.t.Context(), nil) {
-		must(a.t, err)
+		testkit.Must(a.t, err)
 		names = append(names, tool.Name)
 	}
 	return names
@@ -187,7 +188,7 @@ sign-in, models and agents need no project. The ['backend' toolset](backend.md) 
 documentation.
 
 A list comes in pages: 'limit' sets their size, and 'cursor' is the 'nextCursor' of the reply before. The delegate tools
-take the options of ['drawbridge run'](commands.md#drawbridge-run), and 'session' is another spelling of 'label'.
+take the options of ['drawbridge run'](commands.md#drawbridge-run-cli-prompt), and 'session' is another spelling of 'label'.
 
 A toolset marked *envelope* answers '{protocolVersion, tool, permission, ok, durationMs}' with either 'data' or
 'diagnostic: {code, message, recovery}'. Its tools may be called by a dotted name ('project.read'), and take an optional
@@ -257,11 +258,11 @@ func describeType(s *jsonschema.Schema) string {
 func TestTheDefaultToolListIsUnder16KB(t *testing.T) {
 	t.Setenv("AGY_BIN", filepath.Join(t.TempDir(), "absent"))
 	listed, err := setup{Options: Options{NoProject: true}}.connect(t).ListTools(t.Context(), nil)
-	must(t, err)
+	testkit.Must(t, err)
 	size := 0
 	for _, tool := range listed.Tools {
 		schema, err := json.Marshal(tool.InputSchema)
-		must(t, err)
+		testkit.Must(t, err)
 		size += len(tool.Name) + len(tool.Description) + len(schema)
 	}
 	t.Logf("%d tools take %d bytes", len(listed.Tools), size)

@@ -9,6 +9,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
 )
 
 // token is assembled here so that scanners do not take this file for a leak.
@@ -82,7 +83,7 @@ func TestAPlansContentStaysOffTheDisk(t *testing.T) {
 	a := setup{}.on(t, nil)
 	a.plan(files{"a.txt": content})
 	for _, dir := range []string{a.dir, os.Getenv("HOME")} {
-		must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		testkit.Must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
 				if text, _ := os.ReadFile(path); strings.Contains(string(text), content) {
 					t.Errorf("%s holds the content", path)
@@ -108,7 +109,7 @@ func TestAnEditAfterApprovalRefusesTheWholeWrite(t *testing.T) {
 	a := setup{}.on(t, oldFiles)
 	id := a.plan(newFiles)
 	decide(t, a.dir, id, gate.Approve, "")
-	must(t, os.WriteFile(filepath.Join(a.dir, "b.txt"), []byte("mine\n"), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(a.dir, "b.txt"), []byte("mine\n"), 0o644))
 	a.execute(id).refused(fault.Conflict, "b.txt")
 	a.wantFiles(files{"a.txt": "old a\n", "b.txt": "mine\n", "c.txt": "old c\n"})
 }

@@ -13,6 +13,7 @@ import (
 
 	"drawbridge/internal/checks"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
 )
 
 // A wire is a client that writes and reads raw lines.
@@ -56,13 +57,13 @@ func newWire(t *testing.T, content files, extra ...*tool) *wire {
 func (w *wire) send(line string) {
 	w.t.Helper()
 	_, err := io.WriteString(w.in, line+"\n")
-	must(w.t, err)
+	testkit.Must(w.t, err)
 }
 
 func (w *wire) call(id int, tool string, arguments object) {
 	w.t.Helper()
 	line, err := json.Marshal(object{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": object{"name": tool, "arguments": arguments}})
-	must(w.t, err)
+	testkit.Must(w.t, err)
 	w.send(string(line))
 }
 
@@ -172,7 +173,7 @@ func TestRepliesInFlightAreSentAtTheEndOfInput(t *testing.T) {
 		w.call(100+i, "slow", nil)
 	}
 	_, err := io.WriteString(w.in, `{"jsonrpc":"2.0","id":"unterminated","method":"ping"}`)
-	must(t, err)
+	testkit.Must(t, err)
 	w.in.Close()
 	replies := strings.Join(w.rest(), "\n")
 	for i := range calls {
@@ -199,7 +200,7 @@ func TestWaitingForAPersonDoesNotKeepTheServerAlive(t *testing.T) {
 			contains(t, strings.Join(w.rest(), "\n"), `"status":"pending"`, "APPROVAL_REQUIRED")
 
 			g, err := checks.Open(w.dir)
-			must(t, err)
+			testkit.Must(t, err)
 			defer g.Close()
 			if op, err := g.Find(t.Context(), id); err != nil || op.Status != gate.Lost {
 				t.Errorf("afterwards the plan is %+v, %v", op, err)

@@ -13,6 +13,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle"
 	"drawbridge/internal/lifecycle/qa"
+	"drawbridge/internal/testkit"
 )
 
 const kiroSpec = "### Requirement 1\n\n1. WHEN asked THE system SHALL answer\n"
@@ -31,13 +32,13 @@ func TestWorkflowStatusFollowsAnApproval(t *testing.T) {
 	contains(t, r.NextAction, "drawbridge spec approve help")
 
 	g, err := checks.Open(a.dir)
-	must(t, err)
+	testkit.Must(t, err)
 	defer g.Close()
-	must(t, lifecycle.Approve(t.Context(), g, lifecycle.Decision{Lifecycle: r.Lifecycle, ID: r.ID, Hash: r.Hash, Channel: gate.ByCLI}))
+	testkit.Must(t, lifecycle.Approve(t.Context(), g, lifecycle.Decision{Lifecycle: r.Lifecycle, ID: r.ID, Hash: r.Hash, Channel: gate.ByCLI}))
 	if r := a.workflow(object{}).Records[0]; r.State != "approved" {
 		t.Errorf("after approval: %+v", r)
 	}
-	must(t, os.WriteFile(filepath.Join(a.dir, file), []byte(kiroSpec+"2. IF not THEN it SHALL wait\n"), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(a.dir, file), []byte(kiroSpec+"2. IF not THEN it SHALL wait\n"), 0o644))
 	contains(t, a.workflow(object{}).NextAction, file, "(lapsed)", "spec approve help")
 }
 
@@ -45,22 +46,22 @@ func TestWorkflowStatusShowsStaleQA(t *testing.T) {
 	const file = ".kiro/specs/help/requirements.md"
 	a := setup{}.on(t, files{file: kiroSpec})
 	g, err := checks.Open(a.dir)
-	must(t, err)
+	testkit.Must(t, err)
 	defer g.Close()
 	approve := func() {
 		hash := a.workflow(object{}).Records[0].Hash
-		must(t, lifecycle.Approve(t.Context(), g, lifecycle.Decision{Lifecycle: "cocospec", ID: "help", Hash: hash, Channel: gate.ByCLI}))
+		testkit.Must(t, lifecycle.Approve(t.Context(), g, lifecycle.Decision{Lifecycle: "cocospec", ID: "help", Hash: hash, Channel: gate.ByCLI}))
 	}
 	approve()
 	plan, err := qa.Create(t.Context(), g.Workspace, "help", "standard")
-	must(t, err)
+	testkit.Must(t, err)
 	passed, err := plan.Judge("acceptance-1", "passed", "I asked, and it answered")
-	must(t, err)
-	must(t, plan.Attest(t.Context(), passed))
+	testkit.Must(t, err)
+	testkit.Must(t, plan.Attest(t.Context(), passed))
 	if r := a.workflow(object{"feature": "help"}).Records[1]; r.Lifecycle != "cocoqa" || r.State != "draft" {
 		t.Errorf("with fresh evidence: %+v", r)
 	}
-	must(t, os.WriteFile(filepath.Join(a.dir, file), []byte(kiroSpec+"2. IF not THEN it SHALL wait\n"), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(a.dir, file), []byte(kiroSpec+"2. IF not THEN it SHALL wait\n"), 0o644))
 	approve()
 	contains(t, a.workflow(object{}).NextAction, "qa/help/qa.json (stale)")
 }
