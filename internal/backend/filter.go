@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -10,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"drawbridge/internal/plainjson"
 )
 
 // The members of an API answer that a tool passes on.
@@ -94,7 +95,7 @@ func scrubMembers(members map[string]json.RawMessage, depth int) (_ json.RawMess
 			return nil, err
 		}
 	}
-	return encode(members)
+	return plainjson.Compact(members)
 }
 
 func scrubValue(value json.RawMessage, depth int) (_ json.RawMessage, err error) {
@@ -107,7 +108,7 @@ func scrubValue(value json.RawMessage, depth int) (_ json.RawMessage, err error)
 		if err := json.Unmarshal(value, &s); err != nil {
 			return nil, err
 		}
-		return encode(Scrub(s))
+		return plainjson.Compact(Scrub(s))
 	case '{':
 		var members map[string]json.RawMessage
 		if err := json.Unmarshal(value, &members); err != nil {
@@ -124,17 +125,9 @@ func scrubValue(value json.RawMessage, depth int) (_ json.RawMessage, err error)
 				return nil, err
 			}
 		}
-		return encode(items)
+		return plainjson.Compact(items)
 	}
 	return value, nil
-}
-
-func encode(v any) (json.RawMessage, error) {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSpace(buf.Bytes()), err
 }
 
 // namesSecret ignores case and separators. It goes by a name's end, so that a
@@ -200,7 +193,7 @@ func leaks(s string) bool {
 
 // scanned is the last line of defence: it fails the call if a key is left.
 func scanned(result any) (json.RawMessage, error) {
-	data, err := encode(result)
+	data, err := plainjson.Compact(result)
 	if err != nil {
 		return nil, err
 	}

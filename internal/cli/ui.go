@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +15,7 @@ import (
 
 	"drawbridge/internal/diff"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/plainjson"
 	"drawbridge/internal/secret"
 )
 
@@ -52,15 +52,12 @@ func printError(err error) {
 // printJSON also escapes the characters that JSON allows but a terminal would
 // obey or hide. A parser reads the same values either way.
 func printJSON(v any) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(v); err != nil {
+	text, err := plainjson.Indented(v)
+	if err != nil {
 		return err
 	}
 	w := bufio.NewWriter(os.Stdout) // which keeps its first error for Flush
-	for _, r := range text.String() {
+	for _, r := range string(text) {
 		if r == '\n' || unicode.IsPrint(r) {
 			_, _ = w.WriteRune(r)
 			continue

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
 	"drawbridge/internal/install/configfile"
+	"drawbridge/internal/plainjson"
 	"drawbridge/internal/secret"
 )
 
@@ -23,11 +23,8 @@ type field struct {
 }
 
 func set(key string, value any) field {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only strings, numbers and lists of strings come here
-	return field{key, bytes.TrimSpace(text.Bytes())}
+	text, _ := plainjson.Compact(value) // only strings, numbers and lists of strings come here
+	return field{key, text}
 }
 
 // object joins fields, in order. No two of them share a parent.

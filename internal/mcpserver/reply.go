@@ -1,14 +1,13 @@
 package mcpserver
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/plainjson"
 )
 
 // MaxReply caps the JSON of a reply.
@@ -27,16 +26,14 @@ func (c *call) resultOf(r reply) (*mcp.CallToolResult, error) {
 	if r.text != "" {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: r.text}}, StructuredContent: r.body, IsError: r.failed}, nil
 	}
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(r.body); err != nil {
+	body, err := plainjson.Compact(r.body)
+	if err != nil {
 		return nil, err
 	}
-	if buf.Len() > MaxReply {
+	if len(body) > MaxReply {
 		return nil, fault.New(fault.Unavailable, "the reply would be over the limit of 1 MiB").Then("ask for less at once")
 	}
-	c.bypass.put(c.req.ID, cargo{reply: bytes.TrimSpace(buf.Bytes())})
+	c.bypass.put(c.req.ID, cargo{reply: body})
 	return &mcp.CallToolResult{Content: []mcp.Content{}, IsError: r.failed}, nil
 }
 

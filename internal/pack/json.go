@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/plainjson"
 	"drawbridge/internal/textfile"
 )
 
@@ -50,14 +51,14 @@ func wellFormed(name string, data []byte) error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return invalid("%s is empty", name)
 	}
-	line := func(offset int64) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
-		return invalid("%s, line %d: %v", name, line(syntax.Offset), syntax).Then("write plain JSON, without comments or trailing commas")
+	if err := plainjson.Check(data); err != nil {
+		return invalid("%s, line %d: %v", name, plainjson.MistakeLine(data, err), err).Then("write plain JSON, without comments or trailing commas")
 	}
 	tokens := json.NewDecoder(bytes.NewReader(data))
 	tokens.UseNumber()
 	if err := distinctKeys(tokens); err != nil {
-		return invalid("%s, line %d: %v", name, line(tokens.InputOffset()), err).Then("keep one of them")
+		line := 1 + bytes.Count(data[:tokens.InputOffset()], []byte("\n"))
+		return invalid("%s, line %d: %v", name, line, err).Then("keep one of them")
 	}
 	return nil
 }
@@ -160,12 +161,9 @@ func memberType(t reflect.Type, key string) (member reflect.Type, known []string
 
 // jsonFile renders a manifest. Ours hold nothing that can fail to encode.
 func jsonFile(v any) file {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(v); err != nil {
+	text, err := plainjson.Indented(v)
+	if err != nil {
 		panic(err)
 	}
-	return file{data: text.Bytes()}
+	return file{data: text}
 }

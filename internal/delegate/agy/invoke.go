@@ -1,7 +1,6 @@
 package agy
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/plainjson"
 )
 
 // maxPrompt keeps clear of the 192,000 bytes or so after which agy drops the
@@ -80,9 +80,6 @@ func userEvent(prompt string) (string, error) {
 		} `json:"message"`
 	}
 	event.Event, event.Message.Content = "user", prompt
-	var line strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(event)
-	return line.String(), err
+	line, err := plainjson.Line(event)
+	return string(line), err
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 
 	"drawbridge/internal/hub/offering"
+	"drawbridge/internal/plainjson"
 	"drawbridge/internal/textfile"
 )
 
@@ -65,16 +66,14 @@ func Fail(w http.ResponseWriter, r *http.Request, err error) {
 
 // JSON answers with value. It fails only before writing anything.
 func JSON(w http.ResponseWriter, status int, value any) error {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	body, err := plainjson.Line(value)
+	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_, _ = w.Write(body.Bytes()) // the caller has gone
+	_, _ = w.Write(body) // the caller has gone
 	return nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"drawbridge/internal/plainjson"
+
 	"github.com/tailscale/hujson"
 )
 
@@ -40,11 +42,8 @@ func parseJSON(text string, comments bool) (document, error) {
 		return nil, bad
 	}
 	if !comments && !root.IsStandard() {
-		pos := 0
-		if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
-			pos = int(bad.Offset)
-		}
-		return nil, &SyntaxError{lineNumber(text, pos), "plain JSON allows no comments or trailing commas"}
+		line := plainjson.MistakeLine([]byte(text), plainjson.Check([]byte(text)))
+		return nil, &SyntaxError{max(line, 1), "plain JSON allows no comments or trailing commas"}
 	}
 	d.root, d.content = &root, fromJSON(&root)
 	return d, nil

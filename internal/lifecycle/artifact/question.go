@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/plainjson"
 )
 
 // A QuestionType is the form that an answer takes.
@@ -122,7 +123,7 @@ func (q Question) Answer(status Status, typed ...string) (Answer, error) {
 		value = words
 	}
 	if len(words) > 0 {
-		a.Value, _ = marshal(value) // strings, or JSON that was just parsed
+		a.Value, _ = plainjson.Compact(value) // strings, or JSON that was just parsed
 	}
 	if problem := a.Problem(); problem != "" {
 		return a, fault.New(fault.InvalidInput, "the answer to %s %s", q.ID, problem).Then("give a value, or the status not-applicable or deferred")

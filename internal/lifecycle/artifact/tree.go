@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"drawbridge/internal/plainjson"
 )
 
 const maxDepth = 64
@@ -28,8 +30,8 @@ func parse(data []byte) (*node, error) {
 	if !utf8.Valid(data) {
 		return nil, errors.New("it is not UTF-8 text")
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
-		return nil, fmt.Errorf("line %d is not JSON: %w", 1+bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n")), syntax)
+	if err := plainjson.Check(data); err != nil {
+		return nil, fmt.Errorf("line %d is not JSON: %w", plainjson.MistakeLine(data, err), err)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
@@ -46,7 +48,7 @@ func parseValue(d *json.Decoder, depth int) (*node, error) {
 	}
 	open, nested := token.(json.Delim)
 	if !nested {
-		text, err := marshal(token)
+		text, err := plainjson.Compact(token)
 		return &node{scalar: string(text)}, err
 	}
 	n, seen := &node{open: open}, map[string]bool{}
@@ -74,16 +76,8 @@ func parseValue(d *json.Decoder, depth int) (*node, error) {
 	return n, err
 }
 
-func marshal(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSpace(out.Bytes()), err
-}
-
 func treeOf(v any) (*node, error) {
-	data, err := marshal(v)
+	data, err := plainjson.Compact(v)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +116,7 @@ func (n *node) write(out *strings.Builder, sorted bool) {
 			out.WriteByte(',')
 		}
 		if n.open == '{' {
-			key, _ := marshal(keys[i]) // a string always encodes
+			key, _ := plainjson.Compact(keys[i]) // a string always encodes
 			out.Write(append(key, ':'))
 			item = n.index[keys[i]]
 		}

@@ -17,6 +17,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
+	"drawbridge/internal/plainjson"
 	"drawbridge/internal/textfile"
 )
 
@@ -33,8 +34,8 @@ func Decode(name string, data []byte, v any) error {
 		d.DisallowUnknownFields()
 		err = d.Decode(v)
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		err = fmt.Errorf("line %d is not JSON: %w", 1+bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n")), err)
+	if line := plainjson.MistakeLine(data, err); line > 0 {
+		err = fmt.Errorf("line %d is not JSON: %w", line, err)
 	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s cannot be a JSON %s", strings.TrimSpace("the value "+wrong.Field), wrong.Value)
 	} else if err == nil && string(bytes.TrimSpace(data)) == "null" {

@@ -1,13 +1,13 @@
 package route
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"path"
 	"slices"
 	"strings"
 
+	"drawbridge/internal/plainjson"
 	"drawbridge/internal/project/source"
 )
 
@@ -35,8 +35,8 @@ var manifest = source.Fact[Package]{Learn: func(_ string, text []byte) (Package,
 	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); odd {
 		return p, nil // the other fields are still read
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		err = lineError{err, 1 + bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n"))}
+	if line := plainjson.MistakeLine(text, err); line > 0 {
+		err = lineError{err, line}
 	}
 	return p, err
 }}
