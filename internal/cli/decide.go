@@ -204,7 +204,7 @@ func sayOutcome(op *gate.Operation, err error) {
 		if quality := op.Execution.Workflow; quality.State == gate.QARequired {
 			say("%s", quality.NextAction)
 		}
-		if rest := len(op.Targets) - len(op.Execution.AffectedTargets); rest > 0 && op.Origin.Kind != gate.FromUndo {
+		if rest := op.LeftInView(); rest > 0 {
 			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge try --in %s -- true", gate.Count(rest, "file"), short)
 		}
 	case op.Status == gate.Approved:

@@ -199,8 +199,12 @@ func (g *Gate) check(ctx context.Context, plan *Plan, v Verdict) ([]Target, erro
 		if conflicts, err := w.Conflicts(changesOf(targets)); err != nil {
 			return nil, err
 		} else if len(conflicts) > 0 {
+			otherwise := "deny the plan"
+			if len(conflicts) < len(plan.Targets) {
+				otherwise = "approve the other files with --targets"
+			}
 			return nil, fault.New(fault.Conflict, "%s, so nothing was written", conflicts[0]).
-				Then("merge with `drawbridge rebase %s`, or approve the other files with --targets", Short(plan.ID))
+				Then("merge with `drawbridge rebase %s`, or %s", Short(plan.ID), otherwise)
 		}
 	}
 	return targets, g.examineChoice(ctx, plan, content, targets)

@@ -52,6 +52,14 @@ func (op *Operation) ReplacedBy() string {
 // crash came there, approving it again writes it.
 func (op *Operation) Unwritten() bool { return op.Stored() && op.Status == Approved }
 
+// LeftInView is how many of a written plan's files were not approved, and so stayed in its view.
+func (op *Operation) LeftInView() int {
+	if op.Status != Completed || !op.Stored() || op.Origin.Kind == FromUndo {
+		return 0
+	}
+	return len(op.Targets) - len(op.Execution.AffectedTargets)
+}
+
 // ErrNoOperation is the cause of the error for an id that names nothing.
 var ErrNoOperation = errors.New("no plan")
 

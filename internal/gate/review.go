@@ -43,20 +43,13 @@ func (g *Gate) ReviewPart(ctx context.Context, id string, from, count int) (*Rev
 		}
 		return r, nil
 	}
-	part := op.Targets[min(from, len(op.Targets)):]
-	part = part[:min(count, len(part))]
-	r.Conflicts, err = r.project.Conflicts(changesOf(part))
-	if len(r.Conflicts) > 0 && len(part) < len(op.Targets) {
-		// The rest of the plan may clear the way, as by deleting a file where a folder is to be.
-		r.Conflicts, err = g.ConflictsOf(op.Plan)
-	}
-	if err != nil {
+	if r.Conflicts, err = g.ConflictsAmong(op.Plan, from, count); err != nil {
 		return nil, err
 	}
 	if err := g.holds(op.Plan, op.Targets); err != nil {
 		r.Blocked = err.Error()
 	}
-	if op.Stored() && len(part) < len(op.Targets) {
+	if op.Stored() && (from > 0 || count < len(op.Targets)) {
 		if blobs := g.memo.blobs(op.ID, packPath(g.Workspace, op.ID)); blobs != nil {
 			r.sources = []blob.Source{blobs}
 			return r, nil
@@ -73,6 +66,19 @@ func (g *Gate) ReviewPart(ctx context.Context, id string, from, count int) (*Rev
 // ConflictsOf compares a plan with the project as it is now.
 func (g *Gate) ConflictsOf(p *Plan) ([]workspace.Conflict, error) {
 	return g.At(p.Project).Conflicts(changesOf(p.Targets))
+}
+
+// ConflictsAmong is [Gate.ConflictsOf] if one of the count targets that start at
+// index from has a conflict. Otherwise it reads no others, and returns none.
+func (g *Gate) ConflictsAmong(p *Plan, from, count int) ([]workspace.Conflict, error) {
+	part := p.Targets[min(from, len(p.Targets)):]
+	part = part[:min(count, len(part))]
+	conflicts, err := g.At(p.Project).Conflicts(changesOf(part))
+	if len(conflicts) > 0 && len(part) < len(p.Targets) {
+		// The rest of the plan may clear the way, as by deleting a file where a folder is to be.
+		return g.ConflictsOf(p)
+	}
+	return conflicts, err
 }
 
 // Content returns a target's bytes before and after, checked against the plan's
@@ -120,7 +126,7 @@ func (r *Review) Diff(t Target) (FileDiff, error) {
 	if !known && (r.Status == Pending || r.Status == Approved) {
 		return d, fault.New(fault.Unavailable, "cannot read the proposed content of %s", c.Path).Then("check that the agent's server is still running, and try again")
 	} else if !known {
-		return d.note("the content is no longer kept"), nil
+		return d.note("the plan no longer holds its content"), nil
 	}
 	before, known := r.read(c.Path, c.Before)
 	if !known {

@@ -14,6 +14,7 @@ type queued struct {
 	*gate.Operation
 	Created, Updated, Deleted int
 	Bytes                     int64
+	Conflicts                 int
 }
 
 // Headline is why the plan was proposed or, failing that, what it touches.
@@ -27,8 +28,9 @@ func (q queued) Headline() string {
 	return fmt.Sprintf("Change %s and %s", q.Targets[0].Path, gate.Count(len(q.Targets)-1, "more file"))
 }
 
-func queuedOf(op *gate.Operation) queued {
-	q := queued{Operation: op}
+func (s *Server) queued(op *gate.Operation) queued {
+	conflicts, _ := s.gate.ConflictsAmong(op.Plan, 0, batchFiles) // the plan's page names what cannot be read
+	q := queued{Operation: op, Conflicts: len(conflicts)}
 	for _, t := range op.Targets {
 		q.Bytes += t.Size
 		switch t.Kind {
@@ -57,9 +59,9 @@ func (s *Server) queue(w http.ResponseWriter, r *http.Request) error {
 	// Oldest first, so that an arrival moves no row from under the pointer.
 	for _, op := range ops {
 		if needsPerson(op) {
-			data.Waiting = append(data.Waiting, queuedOf(op))
+			data.Waiting = append(data.Waiting, s.queued(op))
 		} else if op.Status == gate.Approved {
-			data.Approved = append(data.Approved, queuedOf(op))
+			data.Approved = append(data.Approved, s.queued(op))
 		}
 	}
 	return s.render(w, page{View: "queue", Title: "Queue", Tab: "queue", Data: data})

@@ -1,6 +1,8 @@
 package review
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -38,4 +40,16 @@ func TestPlansArriveInTheQueueAndLeaveItLive(t *testing.T) {
 	testkit.Must(t, chromedp.Do(ctx, chromedp.WaitNotPresent(chromedp.CSS("#plan-"+first.ID)), chromedp.KeyEvent("?"), chromedp.WaitVisible(chromedp.CSS("#keys dd"))))
 	s.photograph(ctx, "keys")
 	testkit.Must(t, chromedp.Do(ctx, chromedp.KeyEvent(kb.Escape), chromedp.WaitNotVisible(chromedp.CSS("#keys"))))
+}
+
+func TestTheQueueMarksAPlanThatHasComeToConflict(t *testing.T) {
+	s := newSite(t, map[string]string{"a.txt": "one\n"})
+	s.propose("", "a.txt", "two\n")
+	if _, page := s.get(""); strings.Contains(page, "conflict") {
+		t.Errorf("nothing has changed, but the queue has:\n%s", page)
+	}
+	testkit.Must(t, os.WriteFile(filepath.Join(s.dir, "a.txt"), []byte("mine\n"), 0o644))
+	if _, page := s.get(""); !strings.Contains(page, ">1 conflict<") {
+		t.Errorf("the file has changed, but the queue has:\n%s", page)
+	}
 }
