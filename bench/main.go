@@ -34,6 +34,7 @@ var groups = map[string]func(context.Context, *arena) ([]row, error){
 	"review":    review,
 	"startup":   startup,
 	"status":    status,
+	"tools":     toolList,
 	"try":       try,
 }
 
