@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"html/template"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -57,7 +58,7 @@ func writeText(b *strings.Builder, s string) {
 // Markdown lays out s.
 func Markdown(s string) template.HTML {
 	if tooLarge(s) {
-		return "<pre>" + Text(s) + "</pre>"
+		return asTyped(s)
 	}
 	p := parser.NewParser(
 		parser.WithBlockParsers(
@@ -71,7 +72,21 @@ func Markdown(s string) template.HTML {
 	// The parser takes a lone carriage return for white space, and would drop it.
 	w := writer{source: []byte(strings.NewReplacer("\r\n", "\n", "\r", diff.Visible("\r")).Replace(s))}
 	w.children(p.Parse(text.NewReader(w.source)))
+	if w.letters != countLetters(w.source) { // the parser dropped some, as it does from a last line of "```a"
+		return asTyped(s)
+	}
 	return template.HTML(w.String()) //nolint:gosec // it has fixed tags, and text from writeText
+}
+
+func asTyped(s string) template.HTML { return "<pre>" + Text(s) + "</pre>" }
+
+func countLetters(b []byte) (n int) {
+	for _, r := range string(b) {
+		if unicode.IsLetter(r) {
+			n++
+		}
+	}
+	return n
 }
 
 func tooLarge(s string) bool {
@@ -85,10 +100,14 @@ func tooLarge(s string) bool {
 
 type writer struct {
 	strings.Builder
-	source []byte
+	source  []byte
+	letters int // written so far
 }
 
-func (w *writer) text(b []byte) { writeText(&w.Builder, string(b)) }
+func (w *writer) text(b []byte) {
+	w.letters += countLetters(b)
+	writeText(&w.Builder, string(b))
+}
 
 func (w *writer) children(n ast.Node) {
 	for child := n.FirstChild(); child != nil; child = child.NextSibling() {

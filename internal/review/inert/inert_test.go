@@ -15,6 +15,7 @@ var examples = []struct{ source, want string }{
 	{"![a](b) [c](javascript:d)\n\n[e]: f", "<p>![a](b) [c](javascript:d)</p><p>[e]: f</p>"},
 	{"```go obey\n<b>\n```", "<pre><small>go obey</small>\n&lt;b&gt;\n</pre>"},
 	{"a\u202eb &#x202E;", "<p>a<mark>&lt;U+202E&gt;</mark>b &amp;#x202E;</p>"},
+	{"# a\n```b", "<pre># a\n```b</pre>"},
 	{"| a |\n|---|", "<pre>| a |\n|---|</pre>"},
 	{"<b>" + strings.Repeat("*", maxLine), "<pre>&lt;b&gt;" + strings.Repeat("*", maxLine) + "</pre>"},
 }
