@@ -3,6 +3,7 @@ package ignore_test
 import (
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -19,10 +20,13 @@ func FuzzPatternsAgreeWithGit(f *testing.F) {
 	f.Add("*.log\n!x.log\r\n/d/**/a", "d/e/a")
 	f.Add("[![:alpha:]-]\\ \n#a", "1 ")
 	f.Add("\uFEFF**/e/\n!?", "e/é")
+	f.Add("d/[^/]*\n**\\/a", "d/e/a")
 	// Git fails when it finds nothing ignored.
 	top := testkit.Repo(f, map[string]string{ignore.FileName: "/always\n"})
+	// Versions of git differ on these: see TestStarsAfterANameStayInItsFolder.
+	starsAfterName := regexp.MustCompile(`(?m)^[^*?[\\\n]*[^*?[\\\n/]\*\*`)
 	f.Fuzz(func(t *testing.T, text, name string) {
-		if !fs.ValidPath(name) || name == "." || len(name) > 200 || strings.Contains(text+name, "\x00") {
+		if !fs.ValidPath(name) || name == "." || len(name) > 200 || strings.Contains(text+name, "\x00") || starsAfterName.MatchString(text) {
 			t.Skip()
 		}
 		write(t, filepath.Join(top, "in", ignore.FileName), text)

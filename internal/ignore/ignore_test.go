@@ -61,6 +61,7 @@ func TestPatternsMeanWhatTheyMeanToGit(t *testing.T) {
 		"*.log", "*.log\n!x.log", "!x.log\n*.log", "d/\n!d/a", "d/*\n!d/e", "*\n!*/\n!a", "x**g", "d/**a", "?", "??", "?.log",
 		"[ab]", "[!a]", "[^a]", "[a-c]", "[c-a]", "[a-]", "[]a]", "[!]]", "[a", `[\]]`, "[[:digit:]]", "[[:upper:][:punct:]]", "[![:alpha:]]", "[[:no:]]", "[{]",
 		"{a,b}", "{a,*}", `\{a,b\}`, "#a", `\#a`, `\!a`, "a  ", `a\ `, `a\\ `, `a\`, " a", "a\r\nb\r\n", "\uFEFFa", "é", "A", "./a", "d//a",
+		"d/[^/]*", "[a/b]", "d[/]a", "[a/b", `d\/a`, `\/a`, `d\/`, `**\/a`, `d\/**/a`, `d/**\/a`, `d\\/a`,
 		strings.Repeat("*a", 12) + "*b",
 	}
 	names := []string{
@@ -97,4 +98,14 @@ func TestNearerRulesWin(t *testing.T) {
 		names = append(names, "sub/"+name)
 	}
 	agreeWithGit(t, top, names, strconv.Quote)
+}
+
+// Git before 2.52 let these stars span folders, against its own documentation.
+func TestStarsAfterANameStayInItsFolder(t *testing.T) {
+	rules := rulesOf(t, testkit.Repo(t, map[string]string{ignore.FileName: "d**/a\n"}))
+	for name, want := range map[string]bool{"d/a": true, "de/a": true, "da": false, "d/e/a": false} {
+		if got := rules.Ignored(name, false); got != want {
+			t.Errorf("%s: ignored is %v, want %v", name, got, want)
+		}
+	}
 }

@@ -31,13 +31,33 @@ func parse(text string) []pattern {
 		glob, p.negated = strings.CutPrefix(glob, "!")
 		glob, p.dirOnly = strings.CutSuffix(glob, "/")
 		p.anchored = strings.Contains(glob, "/")
-		p.parts = strings.Split(strings.TrimPrefix(glob, "/"), "/")
+		p.parts = split(strings.TrimPrefix(glob, "/"))
 		if p.anchored && spansFolders(p.parts[len(p.parts)-1]) {
 			p.parts = append(p.parts, "*") // dir/** does not match dir itself
 		}
 		patterns = append(patterns, p)
 	}
 	return patterns
+}
+
+// split cuts glob at each slash, escaped or not, but for those in a set such as [^/].
+func split(glob string) (parts []string) {
+	start := 0
+	for i := 0; i < len(glob); {
+		c, width := literal(glob[i:])
+		if glob[i] == '[' {
+			if width, _ = matchSet(glob[i:], 0); width == 0 {
+				break // the rest matches nothing
+			}
+		} else if c == '/' {
+			if width == 2 && spansFolders(glob[start:i]) {
+				parts = append(parts, "*") // **\/ needs a folder, as **/ does not
+			}
+			parts, start = append(parts, glob[start:i]), i+width
+		}
+		i += width
+	}
+	return append(parts, glob[start:])
 }
 
 func spansFolders(part string) bool { return len(part) > 1 && strings.Trim(part, "*") == "" }
