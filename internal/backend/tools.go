@@ -104,6 +104,12 @@ func Tools() []Tool {
 	}
 }
 
+// Named returns the tool with one of the six names.
+func Named(name string) Tool {
+	all := Tools()
+	return all[slices.IndexFunc(all, func(t Tool) bool { return t.Name == name })]
+}
+
 // With returns the tool with more arguments, ahead of its own.
 func (t Tool) With(fields ...Field) Tool {
 	t.Input = slices.Concat(fields, t.Input)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -132,8 +131,7 @@ func provisionArguments(names []string, configuration string) (backend.Arguments
 	if err != nil {
 		return backend.Arguments{}, usagef("--configuration is not JSON")
 	}
-	tools := backend.Tools()
-	args, err := tools[slices.IndexFunc(tools, func(t backend.Tool) bool { return t.Name == backend.Provision })].Parse(raw)
+	args, err := backend.Named(backend.Provision).Parse(raw)
 	if err != nil {
 		return args, usageError{err}
 	}

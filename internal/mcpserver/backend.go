@@ -46,8 +46,7 @@ func onTenant(run func(*call, *tenant.Tenant, backend.Arguments) (any, error)) b
 // backendTool serves one of the tools that package backend defines. Its result
 // may have more members than a hub's.
 func backendTool(name string, run backendHandler, more ...backend.Field) *tool {
-	all := backend.Tools()
-	contract := all[slices.IndexFunc(all, func(t backend.Tool) bool { return t.Name == name })]
+	contract := backend.Named(name)
 	contract.Output = append(contract.Output, more...)
 	if name != backend.Documentation {
 		contract = contract.With(backend.Field{Name: "project_root", Schema: `{"type":"string","description":"Absolute path."}`, Required: true})

@@ -1,13 +1,12 @@
 package mcpserver
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"drawbridge/internal/backend"
+	"drawbridge/internal/blob"
 	"drawbridge/internal/home"
 	"drawbridge/internal/tenant"
 )
@@ -31,7 +30,7 @@ func (c *call) agreesToSetup(root, changes string) (bool, error) {
 	if !c.canElicit() {
 		return false, nil
 	}
-	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(changes)))
+	hash := blob.Hash([]byte(changes))
 	if answer, answered := c.req.Params.InputResponses["setup"].(*mcp.ElicitResult); answered {
 		return c.questions.redeem(c.req.Params.RequestState, root, hash) && answer.Action == "accept" && answer.Content["changes"] == "apply", nil
 	}

@@ -2,7 +2,6 @@ package tenant
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/atomicfile"
+	"drawbridge/internal/blob"
 	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
 )
@@ -32,8 +32,7 @@ type retryRecord struct {
 
 // get returns a key that is already on disk.
 func (dir retryKeys) get(hub, client string) (string, error) {
-	sum := sha256.Sum256([]byte(hub + "\x00" + client))
-	path := filepath.Join(string(dir), hex.EncodeToString(sum[:8])+".json")
+	path := filepath.Join(string(dir), blob.Hash([]byte(hub + "\x00" + client))[:16]+".json")
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		random := make([]byte, retryBytes)

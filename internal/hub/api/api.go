@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strconv"
-	"time"
 
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/tenancy"
@@ -59,7 +57,7 @@ func management(h web.Handler) web.Handler {
 func explain(w http.ResponseWriter, r *http.Request, err error) *offering.Refusal {
 	refusal := web.Explain(r.Context(), err)
 	if limited, ok := errors.AsType[*tenancy.Limited](err); ok {
-		w.Header().Set("Retry-After", strconv.Itoa(int(limited.RetryAfter/time.Second)))
+		web.RetryAfter(w, limited.RetryAfter)
 	}
 	if refusal.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")

@@ -11,10 +11,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -163,7 +161,7 @@ func (serve endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	} else if e.wait > 0 {
 		status = http.StatusTooManyRequests
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(e.wait.Seconds()))))
+		web.RetryAfter(w, e.wait)
 	}
 	_ = web.JSON(w, status, e)
 }

@@ -48,7 +48,7 @@ func (s *Site) consent(v *visit) error {
 		if wait, err := s.config.Store.Limit(v.r.Context(), "guest:"+web.Address(v.r), guestsPerMinute, time.Minute); err != nil {
 			return err
 		} else if wait > 0 {
-			v.retryAfter(wait)
+			web.RetryAfter(v.w, wait)
 			return v.tell(http.StatusTooManyRequests, "Too many guests", "Too many guests came from your address. Try again in a minute.")
 		}
 		return s.approve(v, request, v.guest())

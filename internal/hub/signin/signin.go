@@ -113,7 +113,7 @@ func (s *Site) signIn(v *visit) error {
 	form := signInForm{Next: local(v.r.PostFormValue("next")), Name: v.r.PostFormValue("name")}
 	secret, err := s.accounts.SignIn(v.r.Context(), form.Name, v.r.PostFormValue("password"), web.Address(v.r))
 	if throttled, ok := errors.AsType[account.ThrottledError](err); ok {
-		v.retryAfter(throttled.Wait)
+		web.RetryAfter(v.w, throttled.Wait)
 		form.Problem = fmt.Sprintf("Too many attempts. Try again in %.0f min.", math.Ceil(throttled.Wait.Minutes()))
 		return s.askToSignIn(v, http.StatusTooManyRequests, form)
 	}

@@ -8,9 +8,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"html/template"
-	"math"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -145,10 +143,6 @@ func (v *visit) setCookie(kind, value string, life time.Duration) {
 }
 
 func (v *visit) here() string { return local(v.r.URL.RequestURI()) }
-
-func (v *visit) retryAfter(wait time.Duration) {
-	v.w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
-}
 
 func (v *visit) redirect(to string) error {
 	v.w.Header().Set("Location", to)

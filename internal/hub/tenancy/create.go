@@ -13,6 +13,7 @@ import (
 	"drawbridge/internal/backend"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/store"
+	"drawbridge/internal/tenant/credentials"
 )
 
 // RuntimeProfile names the version of the API that a tenant is made for.
@@ -40,21 +41,10 @@ type Credentials struct {
 
 // File is the text of the project's .cohesivity.
 func (c Credentials) File() string {
-	var b strings.Builder
-	for _, line := range [][2]string{
-		{"tenant_id", c.ID},
-		{"coh_management_key", c.ManagementKey},
-		{"coh_application_key", c.ApplicationKey},
-		{"expires_at", c.Expiry()},
-		{"tenant_lifecycle", c.Lifecycle},
-		{"runtime_profile", RuntimeProfile},
-		{"hub_url", c.HubURL},
-	} {
-		if line[1] != "" {
-			fmt.Fprintf(&b, "%s=%s\n", line[0], line[1])
-		}
-	}
-	return b.String()
+	return credentials.File{
+		TenantID: c.ID, ManagementKey: c.ManagementKey, ApplicationKey: c.ApplicationKey,
+		ExpiresAt: c.Expiry(), Lifecycle: c.Lifecycle, RuntimeProfile: RuntimeProfile, HubURL: c.HubURL,
+	}.Text()
 }
 
 // Create makes a tenant, or returns the one that the idempotency key has made.

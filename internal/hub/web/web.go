@@ -8,8 +8,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"net/http"
 	"os"
+	"strconv"
+	"time"
 
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/plainjson"
@@ -75,6 +78,11 @@ func JSON(w http.ResponseWriter, status int, value any) error {
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // the caller has gone
 	return nil
+}
+
+// RetryAfter tells the caller how long to wait, rounded up to whole seconds.
+func RetryAfter(w http.ResponseWriter, wait time.Duration) {
+	w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
 }
 
 // ReadJSON decodes a body of at most limit bytes. An empty one leaves into as it

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"drawbridge/internal/blob"
 	"drawbridge/internal/hub/offering"
 )
 
@@ -125,10 +125,7 @@ func (s *Storage) exists(ctx context.Context, tenant, name string) error {
 
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
-func nameOf(path string) string {
-	sum := sha256.Sum256([]byte(path))
-	return hex.EncodeToString(sum[:])
-}
+func nameOf(path string) string { return blob.Hash([]byte(path)) }
 
 func isName(name string) bool {
 	return len(name) == 2*sha256.Size && strings.Trim(name, "0123456789abcdef") == ""
