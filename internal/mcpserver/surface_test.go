@@ -1,0 +1,37 @@
+package mcpserver
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"drawbridge/internal/testkit"
+)
+
+func TestToolsAndArgumentsOnlyGrow(t *testing.T) {
+	var facts []string
+	for _, tool := range inventory {
+		facts = append(facts, tool.name+" is in "+tool.toolset.name)
+		facts = append(facts, surfaceOf(tool.name, tool.parsedSchema(t))...)
+	}
+	testkit.OnlyGrows(t, "testdata/surface.txt", facts, *update)
+}
+
+func surfaceOf(at string, s *jsonschema.Schema) []string {
+	facts := []string{at + " " + s.Type}
+	if s.Type == "object" {
+		// As one fact, since a new requirement breaks callers too.
+		facts = append(facts, fmt.Sprint(at, " requires ", s.Required))
+	}
+	for _, value := range s.Enum {
+		facts = append(facts, fmt.Sprint(at, " takes ", value))
+	}
+	if s.Items != nil {
+		facts = append(facts, surfaceOf(at+"[]", s.Items)...)
+	}
+	for name, property := range s.Properties {
+		facts = append(facts, surfaceOf(at+"."+name, property)...)
+	}
+	return facts
+}
