@@ -86,12 +86,12 @@ func calls(ctx context.Context, a *arena) ([]row, error) {
 		file  sourceFile
 		turn  func(ours, theirs *session, f sourceFile, revision int) (float64, float64, error)
 	}{
-		{row{measure: "read 4 KiB", target: 1}, 10, smallModule, readTurn},
-		{row{measure: "read 256 KiB", target: 2}, 10, largeModule, readTurn},
-		{row{measure: "plan 4 KiB, beside a write", target: 1.5}, 10, smallModule, planTurn},
-		{row{measure: "plan 256 KiB, beside a write", target: 3}, 10, largeModule, planTurn},
-		{row{measure: "plan 256 KiB of JSX, beside a write", target: 3}, 10, largePage, planTurn},
-		{row{measure: "the same, adding a link", target: 3}, 1, linkingPage, planTurn},
+		{row{measure: "read 4 KiB", target: 2}, 10, smallModule, readTurn},
+		{row{measure: "read 256 KiB", target: 5}, 10, largeModule, readTurn},
+		{row{measure: "plan 4 KiB, beside a write", target: 2}, 10, smallModule, planTurn},
+		{row{measure: "plan 256 KiB, beside a write", target: 5}, 10, largeModule, planTurn},
+		{row{measure: "plan 256 KiB of JSX, beside a write", target: 5}, 10, largePage, planTurn},
+		{row{measure: "the same, adding a link", target: 5}, 1, linkingPage, planTurn},
 	} {
 		m.unit, m.peer = "µs", peer.name
 		err := serveBoth(ctx, ours, peer, func(ours, theirs *session) error {

@@ -44,7 +44,7 @@ func delegation(ctx context.Context, shared *arena) ([]row, error) {
 		}
 		took.ours, took.theirs = append(took.ours, ours), append(took.theirs, theirs.ms)
 	}
-	peak := row{measure: "run, 200 MB stream: peak memory", unit: "MiB", peer: "a 10 MB stream", ceiling: 64}
+	peak := row{measure: "run, 200 MB stream: peak memory", unit: "MiB", peer: "a 10 MB stream", target: 1.5}
 	for repeat, samples := range map[string]*[]float64{"20": &peak.ours, "1": &peak.theirs} {
 		a.env = append([]string{"REPEAT=" + repeat}, env...)
 		stop := a.watchPeak("drawbridge-worker")

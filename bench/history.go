@@ -85,7 +85,7 @@ func history(ctx context.Context, shared *arena) ([]row, error) {
 	steps := visitSteps(ctx)
 	rows := make([]row, len(steps))
 	for i, step := range steps {
-		rows[i] = row{measure: "10,000 past operations: " + step.name, unit: "ms", peer: "with none", target: 1.2}
+		rows[i] = row{measure: "10,000 past operations: " + step.name, unit: "ms", peer: "with none", ceiling: 50}
 	}
 	for round := range shared.rounds + 1 {
 		_, err := old.server(old.project).serve(ctx, func(first *session) (float64, error) {

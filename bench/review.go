@@ -74,7 +74,7 @@ func review(ctx context.Context, a *arena) ([]row, error) {
 }
 
 func (a *arena) firstScreen(how string, pages [2]string, open func(page string) error) (row, error) {
-	r := row{measure: "first screen of 2,000 files, " + how, unit: "ms", peer: "a plan of 20 files", target: 3}
+	r := row{measure: "first screen of 2,000 files, " + how, unit: "ms", peer: "a plan of 20 files"}
 	for range a.rounds {
 		for i, samples := range []*[]float64{&r.ours, &r.theirs} {
 			time.Sleep(200 * time.Millisecond) // what the last page loads afterwards must not count against this one

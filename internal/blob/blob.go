@@ -55,32 +55,14 @@ func Copy(w io.Writer, from Source, hash string) error {
 	return err
 }
 
-// Read returns one checked blob, which the caller must not change.
+// Read returns one checked blob.
 func Read(from Source, hash string) ([]byte, error) {
-	if hashed, ok := from.(Hashed); ok && hashed[hash] != nil {
-		return hashed[hash], nil
-	}
 	var content bytes.Buffer
 	if err := Copy(&content, from, hash); err != nil {
 		return nil, err
 	}
 	return content.Bytes(), nil
 }
-
-// Hashed is a Source of contents that this process has just hashed itself, and
-// that [Read] therefore hands out as they are.
-type Hashed map[string][]byte
-
-// Open implements [Source].
-func (h Hashed) Open(hash string) (io.ReadCloser, error) {
-	content, ok := h[hash]
-	if !ok {
-		return nil, errAbsent(hash)
-	}
-	return io.NopCloser(bytes.NewReader(content)), nil
-}
-
-func errAbsent(hash string) error { return fmt.Errorf("content %.12s: %w", hash, fs.ErrNotExist) }
 
 // A Set is a Source whose blobs each come from a place of their own.
 type Set map[string]func() (io.ReadCloser, error)
@@ -105,7 +87,7 @@ func (s Set) Take(from Set, hashes ...string) {
 func (s Set) Open(hash string) (io.ReadCloser, error) {
 	open, ok := s[hash]
 	if !ok {
-		return nil, errAbsent(hash)
+		return nil, fmt.Errorf("content %.12s: %w", hash, fs.ErrNotExist)
 	}
 	return open()
 }

@@ -51,7 +51,7 @@ func OpenPack(path string) (*Pack, error) {
 	if err != nil {
 		return nil, err
 	}
-	blobs, err := listPack(path, f)
+	blobs, err := listPack(f)
 	if err != nil {
 		f.Close()
 		return nil, err
@@ -59,27 +59,13 @@ func OpenPack(path string) (*Pack, error) {
 	return &Pack{blobs, f}, nil
 }
 
-// ListPack is [OpenPack] for a reader that keeps the list and takes few blobs
-// from it. It holds nothing open, and opens the file for each read.
-func ListPack(path string) (Set, error) { return listPack(path, unopened(path)) }
-
-type unopened string
-
-func (path unopened) ReadAt(p []byte, offset int64) (int, error) {
-	f, err := os.Open(string(path))
-	if err != nil {
-		return 0, err
-	}
-	defer f.Close()
-	return f.ReadAt(p, offset)
-}
-
-func listPack(path string, content io.ReaderAt) (Set, error) {
-	info, err := os.Stat(path)
+func listPack(f *os.File) (Set, error) {
+	path := f.Name()
+	info, err := f.Stat()
 	if err != nil {
 		return nil, err
 	}
-	archive, err := zip.NewReader(content, info.Size())
+	archive, err := zip.NewReader(f, info.Size())
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
@@ -91,8 +77,8 @@ func listPack(path string, content io.ReaderAt) (Set, error) {
 		return nil, fmt.Errorf("%s is not a Drawbridge pack", path)
 	}
 	blobs := make(Set, len(archive.File))
-	for _, f := range archive.File {
-		blobs[f.Name] = f.Open
+	for _, entry := range archive.File {
+		blobs[entry.Name] = entry.Open
 	}
 	return blobs, nil
 }

@@ -3,7 +3,6 @@ package blob_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -37,14 +36,6 @@ func TestPacks(t *testing.T) {
 		}
 		if string(got) != want && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("got %q, %v; want %q", got, err, want)
-		}
-		var listed []byte
-		blobs, listErr := blob.ListPack(path)
-		if listErr == nil {
-			listed, listErr = blob.Read(blobs, blob.Hash([]byte("old\n")))
-		}
-		if !bytes.Equal(listed, got) || fmt.Sprint(listErr) != fmt.Sprint(err) {
-			t.Errorf("listed, it gives %q, %v; opened, %q, %v", listed, listErr, got, err)
 		}
 	}
 }

@@ -1,37 +1,39 @@
 package delegate
 
-import "bytes"
-
-const (
-	maxEvent   = 6 << 20
-	largeEvent = 1 << 20
-	stringCut  = 200
+import (
+	"bytes"
+	"unicode/utf8"
 )
 
-// An eventReader splits a stream into lines, in bounded memory.
+const (
+	maxEvent  = 6 << 20
+	stringCut = 200
+)
+
+// An eventReader splits a stream into lines of JSON, in bounded memory.
+//
+// Once a line has passed limit, its strings are cut after a few bytes. Dropping
+// the line instead would lose the fields that say how a run or a tool call
+// ended. Only a line that outgrows [eventReader.room] even so is dropped.
 type eventReader struct {
-	// A line is kept whole up to limit. Past that, each of its strings is cut
-	// after a few bytes, so that it stays JSON and its other fields can still be
-	// read. Only a line that outgrows [eventReader.room] even so is dropped.
 	limit int
 	// emit gets each line that is not blank, and whether some of it was cut.
 	emit func(line []byte, cut bool)
 
 	line     []byte
-	long     bool // the line is past limit, and the fields below follow it
 	cut      bool
 	inString bool
 	escape   int // bytes left of an escape; -1 just after its backslash
-	kept     int // of the current string
+	length   int // of the current string
 	skipping bool
 }
 
 func (r *eventReader) Write(p []byte) (int, error) {
-	for rest := p; len(rest) > 0; {
-		piece, after, ends := bytes.Cut(rest, []byte("\n"))
-		r.add(piece)
-		if rest = after; ends {
+	for _, b := range p {
+		if b == '\n' {
 			r.flush()
+		} else {
+			r.add(b)
 		}
 	}
 	return len(p), nil
@@ -49,36 +51,23 @@ func (r *eventReader) flush() {
 	*r = eventReader{limit: r.limit, emit: r.emit, line: r.line[:0]}
 }
 
-func (r *eventReader) add(piece []byte) {
-	if !r.long && len(r.line)+len(piece) <= r.limit {
-		if len(r.line)+len(piece) > max(cap(r.line), largeEvent) {
-			r.line = append(make([]byte, 0, r.room()), r.line...) // once, and not in many steps
-		}
-		r.line = append(r.line, piece...)
-		return
+func (r *eventReader) add(b byte) {
+	betweenCharacters := r.inString && r.escape == 0 && utf8.RuneStart(b)
+	if len(r.line) >= r.limit && r.length >= stringCut && betweenCharacters {
+		r.skipping = true
 	}
-	if !r.long {
-		r.long = true
-		for _, b := range r.line {
-			r.follow(b)
-		}
-	}
-	for _, b := range piece {
-		// A cut may not fall inside an escape, or inside a character.
-		if r.inString && r.kept >= stringCut && r.escape == 0 && b&0xc0 != 0x80 {
-			r.skipping = true
-		}
-		if r.follow(b); r.skipping {
-			r.cut = true
-		} else if len(r.line) < r.room() {
-			r.line = append(r.line, b)
-		}
+	r.follow(b)
+	if r.skipping {
+		r.cut = true
+	} else if len(r.line) < r.room() {
+		r.line = append(r.line, b)
 	}
 }
 
 // follow tracks whether the bytes so far end inside a JSON string.
 func (r *eventReader) follow(b byte) {
-	switch r.kept++; {
+	r.length++
+	switch {
 	case r.escape < 0 && b == 'u':
 		r.escape = 4
 	case r.escape < 0:
@@ -88,6 +77,8 @@ func (r *eventReader) follow(b byte) {
 	case b == '\\' && r.inString:
 		r.escape = -1
 	case b == '"':
-		r.inString, r.kept, r.skipping = !r.inString, 0, false
+		r.inString = !r.inString
+		r.length = 0
+		r.skipping = false
 	}
 }

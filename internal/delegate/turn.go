@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strings"
 	"sync"
 
@@ -159,10 +158,9 @@ func (t *turn) hear(decoder agent.Decoder, line []byte, cut bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	said, structured := len(t.account.Answer()), len(t.account.Structured)
-	if decoder.Stdout(line); len(line) > largeEvent {
-		debug.FreeOSMemory() // what decoding it copied goes before the next one comes
-	}
-	if t.news = true; cut {
+	decoder.Stdout(line)
+	t.news = true
+	if cut {
 		t.account.Note("an event was too large to read whole; log_path has all of it")
 		t.account.AnswerCut = t.account.AnswerCut || len(t.account.Answer()) != said
 		if t.schema != nil && (t.account.AnswerCut || len(t.account.Structured) != structured) {

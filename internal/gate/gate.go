@@ -28,7 +28,6 @@ type Gate struct {
 	OnRecovery func(Execution)
 
 	checker Checker
-	memo    *planMemo
 }
 
 // Open opens the gate of the project in dir, with the user's Drawbridge folder.
@@ -42,7 +41,7 @@ func Open(dir string, checker Checker) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Gate{Workspace: w, checker: checker, memo: new(planMemo)}, nil
+	return &Gate{Workspace: w, checker: checker}, nil
 }
 
 // Recover ends an interrupted write, or waits for one that is under way.
@@ -113,5 +112,5 @@ func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
 // Project returns the gate of another project in the same work tree.
 func (g *Gate) Project(sub string) *Gate {
-	return &Gate{Workspace: g.At(sub), OnRecovery: g.OnRecovery, checker: g.checker, memo: g.memo}
+	return &Gate{Workspace: g.At(sub), OnRecovery: g.OnRecovery, checker: g.checker}
 }

@@ -84,7 +84,7 @@ func (r *records) find(prefix string) (*Operation, error) {
 		ids = []string{prefix}
 	} else if prefix != "" {
 		var err error
-		if ids, err = r.idsBeginning(prefix); err != nil {
+		if ids, err = r.ids(prefix, true); err != nil {
 			return nil, err
 		}
 	}
@@ -147,7 +147,7 @@ func (g *Gate) List(ctx context.Context, all bool) ([]*Operation, error) {
 		return nil, err
 	}
 	defer r.close()
-	ids, err := r.ids(all)
+	ids, err := r.ids("", all)
 	if err != nil {
 		return nil, err
 	}

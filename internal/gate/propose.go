@@ -66,7 +66,7 @@ func (s *Session) propose(ctx context.Context, p Proposal) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{gate: s.Gate, rules: rules, content: blob.Set{}, seen: blob.Hashed{}}
+	d := &draft{gate: s.Gate, rules: rules, content: blob.Set{}, seen: blob.Set{}}
 	for _, change := range p.Changes {
 		if err := d.add(change); err != nil {
 			return nil, err
@@ -100,7 +100,7 @@ type draft struct {
 	rules    *policy
 	changes  []workspace.Change
 	content  blob.Set
-	seen     blob.Hashed // the same, and what it replaces
+	seen     blob.Set // the same, and what it replaces
 	size     int
 	warnings []Note
 }
@@ -137,7 +137,8 @@ func (d *draft) add(change FileChange) error {
 	}
 	c := workspace.Change{Path: path, Before: before, After: after}
 	d.changes = append(d.changes, c)
-	d.seen[before.Hash], d.seen[after.Hash] = old, content
+	d.seen.Add(old)
+	d.seen.Take(d.content, after.Hash)
 	d.warnings = append(d.warnings, warningsFor(c, old, content)...)
 	return nil
 }

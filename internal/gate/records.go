@@ -39,10 +39,9 @@ const maxRecord = 256 << 20
 // that can still be written. So removing a project's records can neither lose a
 // pending plan nor bring a finished one back.
 type records struct {
-	w     *workspace.Workspace
-	dir   *os.Root // nil if the project has no records folder
-	key   home.Key
-	plans *planMemo
+	w   *workspace.Workspace
+	dir *os.Root // nil if the project has no records folder
+	key home.Key
 }
 
 func (g *Gate) openRecords() (*records, error) { return g.recordsIn(g.Records) }
@@ -70,7 +69,7 @@ func (g *Gate) recordsIn(open func() (*os.Root, error)) (*records, error) {
 	if err != nil && !missing(err) {
 		return nil, err
 	}
-	return &records{g.Workspace, dir, key, g.memo}, nil
+	return &records{g.Workspace, dir, key}, nil
 }
 
 func (r *records) close() {
@@ -99,29 +98,15 @@ func (r *records) read(id, kind string, v any) error {
 	var sealed []byte
 	if err == nil {
 		defer f.Close()
-		sealed, err = readRecord(f)
+		sealed, err = io.ReadAll(io.LimitReader(f, maxRecord))
 	}
-	decode := func() error { return r.key.Open(kind+" "+id, sealed, v) }
-	if plan, ok := v.(*Plan); ok && err == nil {
-		err = r.plans.open(id, sealed, plan, decode)
-	} else if err == nil {
-		err = decode()
+	if err == nil {
+		err = r.key.Open(kind+" "+id, sealed, v)
 	}
 	if err != nil {
 		return home.Untrusted(filepath.Join(r.dir.Name(), name), err)
 	}
 	return nil
-}
-
-// readRecord reads f into a buffer of its size, which spares a large plan many copies.
-func readRecord(f *os.File) ([]byte, error) {
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	sealed := make([]byte, min(info.Size(), maxRecord))
-	_, err = io.ReadFull(f, sealed)
-	return sealed, err
 }
 
 // optional is read for a record that may not be there yet.
@@ -184,17 +169,16 @@ func (r *records) enqueue(p *Plan) error {
 			Targets: len(p.Targets), Hashes: p.ReviewedHashes,
 		})
 	}
-	return errRecording(r.indexing(p.ID, func() error {
-		if err := r.dir.MkdirAll(path.Dir(recorded), 0o700); err != nil {
-			return err
-		}
-		err := atomicfile.WriteAll(log, 0o600,
-			atomicfile.File{Root: r.dir, Name: recorded, Data: sealed}, atomicfile.File{Root: queue, Name: filepath.Base(queued), Data: sealed})
-		if err != nil {
-			_ = r.dir.Remove(path.Dir(recorded)) // if it is empty
-		}
-		return err
-	}))
+	if err := r.dir.MkdirAll(path.Dir(recorded), 0o700); err != nil {
+		return errRecording(err)
+	}
+	err = atomicfile.WriteAll(log, 0o600,
+		atomicfile.File{Root: r.dir, Name: recorded, Data: sealed},
+		atomicfile.File{Root: queue, Name: filepath.Base(queued), Data: sealed})
+	if err != nil {
+		_ = r.dir.Remove(path.Dir(recorded)) // if it is empty
+	}
+	return errRecording(err)
 }
 
 func (r *records) queued(id string) bool {
@@ -212,36 +196,16 @@ func (r *records) dequeue(id string) error {
 	return nil
 }
 
-// ids lists the queued operations, or with all set every one on record.
-func (r *records) ids(all bool) ([]string, error) {
-	queued, err := idsIn(os.Open, r.w.StatePath("queue"), "")
-	if err != nil || !all {
-		return union(queued), err
+// ids lists the queued plans whose ids begin with prefix, and with all set the finished ones too.
+func (r *records) ids(prefix string, all bool) ([]string, error) {
+	ids, err := idsIn(os.Open, r.w.StatePath("queue"), prefix)
+	if err != nil || !all || r.dir == nil {
+		return ids, err
 	}
-	recorded, err := r.recordedIDs("")
-	return union(queued, recorded), err
-}
-
-// idsBeginning lists the operations, queued or on record, whose ids begin with prefix.
-func (r *records) idsBeginning(prefix string) ([]string, error) {
-	queued, err := idsIn(os.Open, r.w.StatePath("queue"), prefix)
-	if err != nil {
-		return nil, err
-	}
-	// A refusal never rests on the index.
-	recorded, known := r.indexed(prefix)
-	if ids := union(queued, recorded); known && len(ids) == 1 {
-		return ids, nil
-	}
-	recorded, err = r.recordedIDs(prefix)
-	return union(queued, recorded), err
-}
-
-func (r *records) recordedIDs(prefix string) ([]string, error) {
-	if r.dir == nil {
-		return nil, nil
-	}
-	return idsIn(r.dir.Open, operationsDir, prefix)
+	recorded, err := idsIn(r.dir.Open, operationsDir, prefix)
+	ids = append(ids, recorded...)
+	slices.Sort(ids)
+	return slices.Compact(ids), err
 }
 
 // idsIn reads only a folder's names: entries would cost a look at each file.
@@ -261,12 +225,6 @@ func idsIn(open func(string) (*os.File, error), folder, prefix string) ([]string
 		}
 	}
 	return ids, err
-}
-
-func union(lists ...[]string) []string {
-	ids := slices.Concat(lists...)
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }
 
 func isID(s string) bool { return len(s) == 36 && uuid.Validate(s) == nil }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 
 	"drawbridge/internal/blob"
 	"drawbridge/internal/diff"
@@ -26,12 +25,6 @@ type Review struct {
 
 // Review opens an operation for reading. Close it afterwards.
 func (g *Gate) Review(ctx context.Context, id string) (*Review, error) {
-	return g.ReviewPart(ctx, id, 0, math.MaxInt)
-}
-
-// ReviewPart is [Gate.Review], but may miss conflicts outside the count targets
-// that start at index from. An approval is checked in full all the same.
-func (g *Gate) ReviewPart(ctx context.Context, id string, from, count int) (*Review, error) {
 	op, err := g.Find(ctx, id)
 	if err != nil {
 		return nil, err
@@ -43,17 +36,11 @@ func (g *Gate) ReviewPart(ctx context.Context, id string, from, count int) (*Rev
 		}
 		return r, nil
 	}
-	if r.Conflicts, err = g.ConflictsAmong(op.Plan, from, count); err != nil {
+	if r.Conflicts, err = g.ConflictsOf(op.Plan); err != nil {
 		return nil, err
 	}
 	if err := g.holds(op.Plan, op.Targets); err != nil {
 		r.Blocked = err.Error()
-	}
-	if op.Stored() && (from > 0 || count < len(op.Targets)) {
-		if blobs := g.memo.blobs(op.ID, packPath(g.Workspace, op.ID)); blobs != nil {
-			r.sources = []blob.Source{blobs}
-			return r, nil
-		}
 	}
 	content, closer, err := g.ContentOf(op.Plan)
 	if err != nil {
@@ -66,19 +53,6 @@ func (g *Gate) ReviewPart(ctx context.Context, id string, from, count int) (*Rev
 // ConflictsOf compares a plan with the project as it is now.
 func (g *Gate) ConflictsOf(p *Plan) ([]workspace.Conflict, error) {
 	return g.At(p.Project).Conflicts(changesOf(p.Targets))
-}
-
-// ConflictsAmong is [Gate.ConflictsOf] if one of the count targets that start at
-// index from has a conflict. Otherwise it reads no others, and returns none.
-func (g *Gate) ConflictsAmong(p *Plan, from, count int) ([]workspace.Conflict, error) {
-	part := p.Targets[min(from, len(p.Targets)):]
-	part = part[:min(count, len(part))]
-	conflicts, err := g.At(p.Project).Conflicts(changesOf(part))
-	if len(conflicts) > 0 && len(part) < len(p.Targets) {
-		// The rest of the plan may clear the way, as by deleting a file where a folder is to be.
-		return g.ConflictsOf(p)
-	}
-	return conflicts, err
 }
 
 // Content returns a target's bytes before and after, checked against the plan's

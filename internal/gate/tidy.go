@@ -41,7 +41,7 @@ func (g *Gate) tidy(ctx context.Context, pause time.Duration) (freed int64, err 
 		return 0, err
 	}
 	defer r.close()
-	ids, err := r.ids(false)
+	ids, err := r.ids("", false)
 	if err != nil {
 		return 0, err
 	}

@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"strings"
 
-	jsonv2 "github.com/go-json-experiment/json"
-
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 )
@@ -72,11 +70,9 @@ func handle[P params](do func(*call, *gate.Session, P) (any, error)) func(*call)
 }
 
 func decode[P any](arguments json.RawMessage, into *P) error {
-	// The strict decoder is several times faster. The other has the last word on what it refuses.
-	if len(arguments) == 0 || jsonv2.Unmarshal(arguments, into, jsonv2.RejectUnknownMembers(true)) == nil {
+	if len(arguments) == 0 {
 		return nil
 	}
-	*into = *new(P)
 	decoder := json.NewDecoder(bytes.NewReader(arguments))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)

@@ -20,21 +20,21 @@ type reply struct {
 	text   string // if set, the text content; body may then be nil
 }
 
-// resultOf returns what the SDK is to send. A reply that is all JSON goes by the
-// bypass, and joins the result on its way out.
-func (c *call) resultOf(r reply) (*mcp.CallToolResult, error) {
-	if r.text != "" {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: r.text}}, StructuredContent: r.body, IsError: r.failed}, nil
+// resultOf sends a JSON reply twice, since clients show the model either the text
+// or the structured content, never both.
+func resultOf(r reply) (*mcp.CallToolResult, error) {
+	if r.text == "" {
+		body, err := plainjson.Compact(r.body)
+		if err != nil {
+			return nil, err
+		}
+		if len(body) > MaxReply {
+			return nil, fault.New(fault.Unavailable, "the reply would be over the limit of 1 MiB").Then("ask for less at once")
+		}
+		r.text = string(body)
 	}
-	body, err := plainjson.Compact(r.body)
-	if err != nil {
-		return nil, err
-	}
-	if len(body) > MaxReply {
-		return nil, fault.New(fault.Unavailable, "the reply would be over the limit of 1 MiB").Then("ask for less at once")
-	}
-	c.bypass.put(c.req.ID, cargo{reply: body})
-	return &mcp.CallToolResult{Content: []mcp.Content{}, IsError: r.failed}, nil
+	content := []mcp.Content{&mcp.TextContent{Text: r.text}}
+	return &mcp.CallToolResult{Content: content, StructuredContent: r.body, IsError: r.failed}, nil
 }
 
 // protocolVersion is that of the envelope, and has nothing to do with MCP's.

@@ -53,7 +53,6 @@ type server struct {
 	projects  projects
 	questions questions
 	login     agy.Login
-	bypass    *bypass
 	// closing is closed at the end of input, when nobody is left to wait for.
 	closing <-chan struct{}
 }
@@ -72,7 +71,7 @@ func serve(ctx context.Context, in io.Reader, out io.Writer, opts Options, tools
 		opts.Log = slog.New(slog.DiscardHandler)
 	}
 	conn := newLineConn(in, out)
-	s := &server{Options: opts, bypass: &conn.bypass, closing: conn.ended}
+	s := &server{Options: opts, closing: conn.ended}
 	defer s.projects.close()
 	defer s.login.Cancel()
 	if err := s.openAtStart(ctx); err != nil {
@@ -186,9 +185,6 @@ func (c *call) clientName() string {
 }
 
 func (s *server) run(ctx context.Context, t *tool, req *mcp.CallToolRequest) *mcp.CallToolResult {
-	if arguments := s.bypass.arguments(req.ID); arguments != nil {
-		req.Params.Arguments = arguments
-	}
 	c := &call{s, ctx, t, req}
 	reply := t.toolset.shape(c)
 	data, err := t.handler(c)
@@ -198,12 +194,12 @@ func (s *server) run(ctx context.Context, t *tool, req *mcp.CallToolRequest) *mc
 	}
 	if err == nil {
 		var result *mcp.CallToolResult
-		if result, err = c.resultOf(reply(data, nil)); err == nil {
+		if result, err = resultOf(reply(data, nil)); err == nil {
 			return result
 		}
 	}
 	failure := *fault.From(err)
 	failure.Message, failure.Next = agent.Clip(secret.Redact(failure.Message), 8000), agent.Clip(secret.Redact(failure.Next), 2000)
-	result, _ := c.resultOf(reply(nil, &failure)) // two clipped strings are under the cap
+	result, _ := resultOf(reply(nil, &failure)) // two clipped strings are under the cap
 	return result
 }

@@ -20,21 +20,16 @@ import (
 // if every byte of it is escaped.
 const MaxLine = 16 << 20
 
-// maxScratch is the longest line whose buffer is kept for the next.
-const maxScratch = 2 << 20
-
 // A lineConn carries one JSON-RPC message per line. The SDK's own transport
 // ends the session at the first bad line, and drops the replies that are in
 // flight when input ends; this one answers the first and waits for the second.
 type lineConn struct {
 	in       *bufio.Reader
-	scratch  []byte // where a line is put together, so that it need not grow anew each time
 	incoming chan jsonrpc.Message
 	ended    chan struct{} // at the end of input
 	end      func()
 	closed   chan struct{}
 	close    func()
-	bypass   bypass
 
 	writing sync.Mutex
 	out     io.Writer
@@ -102,17 +97,14 @@ func ends(line []byte) []byte {
 
 // readLine returns the next line, or the two ends of one that is too long.
 func (c *lineConn) readLine() (line []byte, tooLong bool, err error) {
-	line = c.scratch[:0]
 	for {
 		piece, err := c.in.ReadSlice('\n')
 		line = append(line, piece...)
-		if tooLong = tooLong || len(line) > MaxLine; tooLong {
+		if tooLong || len(line) > MaxLine {
+			tooLong = true
 			line = ends(line)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
-			if len(line) <= maxScratch {
-				c.scratch, line = line, bytes.Clone(line)
-			}
 			return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))), tooLong, err
 		}
 	}
@@ -127,7 +119,6 @@ func (c *lineConn) decode(line []byte, tooLong bool) jsonrpc.Message {
 	if len(line) == 0 {
 		return nil
 	}
-	line, arguments := cutArguments(line)
 	// The SDK's decoder would drop whatever follows the first value.
 	if !json.Valid(line) {
 		c.reject(nil, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message per line")
@@ -141,9 +132,6 @@ func (c *lineConn) decode(line []byte, tooLong bool) jsonrpc.Message {
 	case !c.track(msg):
 		c.reject(nil, jsonrpc.CodeInvalidRequest, "a request with this id is still running; use a new id")
 	default:
-		if request, ok := msg.(*jsonrpc.Request); ok && request.IsCall() && arguments != nil {
-			c.bypass.put(request.ID, cargo{arguments: arguments})
-		}
 		return msg
 	}
 	return nil
@@ -231,11 +219,6 @@ func (c *lineConn) Write(_ context.Context, msg jsonrpc.Message) error {
 	line, err := jsonrpc.EncodeMessage(msg)
 	if err != nil {
 		return err
-	}
-	if response, ok := msg.(*jsonrpc.Response); ok {
-		if reply := c.bypass.finish(response.ID); reply != nil && response.Error == nil {
-			line = withReply(line, reply)
-		}
 	}
 	wanted := c.sending(msg)
 	defer c.sent()

@@ -22,8 +22,6 @@ type planView struct {
 	// Files are the targets from From to Next. Those up to To are still to load.
 	Files          []fileView
 	From, Next, To int
-	// Unchecked is whether conflicts were looked for only in Files.
-	Unchecked bool
 	// Answer and Reason are set when a decision comes back with a question.
 	Answer *question
 	Reason string
@@ -38,24 +36,23 @@ func number(r *http.Request, name string, otherwise int) int {
 	return otherwise
 }
 
-// openPlan opens the plan that a request names, with the conflicts of so many files.
-func (s *Server) openPlan(r *http.Request, checked int) (*planView, error) {
+// openPlan opens the plan that a request names.
+func (s *Server) openPlan(r *http.Request) (*planView, error) {
 	p := &planView{View: "unified", From: number(r, "from", 0)}
 	if r.FormValue("view") == "split" {
 		p.View = "split"
 	}
 	var err error
-	if p.Review, err = s.gate.ReviewPart(r.Context(), r.PathValue("id"), p.From, checked); err != nil {
+	if p.Review, err = s.gate.Review(r.Context(), r.PathValue("id")); err != nil {
 		return nil, err
 	}
 	p.URL, p.To = s.url("plans", p.ID), min(number(r, "to", math.MaxInt), len(p.Targets))
 	p.From = min(p.From, p.To)
-	p.Unchecked = p.Open() && (p.From > 0 || checked < len(p.Targets))
 	return p, nil
 }
 
 func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
-	p, err := s.openPlan(r, batchFiles)
+	p, err := s.openPlan(r)
 	if err != nil {
 		return err
 	}
@@ -69,7 +66,7 @@ func (s *Server) renderPlan(w http.ResponseWriter, p *planView) error {
 }
 
 func (s *Server) planFiles(w http.ResponseWriter, r *http.Request) error {
-	p, err := s.openPlan(r, batchFiles)
+	p, err := s.openPlan(r)
 	if err != nil {
 		return err
 	}
@@ -78,9 +75,9 @@ func (s *Server) planFiles(w http.ResponseWriter, r *http.Request) error {
 	return s.execute(w, http.StatusOK, "plan", "files", p)
 }
 
-// planNotes answers with the warnings and every conflict, which takes reading every file.
+// planNotes answers with the warnings and conflicts alone.
 func (s *Server) planNotes(w http.ResponseWriter, r *http.Request) error {
-	p, err := s.openPlan(r, math.MaxInt)
+	p, err := s.openPlan(r)
 	if err != nil {
 		return err
 	}
@@ -102,7 +99,7 @@ func (s *Server) planStatus(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) planImage(w http.ResponseWriter, r *http.Request) error {
-	p, err := s.openPlan(r, 0)
+	p, err := s.openPlan(r)
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ func (s *Server) ask(w http.ResponseWriter, r *http.Request, q *question, ticked
 	if r.Form.Has("part") {
 		return s.execute(w, http.StatusOK, "plan", "answer", q)
 	}
-	p, err := s.openPlan(r, batchFiles)
+	p, err := s.openPlan(r)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (q queued) Headline() string {
 }
 
 func (s *Server) queued(op *gate.Operation) queued {
-	conflicts, _ := s.gate.ConflictsAmong(op.Plan, 0, batchFiles) // the plan's page names what cannot be read
+	conflicts, _ := s.gate.ConflictsOf(op.Plan) // the plan's page names what cannot be read
 	q := queued{Operation: op, Conflicts: len(conflicts)}
 	for _, t := range op.Targets {
 		q.Bytes += t.Size

@@ -217,11 +217,3 @@ if (form) {
 if (matchMedia("(max-width: 800px)").matches) one(".tree").open = false;
 all(".files > *").forEach(adopt);
 sync();
-
-const unchecked = one("#unchecked");
-if (unchecked) {
-  request(`${page.dataset.url}/notes`).then(
-    (part) => one(".plan-notes").replaceWith(part),
-    (error) => (unchecked.textContent = error.message),
-  );
-}

@@ -1,0 +1,37 @@
+package gate_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
+	"drawbridge/internal/testkit"
+)
+
+func TestAPrefixThatAFinishedPlanSharesIsAmbiguous(t *testing.T) {
+	p := newProject(t, nil)
+	id := p.plan(files{"a": "new"})
+	p.is(gate.Short(id), gate.Pending)
+	twin := gate.Short(id) + "-0000-4000-8000-000000000000"
+	testkit.Must(t, os.Mkdir(filepath.Dir(p.record(twin, "plan")), 0o700))
+	_, err := p.Find(t.Context(), gate.Short(id))
+	refused(t, err, fault.InvalidInput, "2 plans begin with")
+}
+
+func TestALightTidyRemovesOldUndoCopiesHourly(t *testing.T) {
+	p := newProject(t, files{"a": "old"})
+	id := p.offer(files{"a": "new"}).ID
+	testkit.Must(t, p.approve(id))
+	testkit.Must(t, p.TidyLightly(t.Context()))
+	testkit.Must(t, os.Chtimes(p.UndoCopy(id), time.Time{}, time.Now().Add(-gate.UndoLife-time.Hour)))
+	for _, since := range []time.Duration{time.Minute, 2 * time.Hour} {
+		testkit.Must(t, os.Chtimes(p.StatePath("undo.tidied"), time.Time{}, time.Now().Add(-since)))
+		testkit.Must(t, p.TidyLightly(t.Context()))
+		if _, err := os.Stat(p.UndoCopy(id)); (err == nil) != (since < time.Hour) {
+			t.Errorf("%s after the last tidy: %v", since, err)
+		}
+	}
+}
