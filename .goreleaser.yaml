@@ -17,7 +17,7 @@ builds:
   - main: ./cmd/drawbridge
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X drawbridge/internal/version.Number={{ .Version }}"]
+    ldflags: ["-s -w -X drawbridge/internal/sys/version.Number={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

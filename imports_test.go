@@ -37,14 +37,15 @@ var rules = []rule{
 	{from: []string{"sandbox"}, to: []string{"delegate"}, because: "a sandbox runs any command, and knows no agent"},
 	{from: []string{"install", "pack"}, to: []string{"gate", "sandbox", "delegate", "tenant", "hub"}, because: "clients are set up and plugins packed without a project, and tenant builds on install"},
 	{from: []string{"pack"}, to: []string{"install", "skills"}, because: "pack works on any plugin, and knows nothing of ours"},
-	{from: []string{"hub"}, to: []string{"gate", "workspace", "sandbox", "delegate"}, because: "a team's hub runs where there is no project"},
+	{from: []string{"project"}, to: []string{"lifecycle"}, because: "the lifecycle builds on what a project contains"},
+	{from: []string{"hub"}, to: []string{"gate", "workspace", "sandbox", "delegate", "tenant"}, because: "a team's hub runs where there is no project"},
 	{
 		to: []string{"github.com/modelcontextprotocol/go-sdk"}, except: slices.Concat([]string{"mcpserver", "hub", "tenant"}, scaffolding),
 		because: "domains do not know MCP; hub and tenant use it only as their own transport",
 	},
 	{to: []string{"github.com/spf13/cobra", "github.com/spf13/pflag"}, except: []string{"cli"}, because: "only the CLI parses a command line"},
 	{to: append([]string{"testing"}, scaffolding...), except: scaffolding, because: "test code stays out of the program"},
-	{to: []string{"github.com/gofrs/flock"}, except: append([]string{"filelock"}, scaffolding...), because: "filelock is the one way to lock a file"},
+	{to: []string{"github.com/gofrs/flock"}, except: append([]string{"sys/filelock"}, scaffolding...), because: "filelock is the one way to lock a file"},
 	{to: []string{"go/types"}, because: "its initialisers add half a megabyte to every idle server"},
 	{to: []string{"C"}, because: "the program builds without cgo"},
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"drawbridge/internal/gate"
+	"drawbridge/internal/text/clip"
 )
 
 const (
@@ -48,9 +48,9 @@ func visitSteps(ctx context.Context) []visitStep {
 			return err
 		}},
 		{"drawbridge list", 1, func(v *visit) error { return command(v, "list") }},
-		{"approve by prefix", 1, func(v *visit) error { return command(v, "approve", "--yes", gate.Short(v.id)) }},
+		{"approve by prefix", 1, func(v *visit) error { return command(v, "approve", "--yes", clip.ID(v.id)) }},
 		{"mutation_status by id", briefRepeats, func(v *visit) error { return v.session.onOperation("mutation_status", v.id) }},
-		{"mutation_status by prefix", briefRepeats, func(v *visit) error { return v.session.onOperation("mutation_status", gate.Short(v.id)) }},
+		{"mutation_status by prefix", briefRepeats, func(v *visit) error { return v.session.onOperation("mutation_status", clip.ID(v.id)) }},
 		{"mutation_execute", 1, func(v *visit) error { return v.session.onOperation("mutation_execute", v.id) }},
 		{"try", 1, func(v *visit) error {
 			out, err := v.run(ctx, v.project, v.binary, "try", "--json", "--", "sh", "-c", "echo // >> src/part0/file2.js")
@@ -64,7 +64,7 @@ func visitSteps(ctx context.Context) []visitStep {
 			v.id = result.ID
 			return err
 		}},
-		{"deny by prefix", 1, func(v *visit) error { return command(v, "deny", gate.Short(v.id)) }},
+		{"deny by prefix", 1, func(v *visit) error { return command(v, "deny", clip.ID(v.id)) }},
 	}
 }
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"drawbridge/internal/audit"
-	"drawbridge/internal/blob"
+	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 

@@ -18,8 +18,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/hub"
-	"drawbridge/internal/tenant/credentials"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/browsertest"
 	"drawbridge/internal/testkit/hubtest"

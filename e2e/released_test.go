@@ -19,9 +19,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/checks"
 	"drawbridge/internal/home"
-	"drawbridge/internal/tenant/credentials"
 	"drawbridge/internal/testkit"
 )
 

@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"drawbridge/internal/atomicfile"
+	"drawbridge/internal/sys/atomicfile"
 	"drawbridge/internal/testkit"
 )
 

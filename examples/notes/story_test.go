@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"drawbridge/internal/tenant/credentials"
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/pgtest"
 	"drawbridge/internal/testkit/vendorcli"

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"unicode"
 
-	"drawbridge/internal/plainjson"
+	"drawbridge/internal/text/plainjson"
 )
 
 // The members of an API answer that a tool passes on.

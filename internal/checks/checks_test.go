@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
 )

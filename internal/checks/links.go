@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/project"
 	"drawbridge/internal/project/link"
 	"drawbridge/internal/project/source"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/human"
 	"drawbridge/internal/workspace"
 )
 
@@ -39,7 +40,7 @@ func checkLinks(ctx context.Context, d gate.Draft, found *gate.Findings) error {
 	if len(skipped) > 0 {
 		found.Warnings = append(found.Warnings, gate.Note{
 			Path:    skipped[0],
-			Message: fmt.Sprintf("links are not checked in %s from this one on, past the limit of %d files or %d MiB", gate.Count(len(skipped), "file"), maxParsed, maxScanned>>20),
+			Message: fmt.Sprintf("links are not checked in %s from this one on, past the limit of %d files or %d MiB", human.Count(len(skipped), "file"), maxParsed, maxScanned>>20),
 		})
 	}
 	results, err := follow(ctx, d.Subject, d.Changes, files)
@@ -140,7 +141,7 @@ func object(origin gate.Origin, broken []link.Result, explain func(link.Result) 
 		warnings = append(warnings, gate.Note{Path: r.File, Message: fmt.Sprintf("line %s (%s)", strings.TrimPrefix(f.Message, r.File+":"), f.Code)})
 	}
 	if rest := broken[len(named):]; len(rest) > 0 {
-		more := "and " + gate.Count(len(rest), "more broken link")
+		more := "and " + human.Count(len(rest), "more broken link")
 		messages, warnings = append(messages, more), append(warnings, gate.Note{Path: rest[0].File, Message: more + ", from this file on"})
 	}
 	if origin.Kind != gate.FromAgent {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"drawbridge/internal/audit"
-	"drawbridge/internal/diff"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/lifecycle/artifact"
+	"drawbridge/internal/text/diff"
 )
 
 // An approvalRequest puts one version of an artifact before the person.

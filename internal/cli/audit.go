@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/audit"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 )
 
 func (a *app) audit() *cobra.Command {
@@ -34,7 +36,7 @@ func (a *app) audit() *cobra.Command {
 				if e.Subject != "" {
 					detail = append([]string{e.Subject}, detail...)
 				}
-				rows = append(rows, []string{strconv.Itoa(e.Sequence), e.CreatedAt.Local().Format(time.DateTime), e.Type, gate.Short(e.OperationID), strings.Join(detail, ", ")})
+				rows = append(rows, []string{strconv.Itoa(e.Sequence), e.CreatedAt.Local().Format(time.DateTime), e.Type, clip.ID(e.OperationID), strings.Join(detail, ", ")})
 			}
 			return errors.Join(printTable("# TIME EVENT PLAN DETAIL", rows), broken)
 		}),
@@ -50,7 +52,7 @@ func (a *app) audit() *cobra.Command {
 				}{broken == nil, len(entries)}), broken)
 			}
 			if broken == nil {
-				fmt.Printf("The audit log is intact: %s verified.\n", gate.Count(len(entries), "event"))
+				fmt.Printf("The audit log is intact: %s verified.\n", human.Count(len(entries), "event"))
 			}
 			return broken
 		}),

@@ -18,7 +18,7 @@ import (
 	"drawbridge/internal/checks"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/mcpserver"
-	"drawbridge/internal/version"
+	"drawbridge/internal/sys/version"
 )
 
 // The exit statuses.

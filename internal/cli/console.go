@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strings"
 
-	"drawbridge/internal/typeahead"
+	"drawbridge/internal/sys/typeahead"
 )
 
 // A console is the person's terminal. A question is answered there and never

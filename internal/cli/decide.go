@@ -12,6 +12,8 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 )
 
 func addRoleFlag(cmd *cobra.Command, role *gate.Role) {
@@ -121,7 +123,7 @@ func (a *app) askVerdict(ctx context.Context, g *gate.Gate, c *console, review *
 	if err := buffered(c.out, func(w io.Writer) error { return review.WriteText(w, targets, colour(c.out)) }); err != nil {
 		return "", err
 	}
-	what := gate.Count(len(targets), "file")
+	what := human.Count(len(targets), "file")
 	if len(targets) < len(review.Targets) {
 		what = fmt.Sprintf("%d of %d files", len(targets), len(review.Targets))
 	}
@@ -175,7 +177,7 @@ func (a *app) offerVerdict(ctx context.Context, g *gate.Gate, id string) error {
 		}
 		sayPending(review)
 		if len(review.Conflicts) > 0 {
-			hint("first merge your own edits with `drawbridge rebase %s`, or leave those files out with --targets", gate.Short(id))
+			hint("first merge your own edits with `drawbridge rebase %s`, or leave those files out with --targets", clip.ID(id))
 		}
 		return nil
 	}
@@ -198,17 +200,17 @@ func (a *app) decide(ctx context.Context, g *gate.Gate, id string, v gate.Verdic
 
 // sayOutcome tells what came of a decision. The caller reports err.
 func sayOutcome(op *gate.Operation, err error) {
-	switch short := gate.Short(op.ID); {
+	switch short := clip.ID(op.ID); {
 	case op.Status == gate.Completed:
-		say("Wrote %s. To take that back: drawbridge undo %s", gate.Count(len(op.Execution.AffectedTargets), "file"), short)
+		say("Wrote %s. To take that back: drawbridge undo %s", human.Count(len(op.Execution.AffectedTargets), "file"), short)
 		if quality := op.Execution.Workflow; quality.State == gate.QARequired {
 			say("%s", quality.NextAction)
 		}
 		if rest := op.LeftInView(); rest > 0 {
-			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge try --in %s -- true", gate.Count(rest, "file"), short)
+			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge try --in %s -- true", human.Count(rest, "file"), short)
 		}
 	case op.Status == gate.Approved:
-		say("Approved %s of plan %s. Its agent has 15 minutes to do the write.", gate.Count(len(op.Decision.ApprovedTargets), "file"), short)
+		say("Approved %s of plan %s. Its agent has 15 minutes to do the write.", human.Count(len(op.Decision.ApprovedTargets), "file"), short)
 	case err == nil:
 		say("Plan %s is %s.", short, op.Status)
 	}

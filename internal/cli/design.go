@@ -26,7 +26,7 @@ func (a *app) design() *cobra.Command {
 			} else if p != nil {
 				return fault.New(fault.Conflict, "%s exists already", p.File).Then("edit it, then run `drawbridge design check`")
 			}
-			in, err := project.Of(g.Workspace).Inspect(ctx)
+			in, err := project.Of(g.Workspace).Inspect(ctx, design.Summaries)
 			if err != nil {
 				return err
 			}

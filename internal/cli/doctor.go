@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/checks"
-	"drawbridge/internal/diff"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/home"
 	"drawbridge/internal/install"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/diff"
 )
 
 // A diagnosis has only the clients, outside a project.
@@ -62,7 +62,7 @@ A broken server, or an error in the project, ends with exit status 1.`,
 		if err != nil {
 			return err
 		}
-		clients, err := install.Check(cmd.Context(), home.RealPath(dir))
+		clients, err := install.Check(cmd.Context(), paths.Real(dir))
 		if err != nil {
 			return err
 		}

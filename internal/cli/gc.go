@@ -6,10 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/clip"
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 )
 
 func (a *app) gc() *cobra.Command {
@@ -39,7 +40,7 @@ func (a *app) gc() *cobra.Command {
 				} else {
 					report.Kept += v.Bytes
 				}
-				rows = append(rows, []string{gate.Short(v.ID), gate.Short(v.Plan), size(v.Bytes), clip.Runes(v.From, 40), fate})
+				rows = append(rows, []string{clip.ID(v.ID), clip.ID(v.Plan), human.Size(v.Bytes), clip.Runes(v.From, 40), fate})
 			}
 			if a.json {
 				return printJSON(report)
@@ -47,7 +48,7 @@ func (a *app) gc() *cobra.Command {
 			if len(rows) > 0 {
 				err = printTable("VIEW PLAN SIZE FROM STATE", rows)
 			}
-			fmt.Printf("Freed %s. Views still use %s.\n", size(report.Freed), size(report.Kept))
+			fmt.Printf("Freed %s. Views still use %s.\n", human.Size(report.Freed), human.Size(report.Kept))
 			if report.Kept > 0 {
 				hint("`drawbridge try --in VIEW -- true` makes a plan of what a view holds; `drawbridge gc --discard VIEW` throws it away")
 			}

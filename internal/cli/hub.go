@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
 	"drawbridge/internal/hub"
 	"drawbridge/internal/hub/backup"
+	"drawbridge/internal/text/human"
 )
 
 func (a *app) hub() *cobra.Command {
@@ -201,5 +201,5 @@ func (a *app) hubRestore() *cobra.Command {
 }
 
 func archived(m backup.Manifest) string {
-	return gate.Count(m.Tenants, "tenant") + " and " + gate.Count(len(m.Resources), "resource")
+	return human.Count(m.Tenants, "tenant") + " and " + human.Count(len(m.Resources), "resource")
 }

@@ -15,7 +15,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub"
 	"drawbridge/internal/hub/account"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/textfile"
 )
 
 func (a *app) hubUser() *cobra.Command {

@@ -13,13 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/clip"
-	"drawbridge/internal/diff"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/project"
 	"drawbridge/internal/project/component"
 	"drawbridge/internal/project/route"
 	"drawbridge/internal/project/source"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/diff"
 )
 
 const inspectRows = 20
@@ -29,7 +30,7 @@ func (a *app) inspect() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "inspect", Short: "Show the project's routes, APIs, components and dependencies", Args: noArgs,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
-			in, err := project.Of(g.Workspace).Inspect(ctx)
+			in, err := project.Of(g.Workspace).Inspect(ctx, design.Summaries)
 			switch {
 			case err != nil:
 				return err

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
 	"drawbridge/internal/install"
+	"drawbridge/internal/text/human"
 )
 
 func (a *app) install() *cobra.Command {
@@ -86,7 +86,7 @@ func (a *app) installer(cmd *cobra.Command, makePlan func(install.Options) (*ins
 		case len(plan.Changes) == 0:
 			say("%s", ifEmpty)
 		case written > 0:
-			say("Changed %s. %s", gate.Count(written, "file"), afterwards)
+			say("Changed %s. %s", human.Count(written, "file"), afterwards)
 		case plan.Pending() > 0 || plan.Err() != nil:
 			say("Nothing was written.")
 		default:
@@ -108,5 +108,5 @@ func (a *app) agreeTo(ctx context.Context, plan *install.Plan) (bool, error) {
 			return false, err
 		}
 	}
-	return c.confirm(ctx, "\nChange "+gate.Count(plan.Pending(), "file")+"?")
+	return c.confirm(ctx, "\nChange "+human.Count(plan.Pending(), "file")+"?")
 }

@@ -11,13 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/checks"
-	"drawbridge/internal/clip"
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/delegate/agent"
-	"drawbridge/internal/diff"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/diff"
+	"drawbridge/internal/text/human"
 )
 
 // attend shows a job's progress until it ends, and then its result. Ctrl-C
@@ -28,11 +29,11 @@ func (a *app) attend(ctx context.Context, g *gate.Gate, id string, asked sandbox
 	show := progressPrinter(asked)
 	job, err := delegate.Wait(ctx, g, id, interrupted.Done(), show)
 	if stop(); err == nil && !job.Status.Ended() {
-		say("Stopping job %s…", gate.Short(id))
+		say("Stopping job %s…", clip.ID(id))
 		job, err = delegate.Cancel(ctx, g, id)
 	}
 	if ctx.Err() != nil {
-		return fault.New(fault.Cancelled, "job %s is still running", gate.Short(id)).Then("follow it with `drawbridge runs %s --wait`", gate.Short(id))
+		return fault.New(fault.Cancelled, "job %s is still running", clip.ID(id)).Then("follow it with `drawbridge runs %s --wait`", clip.ID(id))
 	} else if err != nil {
 		return err
 	}
@@ -57,11 +58,11 @@ func progressPrinter(asked sandbox.Isolation) func(*delegate.Job) {
 		if job.Isolation != "" && !announced {
 			announced = true
 			announce(job.Report, asked)
-			say("%s is working in job %s", job.CLI, gate.Short(job.ID))
+			say("%s is working in job %s", job.CLI, clip.ID(job.ID))
 		}
 		if job.Status == agent.Queued && job.Seconds > 1 && !queued {
 			queued = true
-			say("Job %s is %s", gate.Short(job.ID), job.Activity())
+			say("Job %s is %s", clip.ID(job.ID), job.Activity())
 		}
 		for _, call := range job.ToolCalls[max(0, len(job.ToolCalls)-max(0, job.ToolCallCount-calls)):] {
 			say("  %s", call.Line())
@@ -97,14 +98,14 @@ func (a *app) printJob(job *delegate.Job, asJSON bool) error {
 		}
 		say("")
 	}
-	facts := []string{string(job.Status), gate.Count(job.ToolCallCount, "tool call"), gate.Count(int(job.Usage.Total), "token"), fmt.Sprintf("%.0f s", job.Seconds)}
+	facts := []string{string(job.Status), human.Count(job.ToolCallCount, "tool call"), human.Count(int(job.Usage.Total), "token"), fmt.Sprintf("%.0f s", job.Seconds)}
 	if job.Usage.CostUSD > 0 {
 		facts = append(facts, fmt.Sprintf("$%.4f", job.Usage.CostUSD))
 	}
 	if job.Summary != "" {
 		facts = append(facts, job.Summary)
 	}
-	say("Job %s (%s): %s", gate.Short(job.ID), job.CLI, strings.Join(facts, ", "))
+	say("Job %s (%s): %s", clip.ID(job.ID), job.CLI, strings.Join(facts, ", "))
 	if job.Permissions != "" {
 		say("%s", job.Permissions)
 	}
@@ -137,7 +138,7 @@ func (a *app) describeJob(job *delegate.Job) error {
 	}
 	say("transcript: %s", job.LogPath)
 	if !job.Status.Ended() {
-		hint("follow it with `drawbridge runs %[1]s --wait`, or stop it with `drawbridge cancel %[1]s`", gate.Short(job.ID))
+		hint("follow it with `drawbridge runs %[1]s --wait`, or stop it with `drawbridge cancel %[1]s`", clip.ID(job.ID))
 		return nil
 	}
 	for _, next := range []string{job.Next, job.Approval} {
@@ -176,7 +177,7 @@ func (a *app) runs() *cobra.Command {
 			}
 			var rows [][]string
 			for _, j := range jobs {
-				rows = append(rows, []string{gate.Short(j.ID), j.CLI, string(j.Status), age(j.StartedAt), gate.Short(j.OperationID), clip.Runes(j.Label, 20), clip.Runes(j.Task, 50)})
+				rows = append(rows, []string{clip.ID(j.ID), j.CLI, string(j.Status), age(j.StartedAt), clip.ID(j.OperationID), clip.Runes(j.Label, 20), clip.Runes(j.Task, 50)})
 			}
 			return errors.Join(printTable("JOB CLI STATUS AGE PLAN LABEL TASK", rows), unreadable)
 		}),

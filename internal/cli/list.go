@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/clip"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/text/clip"
 )
 
 func (a *app) list() *cobra.Command {
@@ -33,7 +33,7 @@ func (a *app) list() *cobra.Command {
 			}
 			var rows [][]string
 			for _, op := range ops {
-				rows = append(rows, []string{gate.Short(op.ID), string(op.Status), age(op.CreatedAt), strconv.Itoa(len(op.Targets)), clip.Runes(op.Origin.Describe(), 70)})
+				rows = append(rows, []string{clip.ID(op.ID), string(op.Status), age(op.CreatedAt), strconv.Itoa(len(op.Targets)), clip.Runes(op.Origin.Describe(), 70)})
 			}
 			return errors.Join(printTable("ID STATUS AGE FILES FROM", rows), unreadable)
 		}),

@@ -8,8 +8,8 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
-	"drawbridge/internal/tenant/account"
 	"drawbridge/internal/tenant/hubs"
+	"drawbridge/internal/tenant/login"
 )
 
 func (a *app) login() *cobra.Command {
@@ -28,13 +28,13 @@ The sign-in can only create tenants. Existing projects do not change.`,
 			if err != nil {
 				return err
 			}
-			earlier, err := account.Login(cmd.Context(), hubURL, func(link string) {
+			earlier, err := login.Login(cmd.Context(), hubURL, func(link string) {
 				say("To sign in to %s, open this link in a browser on this computer:", hubURL)
 				fmt.Fprintf(os.Stderr, "\n  %s\n\n", link) // say would take its random parts for secrets
 				if configured, err := hubs.Configured(h); err == nil && configured == "" {
 					say("This hub is your own. If you have no account on it, run `drawbridge hub user add NAME`.")
 				}
-				say("Waiting for up to %.0f minutes. Press Ctrl-C to give up.", account.Wait.Minutes())
+				say("Waiting for up to %.0f minutes. Press Ctrl-C to give up.", login.Wait.Minutes())
 			})
 			if err != nil {
 				return err
@@ -59,7 +59,7 @@ func (a *app) logout() *cobra.Command {
 		Long: `Revoke your sign-in at the hub that issued it, and remove the token file even if
 that fails. Tenants, projects' credentials and other clients' sign-ins stay.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			gone, err := account.Logout(cmd.Context())
+			gone, err := login.Logout(cmd.Context())
 			switch {
 			case err != nil:
 				return err

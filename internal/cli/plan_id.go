@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/diff"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/diff"
 )
 
 // takesPlan makes cmd take one plan's ID, which shells complete from the plans
@@ -34,7 +35,7 @@ func (a *app) takesPlan(cmd *cobra.Command, statuses ...gate.Status) *cobra.Comm
 		ops, _ := g.List(cmd.Context(), finished) // a completion has nowhere to report an error
 		for _, op := range slices.Backward(ops) {
 			if len(args) == 0 && slices.Contains(statuses, op.Status) && strings.HasPrefix(op.ID, typed) {
-				ids = append(ids, cobra.CompletionWithDesc(gate.Short(op.ID), diff.Visible(op.Origin.Describe())))
+				ids = append(ids, cobra.CompletionWithDesc(clip.ID(op.ID), diff.Visible(op.Origin.Describe())))
 			}
 		}
 		return ids, directive

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/clip"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/qa"
+	"drawbridge/internal/text/clip"
 )
 
 func (a *app) qa() *cobra.Command {

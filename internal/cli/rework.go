@@ -7,6 +7,8 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 )
 
 func (a *app) undo() *cobra.Command {
@@ -63,8 +65,8 @@ be approved. Rebase merges the two sides into a new plan, and writes nothing.`,
 			for _, note := range stuck {
 				say("cannot merge %s", note)
 			}
-			return fault.New(fault.Conflict, "plan %s still has %s", gate.Short(plan.ID), gate.Count(len(stuck), "conflict")).
-				Then("keep your side by approving the other files with --targets, or take the plan's with `drawbridge rebase %s --overwrite FILE`", gate.Short(plan.ID))
+			return fault.New(fault.Conflict, "plan %s still has %s", clip.ID(plan.ID), human.Count(len(stuck), "conflict")).
+				Then("keep your side by approving the other files with --targets, or take the plan's with `drawbridge rebase %s --overwrite FILE`", clip.ID(plan.ID))
 		}),
 	}
 	cmd.Flags().StringSliceVar(&overwrite, "overwrite", nil, "for these comma-separated `FILES`, propose the plan's version in place of yours")

@@ -13,9 +13,8 @@ import (
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox"
-	"drawbridge/internal/workspace"
+	"drawbridge/internal/sys/paths"
 )
 
 // turnFlags are the flags of a command that starts a job.
@@ -60,7 +59,7 @@ func (a *app) start(cmd *cobra.Command, f *turnFlags, words []string, follow *de
 	}
 	return a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
 		cwd, _ := os.Getwd() // without one, the agent works in the project
-		if _, inside := workspace.Inside(g.Dir(), home.RealPath(cwd)); f.Dir == "" && follow == nil {
+		if _, inside := paths.Inside(g.Dir(), paths.Real(cwd)); f.Dir == "" && follow == nil {
 			if f.Dir = g.Dir(); inside {
 				f.Dir = cwd
 			}

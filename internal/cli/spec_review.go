@@ -9,11 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/clip"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
 	"drawbridge/internal/lifecycle/spec"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 )
 
 // reportSpec says where s stands and, if asked, which questions are open.
@@ -97,7 +98,7 @@ func (a *app) specCheck() *cobra.Command {
 			case a.json:
 				err = printJSON(summariseFeature(f))
 			default:
-				heading := fmt.Sprintf("%s: %s, %s, %s", f.ID, f.Source, f.Approval, gate.Count(len(f.Criteria), "acceptance case"))
+				heading := fmt.Sprintf("%s: %s, %s, %s", f.ID, f.Source, f.Approval, human.Count(len(f.Criteria), "acceptance case"))
 				err = writeVisible(os.Stdout, strings.Join(append([]string{heading}, f.Open...), "\nopen: "))
 				say("%s", f.Next())
 			}

@@ -12,8 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/backend"
-	"drawbridge/internal/diff"
 	"drawbridge/internal/tenant"
+	"drawbridge/internal/text/diff"
+	"drawbridge/internal/text/human"
 )
 
 func (a *app) tenant() *cobra.Command {
@@ -80,7 +81,7 @@ func (a *app) tenantStatus() *cobra.Command {
 			var rows [][]string
 			for _, r := range state.Resources {
 				used := state.Usage[r.Name]
-				rows = append(rows, []string{r.Name, r.Status, strconv.FormatInt(used.Requests, 10), size(used.Stored)})
+				rows = append(rows, []string{r.Name, r.Status, strconv.FormatInt(used.Requests, 10), human.Size(used.Stored)})
 			}
 			return printTable("RESOURCE STATUS REQUESTS STORED", rows)
 		}),

@@ -15,9 +15,9 @@ import (
 
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/paths"
 )
 
 func addIsolationFlag(cmd *cobra.Command, to *string) {
@@ -113,7 +113,7 @@ func tryOnce(ctx context.Context, g *gate.Gate, opts sandbox.Options, argv []str
 	r.Report, r.ViewID = box.Report, box.ViewID()
 	announce(r.Report, opts.Isolation)
 	cwd, _ := os.Getwd() // without one, the command runs in the project
-	if r.ExitCode, err = box.Run(ctx, sandbox.Command{Argv: argv, Dir: home.RealPath(cwd), Interruptible: true}); err != nil {
+	if r.ExitCode, err = box.Run(ctx, sandbox.Command{Argv: argv, Dir: paths.Real(cwd), Interruptible: true}); err != nil {
 		return r, nil, err
 	}
 	var warnings []gate.Note

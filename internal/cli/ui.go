@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/term"
 
-	"drawbridge/internal/diff"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/plainjson"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/diff"
+	"drawbridge/internal/text/plainjson"
 )
 
 // Data goes to standard output, and all that is said about it to standard
@@ -117,17 +117,6 @@ func localTime(stamp string) string {
 		return stamp
 	}
 	return t.Local().Format("Mon 2 Jan 2006 15:04 MST")
-}
-
-func size(bytes int64) string {
-	n, unit := float64(bytes), "B"
-	for _, larger := range []string{"KiB", "MiB", "GiB"} {
-		if n < 1024 {
-			break
-		}
-		n, unit = n/1024, larger
-	}
-	return strings.Replace(fmt.Sprintf("%.1f %s", n, unit), ".0 ", " ", 1)
 }
 
 // writeVisible prints a document that an agent may have written.

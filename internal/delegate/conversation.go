@@ -12,9 +12,9 @@ import (
 
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/filelock"
 )
 
 // A Conversation is what it takes to resume one. Its messages are in its CLI's own store.

@@ -12,6 +12,7 @@ import (
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/text/clip"
 )
 
 // What a job's folder holds.
@@ -57,7 +58,7 @@ func loadJob(shelf shelf, id string) (*Job, error) {
 	}
 	job.Error, job.Next = "the job's worker died before the turn ended", "run it again"
 	if job.Status == agent.Running && job.ViewID != "" {
-		job.Next = "its edits so far are in its view: continue the conversation, or make a plan of them with `drawbridge try --in " + gate.Short(job.ViewID) + " -- true`"
+		job.Next = "its edits so far are in its view: continue the conversation, or make a plan of them with `drawbridge try --in " + clip.ID(job.ViewID) + " -- true`"
 	}
 	job.Status = agent.Crashed
 	return job, nil
@@ -118,7 +119,7 @@ func Cancel(ctx context.Context, g *gate.Gate, id string) (*Job, error) {
 		return job, err
 	}
 	if err := os.WriteFile(jobShelf(g).path(job.ID, cancelFile), nil, 0o600); err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot cancel job %s: %w", gate.Short(job.ID), err).Then("free some disk, and try again")
+		return nil, fault.New(fault.Unavailable, "cannot cancel job %s: %w", clip.ID(job.ID), err).Then("free some disk, and try again")
 	}
 	patience, stop := context.WithTimeout(ctx, cancelTime)
 	defer stop()

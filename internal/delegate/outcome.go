@@ -10,6 +10,7 @@ import (
 
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/text/clip"
 )
 
 // checkOutput holds the structured answer to the caller's schema, since a CLI
@@ -36,7 +37,7 @@ func (t *turn) snapshot() *Job {
 	job.ConversationID, job.PermissionMode = cmp.Or(a.Conversation, job.ConversationID), cmp.Or(agent.Word(a.PermissionMode), job.PermissionMode)
 	job.CLIStatus, job.Usage, job.Seconds = agent.Word(a.CLIStatus), a.Usage, secondsSince(job.StartedAt)
 	// The margin keeps a key that the cut would split in one piece until it is found.
-	job.Response = agent.Clip(redact(agent.Clip(a.Answer(), 2*maxResponse)), maxResponse)
+	job.Response = clip.Bytes(redact(clip.Bytes(a.Answer(), 2*maxResponse)), maxResponse)
 	job.ToolCalls, job.ToolCallCount = append([]agent.ToolCall{}, a.Calls...), a.CallCount
 	for i, call := range job.ToolCalls {
 		job.ToolCalls[i].Input, job.ToolCalls[i].Output = redact(call.Input), redact(call.Output)

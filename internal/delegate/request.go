@@ -16,9 +16,8 @@ import (
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/home"
 	"drawbridge/internal/secret"
-	"drawbridge/internal/workspace"
+	"drawbridge/internal/sys/paths"
 )
 
 // The limits of a request.
@@ -184,10 +183,10 @@ func (s *Settings) resolveDirs(g *gate.Gate) (project string, err error) {
 			return "", err
 		}
 	}
-	if _, inside := workspace.Inside(g.Dir(), s.Dir); inside {
+	if paths.Holds(g.Dir(), s.Dir) {
 		return g.Dir(), nil
 	}
-	if _, inside := workspace.Inside(allowed, s.Dir); inside && allowed != "" {
+	if paths.Holds(allowed, s.Dir) && allowed != "" {
 		return s.Dir, nil
 	}
 	return "", fault.New(fault.AccessDenied, "cwd %s is outside the project, %s", s.Dir, g.Dir()).Then("choose a folder inside it")
@@ -197,7 +196,7 @@ func realDir(argument, base, dir string) (string, error) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(base, dir)
 	}
-	dir = home.RealPath(filepath.Clean(dir))
+	dir = paths.Real(filepath.Clean(dir))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fault.New(fault.InvalidInput, "%s: there is no folder %.500s", argument, dir).Then("name one that exists")
 	}

@@ -10,6 +10,8 @@ import (
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 )
 
 // A Job is one turn: its result once it has ended, and until then its progress.
@@ -76,14 +78,14 @@ func (j *Job) Brief(g *gate.Gate, limit int) *Job {
 	for _, shorten := range []func(){
 		func() {
 			for i, call := range b.ToolCalls {
-				b.ToolCalls[i].Input, b.ToolCalls[i].Output = agent.Clip(call.Input, 200), agent.Clip(call.Output, 100)
+				b.ToolCalls[i].Input, b.ToolCalls[i].Output = clip.Bytes(call.Input, 200), clip.Bytes(call.Output, 100)
 			}
 		},
 		func() { keep(40) },
 		func() { keep(10) },
 		func() {
 			if b.Structured != nil {
-				b.Response = agent.Clip(b.Response, 500)
+				b.Response = clip.Bytes(b.Response, 500)
 			}
 		},
 		func() {
@@ -93,7 +95,7 @@ func (j *Job) Brief(g *gate.Gate, limit int) *Job {
 		},
 		func() {
 			keep(2)
-			b.Response, b.DeniedHints = agent.Clip(b.Response, limit/20), first(b.DeniedHints, 3)
+			b.Response, b.DeniedHints = clip.Bytes(b.Response, limit/20), first(b.DeniedHints, 3)
 		},
 	} {
 		if text, _ := json.Marshal(&b); len(text) <= limit {
@@ -124,7 +126,7 @@ func (j *Job) Activity() string {
 func summarise(changes []sandbox.Change, leftOut []gate.Note) string {
 	rest := ""
 	if files := slices.DeleteFunc(slices.Clone(leftOut), func(n gate.Note) bool { return n.Path == "" }); len(files) > 0 {
-		rest = "; " + gate.Count(len(files), "file") + " left out"
+		rest = "; " + human.Count(len(files), "file") + " left out"
 	}
 	if len(changes) == 0 {
 		return "no files changed" + rest
@@ -139,7 +141,7 @@ func summarise(changes []sandbox.Change, leftOut []gate.Note) string {
 			parts = append(parts, fmt.Sprintf("%d %sd", counts[kind], kind))
 		}
 	}
-	return gate.Count(len(changes), "file") + ": " + strings.Join(parts, ", ") + rest
+	return human.Count(len(changes), "file") + ": " + strings.Join(parts, ", ") + rest
 }
 
 // An Entry is a job as a list shows it.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/filelock"
 )
 
 // recordVersion is that of jobs and conversations. They are not signed: they

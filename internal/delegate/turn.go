@@ -11,9 +11,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"drawbridge/internal/delegate/agent"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sys/filelock"
 )
 
 // A turn is a job as its worker holds it.

@@ -18,10 +18,11 @@ import (
 	"drawbridge/internal/checks"
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/filelock"
+	"drawbridge/internal/text/clip"
 )
 
 // workerName is the name under which this program is started again.
@@ -155,9 +156,9 @@ func (t *turn) record() (err error) {
 	}
 	t.conversation.LastJob, t.conversation.Settings = id, t.Settings
 	t.account.Before, t.redactor = t.conversation.Usage, newRedactor(profileOf(t.cli))
-	task := strings.Join(strings.Fields(secret.Redact(agent.Clip(t.Prompt, 4096))), " ")
+	task := strings.Join(strings.Fields(secret.Redact(clip.Bytes(t.Prompt, 4096))), " ")
 	t.job = Job{
-		ID: id, Status: agent.Queued, CLI: t.cli.Name, Task: agent.Clip(task, 200), Label: t.conversation.Label, ConversationID: t.resume,
+		ID: id, Status: agent.Queued, CLI: t.cli.Name, Task: clip.Bytes(task, 200), Label: t.conversation.Label, ConversationID: t.resume,
 		Project: t.gate.Dir(), Dir: t.Dir, Mode: t.Mode, StartedAt: time.Now().UTC(), LogPath: t.dir.path(transcriptFile), Changes: []sandbox.Change{},
 	}
 	return errors.Join(t.conversation.save(t.caller), writeRecord(t.dir.path(jobFile), t.snapshot()))

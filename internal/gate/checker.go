@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"drawbridge/internal/blob"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 

@@ -8,6 +8,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/clip"
 )
 
 // The limits of a decision's comments, which keep them within one reply to an agent.
@@ -56,7 +57,7 @@ func (p *Plan) admitComments(comments []Comment) ([]Comment, error) {
 		}
 		planned := slices.ContainsFunc(p.Targets, func(t Target) bool { return t.Path.String() == c.Path })
 		if !planned || c.Line < 1 || c.Side != OldSide && c.Side != NewSide {
-			return nil, fault.New(fault.InvalidInput, "the comment on %.200q is not on a line of plan %s", c.Place(), Short(p.ID)).Then("remove it")
+			return nil, fault.New(fault.InvalidInput, "the comment on %.200q is not on a line of plan %s", c.Place(), clip.ID(p.ID)).Then("remove it")
 		}
 		c.Text = secret.Redact(c.Text)
 		kept = append(kept, c)

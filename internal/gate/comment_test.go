@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
 )

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"drawbridge/internal/audit"
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/sys/crashpoint"
 	"drawbridge/internal/testkit"
 )
 

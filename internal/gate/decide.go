@@ -8,9 +8,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"drawbridge/internal/audit"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/home"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
@@ -171,7 +172,7 @@ func (g *Gate) check(ctx context.Context, plan *Plan, v Verdict) ([]Target, erro
 		return nil, err
 	}
 	if v.Hashes != "" && v.Hashes != plan.ReviewedHashes {
-		return nil, fault.New(fault.Conflict, "what was reviewed is not plan %s", Short(plan.ID)).Then("review it again")
+		return nil, fault.New(fault.Conflict, "what was reviewed is not plan %s", clip.ID(plan.ID)).Then("review it again")
 	}
 	if v.Choice != Approve {
 		return nil, nil
@@ -204,7 +205,7 @@ func (g *Gate) check(ctx context.Context, plan *Plan, v Verdict) ([]Target, erro
 				otherwise = "approve the other files with --targets"
 			}
 			return nil, fault.New(fault.Conflict, "%s, so nothing was written", conflicts[0]).
-				Then("merge with `drawbridge rebase %s`, or %s", Short(plan.ID), otherwise)
+				Then("merge with `drawbridge rebase %s`, or %s", clip.ID(plan.ID), otherwise)
 		}
 	}
 	return targets, g.examineChoice(ctx, plan, content, targets)
@@ -220,7 +221,7 @@ func (p *Plan) Select(names []string) ([]Target, error) {
 	for _, name := range names {
 		matches := p.matching(name)
 		if len(matches) == 0 {
-			return nil, fault.New(fault.InvalidInput, "%q is not in plan %s", name, Short(p.ID)).Then("choose from the files that `drawbridge show %s` lists", Short(p.ID))
+			return nil, fault.New(fault.InvalidInput, "%q is not in plan %s", name, clip.ID(p.ID)).Then("choose from the files that `drawbridge show %s` lists", clip.ID(p.ID))
 		}
 		picked = append(picked, matches...)
 	}

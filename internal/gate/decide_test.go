@@ -12,15 +12,16 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
 func TestAnApprovalIsImmutableAndWorksOnce(t *testing.T) {
 	p := newProject(t, files{"a": "old"})
 	id := p.plan(files{"a": "new"})
-	refused(t, p.execute(id), fault.ApprovalRequired, "drawbridge approve "+gate.Short(id))
+	refused(t, p.execute(id), fault.ApprovalRequired, "drawbridge approve "+clip.ID(id))
 	refused(t, p.decide(id, gate.Verdict{Choice: gate.Approve, Hashes: "other"}), fault.Conflict, "what was reviewed")
-	testkit.Must(t, p.approve(gate.Short(id)))
+	testkit.Must(t, p.approve(clip.ID(id)))
 	refused(t, p.approve(id), fault.Conflict, "cannot be changed")
 	refused(t, p.decide(id, gate.Verdict{Choice: gate.Deny}), fault.Conflict, "cannot be changed")
 	refused(t, open(t, p.Dir()).execute(id), fault.Conflict, "another session")

@@ -3,8 +3,8 @@ package gate
 import (
 	"strings"
 
-	"drawbridge/internal/diff"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 

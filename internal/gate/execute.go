@@ -8,10 +8,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"drawbridge/internal/audit"
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
@@ -49,9 +50,9 @@ func (s *Session) Execute(ctx context.Context, id string) (*Execution, error) {
 		case op.Status != Pending && op.Status != Approved:
 			return op.closed()
 		case !s.CanExecute(op.Plan):
-			return fault.New(fault.Conflict, "plan %s belongs to another session", Short(op.ID)).Then("only the server that planned it can write it")
+			return fault.New(fault.Conflict, "plan %s belongs to another session", clip.ID(op.ID)).Then("only the server that planned it can write it")
 		case op.Status == Pending:
-			return fault.New(fault.ApprovalRequired, "plan %s has not been approved", Short(op.ID)).
+			return fault.New(fault.ApprovalRequired, "plan %s has not been approved", clip.ID(op.ID)).
 				Then("ask the person to run `%s` or `drawbridge review` in %s, and wait with mutation_status", op.ApproveCommand(), s.Dir())
 		case op.Stored():
 			return tx.executeStored(op)
@@ -84,7 +85,7 @@ func (tx *txn) execute(op *Operation, content blob.Source) error {
 	d := op.Decision
 	targets := op.only(d.ApprovedTargets)
 	if d.SessionID != op.SessionID || d.ReviewedHashes != op.ReviewedHashes || d.ApprovedHashes != op.hashOf(targets) {
-		return fault.New(fault.Conflict, "the approval of plan %s is for other content", Short(op.ID)).Then("plan the change again")
+		return fault.New(fault.Conflict, "the approval of plan %s is for other content", clip.ID(op.ID)).Then("plan the change again")
 	}
 	rules, err := loadPolicy(tx.At(op.Project))
 	if err != nil {
@@ -180,7 +181,7 @@ func (op *Operation) executionOf(result workspace.Result) *Execution {
 	if op.Stored() {
 		// Derived from the old id, so that repeating this makes one new plan.
 		e.ReplacedBy = uuid.NewSHA1(uuid.Nil, []byte(op.ID)).String()
-		e.Workflow.NextAction = "the change is pending again as plan " + Short(e.ReplacedBy)
+		e.Workflow.NextAction = "the change is pending again as plan " + clip.ID(e.ReplacedBy)
 	}
 	return e
 }
@@ -195,7 +196,7 @@ func (e *Execution) err() error {
 
 // Summary says in a sentence how the write ended.
 func (e *Execution) Summary() string {
-	id := Short(e.OperationID)
+	id := clip.ID(e.OperationID)
 	switch e.Outcome {
 	case Completed:
 		return "all that was approved of plan " + id + " was written"

@@ -9,15 +9,16 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/text/clip"
 )
 
 func TestAPrefixThatAFinishedPlanSharesIsAmbiguous(t *testing.T) {
 	p := newProject(t, nil)
 	id := p.plan(files{"a": "new"})
-	p.is(gate.Short(id), gate.Pending)
-	twin := gate.Short(id) + "-0000-4000-8000-000000000000"
+	p.is(clip.ID(id), gate.Pending)
+	twin := clip.ID(id) + "-0000-4000-8000-000000000000"
 	testkit.Must(t, os.Mkdir(filepath.Dir(p.record(twin, "plan")), 0o700))
-	_, err := p.Find(t.Context(), gate.Short(id))
+	_, err := p.Find(t.Context(), clip.ID(id))
 	refused(t, err, fault.InvalidInput, "2 plans begin with")
 }
 

@@ -14,8 +14,8 @@ import (
 	"io/fs"
 	"time"
 
-	"drawbridge/internal/audit"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/home"
 	"drawbridge/internal/workspace"
 )

@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"drawbridge/internal/atomicfile"
+	"drawbridge/internal/sys/atomicfile"
 )
 
 // removeUnfinished removes the records that a killed process was writing, and

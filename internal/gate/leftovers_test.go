@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/sys/atomicfile"
 )
 
 func TestTidyRemovesRecordsThatWereNeverFinished(t *testing.T) {

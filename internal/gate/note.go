@@ -3,7 +3,7 @@ package gate
 import (
 	"context"
 
-	"drawbridge/internal/audit"
+	"drawbridge/internal/gate/audit"
 )
 
 // Note adds to the audit log an event that belongs to no plan.

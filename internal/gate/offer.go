@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 

@@ -9,6 +9,8 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 )
 
 // A Status is where an operation stands.
@@ -186,14 +188,14 @@ func (g *Gate) Wait(ctx context.Context, id string, stop <-chan struct{}) (*Oper
 
 // closed explains why an operation takes no further decision or execution.
 func (op *Operation) closed() error {
-	id, again := Short(op.ID), "plan the change again if it is still wanted"
+	id, again := clip.ID(op.ID), "plan the change again if it is still wanted"
 	if next := op.ReplacedBy(); next != "" {
 		return fault.New(fault.Conflict, "plan %s was replaced by plan %s", id, next).Then("use that one")
 	}
 	switch op.Status {
 	case Denied:
 		if n := len(op.Decision.Comments); n > 0 {
-			return fault.New(fault.Cancelled, "%s", strings.TrimSuffix("plan "+id+" was denied with "+Count(n, "line comment")+": "+op.Decision.Reason, ": ")).
+			return fault.New(fault.Cancelled, "%s", strings.TrimSuffix("plan "+id+" was denied with "+human.Count(n, "line comment")+": "+op.Decision.Reason, ": ")).
 				Then("take the comments, which mutation_status lists, into account in any new plan")
 		}
 		if op.Decision.Reason != "" {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 

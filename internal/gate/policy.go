@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/tomlfile"
+	"drawbridge/internal/text/tomlfile"
 	"drawbridge/internal/workspace"
 )
 

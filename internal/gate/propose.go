@@ -7,11 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/audit"
-	"drawbridge/internal/blob"
-	"drawbridge/internal/clip"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
@@ -155,7 +156,7 @@ func (d *draft) target(typed string) (workspace.Path, error) {
 		}
 	}
 	for _, c := range d.changes {
-		if other := c.Path.Folded(); strings.HasPrefix(name+"/", other+"/") || strings.HasPrefix(other, name+"/") {
+		if paths.Overlap(name, c.Path.Folded()) {
 			return path, fault.New(fault.InvalidInput, "%s and %s are the same file, or one is inside the other", c.Path, path).Then("give each file once")
 		}
 	}

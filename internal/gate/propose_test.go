@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
 )
 

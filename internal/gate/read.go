@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"drawbridge/internal/blob"
-	"drawbridge/internal/diff"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 

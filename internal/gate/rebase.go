@@ -6,9 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"drawbridge/internal/blob"
-	"drawbridge/internal/diff"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 
@@ -22,7 +23,7 @@ func (g *Gate) Rebase(ctx context.Context, id string, overwrite []string) (*Plan
 	case err != nil:
 		return nil, nil, err
 	case !op.Stored():
-		return nil, nil, fault.New(fault.Conflict, "plan %s is held by an agent's server, which cannot merge", Short(op.ID)).Then("deny it with a reason, and the agent will plan again")
+		return nil, nil, fault.New(fault.Conflict, "plan %s is held by an agent's server, which cannot merge", clip.ID(op.ID)).Then("deny it with a reason, and the agent will plan again")
 	case op.Status != Pending && (op.Status != Expired || op.Decision.Choice != Approve):
 		return nil, nil, op.closed()
 	}
@@ -75,11 +76,11 @@ func (g *Gate) Bind(ctx context.Context, id string, p Purpose) (*Plan, error) {
 	case op.Status != Pending:
 		return nil, op.closed()
 	case !op.Stored():
-		return nil, fault.New(fault.Conflict, "plan %s is held by an agent's server, and only that can bind it", Short(op.ID)).Then("deny it with a reason, and the agent will plan again")
+		return nil, fault.New(fault.Conflict, "plan %s is held by an agent's server, and only that can bind it", clip.ID(op.ID)).Then("deny it with a reason, and the agent will plan again")
 	case op.Origin.Kind == FromUndo:
-		return nil, fault.New(fault.InvalidInput, "plan %s is an undo, which needs no binding", Short(op.ID)).Then("review it with `%s`", op.ApproveCommand())
+		return nil, fault.New(fault.InvalidInput, "plan %s is an undo, which needs no binding", clip.ID(op.ID)).Then("review it with `%s`", op.ApproveCommand())
 	case p.Feature == "" && op.Workflow.FeatureID == "":
-		return nil, fault.New(fault.SpecRequired, "plan %s has no feature yet", Short(op.ID)).Then("name one with --feature")
+		return nil, fault.New(fault.SpecRequired, "plan %s has no feature yet", clip.ID(op.ID)).Then("name one with --feature")
 	}
 	pack, err := g.packOf(op.Plan)
 	if err != nil {

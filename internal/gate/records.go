@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,10 +12,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/audit"
-	"drawbridge/internal/crashpoint"
+	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/crashpoint"
 	"drawbridge/internal/workspace"
 )
 
@@ -228,6 +227,3 @@ func idsIn(open func(string) (*os.File, error), folder, prefix string) ([]string
 }
 
 func isID(s string) bool { return len(s) == 36 && uuid.Validate(s) == nil }
-
-// Short returns the prefix of an id by which people refer to it.
-func Short(id string) string { return fmt.Sprintf("%.8s", id) }

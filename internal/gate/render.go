@@ -5,7 +5,9 @@ import (
 	"io"
 	"strings"
 
-	"drawbridge/internal/diff"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/diff"
+	"drawbridge/internal/text/human"
 )
 
 // Describe says in a few words who proposed a plan, and why.
@@ -21,14 +23,6 @@ func (o Origin) Describe() string {
 		return diff.Visible(who)
 	}
 	return diff.Visible(who + ": " + o.Summary)
-}
-
-// Count returns "1 file" or "2 files", for any noun with a plain plural.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // A painter writes lines of text, in colour or not.
@@ -57,7 +51,7 @@ func (p painter) line(style, format string, args ...any) {
 // WriteHeading writes who proposed the plan and what became of it.
 func (r *Review) WriteHeading(w io.Writer, colour bool) {
 	p := painter{w, colour}
-	p.line(bold, "Plan %s (%s): %s", Short(r.ID), r.Status, Count(len(r.Targets), "file"))
+	p.line(bold, "Plan %s (%s): %s", clip.ID(r.ID), r.Status, human.Count(len(r.Targets), "file"))
 	p.line(plain, "From %s", r.Origin.Describe())
 	if r.Project != "." {
 		p.line(plain, "In %s/", r.Project)
@@ -79,7 +73,7 @@ func (r *Review) WriteHeading(w io.Writer, colour bool) {
 		p.line(plain, "Outcome: %s", r.Execution.Summary())
 	}
 	if next := r.ReplacedBy(); next != "" {
-		p.line(plain, "Replaced by plan %s", Short(next))
+		p.line(plain, "Replaced by plan %s", clip.ID(next))
 	}
 }
 
@@ -172,7 +166,7 @@ func (r *Review) WriteText(w io.Writer, targets []Target, colour bool) error {
 
 // ApproveCommand is what a person types to review and approve the plan.
 func (p *Plan) ApproveCommand() string {
-	command := "drawbridge approve " + Short(p.ID)
+	command := "drawbridge approve " + clip.ID(p.ID)
 	if p.RequiredRole != Developer {
 		command += " --role " + string(p.RequiredRole)
 	}

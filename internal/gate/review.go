@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 
-	"drawbridge/internal/blob"
-	"drawbridge/internal/diff"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 

@@ -7,9 +7,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
 )

@@ -11,9 +11,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/clip"
 )
 
 // MaxHeld is how much content one session keeps for plans that still wait.
@@ -126,7 +127,7 @@ func (g *Gate) packOf(plan *Plan) (*blob.Pack, error) {
 	if _, explained := errors.AsType[*fault.Error](err); explained {
 		return nil, err
 	} else if err != nil {
-		return nil, fault.New(fault.InvalidState, "the content of plan %s is gone: %w", Short(plan.ID), err).Then("deny it, and make the change again")
+		return nil, fault.New(fault.InvalidState, "the content of plan %s is gone: %w", clip.ID(plan.ID), err).Then("deny it, and make the change again")
 	}
 	return pack, nil
 }

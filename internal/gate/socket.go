@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 )
 
 // A reviewer in another process reads a session's content over a socket in the

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/atomicfile"
+	"drawbridge/internal/sys/atomicfile"
 )
 
 // lostLife is how long a lost plan is still listed.

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
@@ -23,19 +24,19 @@ func (g *Gate) Undo(ctx context.Context, id string) (*Plan, error) {
 	}
 	e := op.Execution
 	if e == nil || len(e.AffectedTargets) == 0 {
-		return nil, fault.New(fault.Conflict, "plan %s is %s, so there is no write to undo", Short(op.ID), op.Status).Then("`drawbridge list --all` shows the completed ones")
+		return nil, fault.New(fault.Conflict, "plan %s is %s, so there is no write to undo", clip.ID(op.ID), op.Status).Then("`drawbridge list --all` shows the completed ones")
 	}
 	old, err := blob.OpenPack(g.UndoCopy(op.ID))
 	if err == nil {
 		defer old.Close()
 	}
 	if missing(err) || time.Since(e.CompletedAt) > UndoLife {
-		return nil, fault.New(fault.Unavailable, "what plan %s replaced is no longer kept: undo copies last seven days", Short(op.ID)).Then("restore the files from version control")
+		return nil, fault.New(fault.Unavailable, "what plan %s replaced is no longer kept: undo copies last seven days", clip.ID(op.ID)).Then("restore the files from version control")
 	} else if err != nil {
 		return nil, err
 	}
 	project := g.Project(op.Project)
-	offer := Offer{Session: op.ID, Origin: Origin{Kind: FromUndo, Summary: "undo " + Short(op.ID)}, Content: maps.Clone(old.Set)}
+	offer := Offer{Session: op.ID, Origin: Origin{Kind: FromUndo, Summary: "undo " + clip.ID(op.ID)}, Content: maps.Clone(old.Set)}
 	for _, t := range op.only(e.AffectedTargets) {
 		c := t.Change()
 		c.Before, c.After, c.Prune = c.After, c.Before, workspace.Path{}
@@ -55,7 +56,7 @@ func (g *Gate) Undo(ctx context.Context, id string) (*Plan, error) {
 		offer.Changes = append(offer.Changes, c)
 	}
 	if len(offer.Changes) == 0 {
-		return nil, fault.New(fault.Conflict, "the files of plan %s are already as they were before it", Short(op.ID)).Then("nothing needs undoing")
+		return nil, fault.New(fault.Conflict, "the files of plan %s are already as they were before it", clip.ID(op.ID)).Then("nothing needs undoing")
 	}
 	return project.Offer(ctx, offer)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"drawbridge/internal/diff"
+	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 

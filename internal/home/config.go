@@ -1,6 +1,6 @@
 package home
 
-import "drawbridge/internal/tomlfile"
+import "drawbridge/internal/text/tomlfile"
 
 // Config is the user's config.toml, the only file that can loosen a rule.
 type Config struct {

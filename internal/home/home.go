@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/paths"
 )
 
 // Env names the variable that overrides the folder's place.
@@ -42,18 +43,7 @@ func At(dir string) (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Home{dir: RealPath(abs)}, nil
-}
-
-// RealPath resolves the links in as much of an absolute path as exists.
-func RealPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(RealPath(parent), filepath.Base(path))
-	}
-	return path
+	return &Home{dir: paths.Real(abs)}, nil
 }
 
 // Path joins names to the folder's path.

@@ -13,8 +13,8 @@ import (
 	"os"
 	"strings"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/atomicfile"
 )
 
 // A Key signs records, so that whoever can write a project's files still

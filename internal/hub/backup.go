@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub/backup"
 	"drawbridge/internal/hub/store"
+	"drawbridge/internal/sys/atomicfile"
 )
 
 // Backup writes a new, private archive of a hub, which may be running.

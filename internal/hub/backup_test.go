@@ -13,11 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/hub"
 	"drawbridge/internal/hub/backup"
 	"drawbridge/internal/hub/store"
 	"drawbridge/internal/hub/tenancy"
+	"drawbridge/internal/sys/crashpoint"
 	"drawbridge/internal/testkit/hubtest"
 	"drawbridge/internal/testkit/pgtest"
 	"drawbridge/internal/testkit/redistest"

@@ -11,7 +11,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub/offering/objects"
-	"drawbridge/internal/loopback"
+	"drawbridge/internal/sys/loopback"
 )
 
 // A Config says how a hub runs. Data is all that it needs.

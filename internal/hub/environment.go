@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/textfile"
 )
 
 // Each variable also has a twin ending in _FILE, which names a file that holds

@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/filelock"
 )
 
 // What a data folder holds.

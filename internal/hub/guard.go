@@ -16,8 +16,8 @@ import (
 	"drawbridge/internal/backend"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/web"
-	"drawbridge/internal/loopback"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/loopback"
 )
 
 // exchangeTimeout is the time for a request's body to arrive, and for each write

@@ -20,7 +20,7 @@ import (
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/store"
 	"drawbridge/internal/hub/tenancy"
-	"drawbridge/internal/loopback"
+	"drawbridge/internal/sys/loopback"
 )
 
 const (

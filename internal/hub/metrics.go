@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"drawbridge/internal/version"
+	"drawbridge/internal/sys/version"
 )
 
 // bounds are the histogram's upper limits, in seconds.

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub/backup"
 	"drawbridge/internal/hub/store"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 // While a restore runs, the data folder holds a marker, so that a hub will not

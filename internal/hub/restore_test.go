@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/hub"
 	"drawbridge/internal/hub/store"
+	"drawbridge/internal/sys/crashpoint"
 	"drawbridge/internal/testkit/hubtest"
 	"drawbridge/internal/testkit/redistest"
 )

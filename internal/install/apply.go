@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/filelock"
 	"drawbridge/internal/workspace"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
-	"drawbridge/internal/install/configfile"
+	"drawbridge/internal/text/configfile"
 )
 
 // name is that of the server's entry, and of the skill's folder.

@@ -11,9 +11,9 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
-	"drawbridge/internal/install/configfile"
-	"drawbridge/internal/plainjson"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/configfile"
+	"drawbridge/internal/text/plainjson"
 )
 
 // A field is a value at a dotted path inside the server's entry.

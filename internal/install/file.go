@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/home"
-	"drawbridge/internal/install/configfile"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/configfile"
 	"drawbridge/internal/workspace"
 )
 
@@ -28,7 +28,7 @@ type file struct {
 // resolve follows links, also one whose target is yet to be made.
 func resolve(path string) string {
 	for range 40 {
-		path = home.RealPath(path)
+		path = paths.Real(path)
 		target, err := os.Readlink(path)
 		if err != nil {
 			break
@@ -46,7 +46,7 @@ func resolve(path string) string {
 func readFile(path, project string) (file, error) {
 	f := file{path: path, real: resolve(path)}
 	if project != "" {
-		rel, inside := workspace.Inside(project, f.real)
+		rel, inside := paths.Inside(project, f.real)
 		if !inside || slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(rel)), "/"), ".git") {
 			return f, fault.New(fault.AccessDenied, "%s leads out of the project's files, to %s", path, f.real).
 				Then("replace the link, or leave --project out to install for yourself")

@@ -16,6 +16,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/paths"
 )
 
 // Options say what to plan. The zero value is every client that is found, for
@@ -106,11 +107,11 @@ func newPlan(o Options) (*Plan, *receipt, error) {
 		if p.Project, err = filepath.Abs(o.Project); err != nil {
 			return nil, nil, err
 		}
-		p.Project = home.RealPath(p.Project)
+		p.Project = paths.Real(p.Project)
 		if info, err := os.Stat(p.Project); err != nil || !info.IsDir() {
 			return nil, nil, fault.New(fault.InvalidWorkspace, "the project %s is not a folder", o.Project).Then("check --project")
 		}
-		if p.Project == home.RealPath(p.machine.home) {
+		if p.Project == paths.Real(p.machine.home) {
 			return nil, nil, fault.New(fault.InvalidWorkspace, "your home folder is not a project").Then("leave --project out")
 		}
 	}
@@ -131,7 +132,7 @@ func PlanInstall(o Options) (*Plan, error) {
 	// A desktop client lacks the shell's variables, and its server must still
 	// meet the CLI in one folder.
 	state := p.home.Path()
-	if p.Project != "" || state == home.RealPath(p.machine.path(".drawbridge")) {
+	if p.Project != "" || state == paths.Real(p.machine.path(".drawbridge")) {
 		state = ""
 	}
 	var skills []*Change

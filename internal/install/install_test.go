@@ -18,8 +18,9 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
-	"drawbridge/internal/install/configfile"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/text/configfile"
 	"drawbridge/skills"
 )
 
@@ -30,7 +31,7 @@ func newUser(t *testing.T) machine {
 	if runtime.GOOS == "windows" {
 		t.Skip("the expected paths are those of Unix")
 	}
-	dir := home.RealPath(t.TempDir())
+	dir := paths.Real(t.TempDir())
 	for _, name := range []string{
 		"PATH", home.Env, "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "HERMES_HOME", "APPDATA", "LOCALAPPDATA",
 		"OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "VSCODE_APPDATA", "VSCODE_PORTABLE",
@@ -107,7 +108,7 @@ func TestInstallThenUninstallGivesBackEveryByte(t *testing.T) {
 	}
 	testkit.Must(t, flag.Set("rapid.nofailfile", "true"))
 	rapid.Check(t, func(r *rapid.T) {
-		m := machine{runtime.GOOS, home.RealPath(t.TempDir())}
+		m := machine{runtime.GOOS, paths.Real(t.TempDir())}
 		t.Setenv("HOME", m.home)
 		t.Setenv(home.Env, rapid.SampledFrom([]string{"", m.path("state/.drawbridge")}).Draw(r, "state"))
 		testkit.Must(r, os.Mkdir(m.path("state"), 0o755))

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/version"
+	"drawbridge/internal/sys/version"
 	"drawbridge/internal/workspace"
 )
 

@@ -8,9 +8,9 @@ import (
 	"os"
 	"slices"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/atomicfile"
 	"drawbridge/internal/workspace"
 )
 

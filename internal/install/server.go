@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"drawbridge/internal/blob"
-	"drawbridge/internal/install/configfile"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/configfile"
 )
 
 // addServer makes the entry, or mends one that is there: its command is

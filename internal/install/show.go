@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"drawbridge/internal/diff"
+	"drawbridge/internal/text/diff"
 )
 
 // Show prints each change, with the keys that it adds and removes.

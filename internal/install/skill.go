@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"drawbridge/internal/blob"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/skills"
 )
 

@@ -1,12 +1,12 @@
 package lifecycle
 
 import (
-	"drawbridge/internal/clip"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
 	"drawbridge/internal/lifecycle/qa"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/clip"
 )
 
 // The states that no file has, beside an approval that lapsed or needs confirming.

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"drawbridge/internal/delegate"
-	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/delegate/agy"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/text/clip"
 )
 
 var agyStatus = &tool{
@@ -80,7 +80,7 @@ func agySessionsOf(g *gate.Gate) agySessionList {
 	all, err := delegate.Conversations(g, agy.CLI.Name)
 	list := agySessionList{OK: true, Sessions: map[string]string{}, Conversations: []agyConversation{}, ConversationCount: len(all)}
 	if err != nil {
-		list.Unreadable = agent.Clip(err.Error(), 1000)
+		list.Unreadable = clip.Bytes(err.Error(), 1000)
 	}
 	for _, c := range all[:min(len(all), maxListed)] {
 		list.Conversations = append(list.Conversations, agyConversation{c.ID, c.Label, c.Dir, c.Turns, c.LastJob, c.UsedAt})

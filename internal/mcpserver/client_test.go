@@ -19,6 +19,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/testkit"
 )
 
@@ -115,7 +116,7 @@ func (s setup) on(t *testing.T, content files) *testAgent {
 
 func newProject(t *testing.T, content files) string {
 	t.Helper()
-	dir := home.RealPath(t.TempDir())
+	dir := paths.Real(t.TempDir())
 	for name, text := range content {
 		path := filepath.Join(dir, name)
 		testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))

@@ -6,8 +6,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"drawbridge/internal/backend"
-	"drawbridge/internal/blob"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/tenant"
 )
 

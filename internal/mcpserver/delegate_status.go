@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"drawbridge/internal/delegate"
-	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/text/clip"
 )
 
 var delegateStatus = &tool{
@@ -38,7 +38,7 @@ func delegateOverview(c *call, s *gate.Session, p overviewParams) (any, error) {
 	jobs, lostJobs := delegate.Jobs(s.Gate, maxListed)
 	o.Conversations, o.ConversationCount, o.Jobs = conversations[:min(maxListed, len(conversations))], len(conversations), delegate.Entries(jobs)
 	if err := errors.Join(lostConversations, lostJobs); err != nil {
-		o.Unreadable = agent.Clip(err.Error(), 1000)
+		o.Unreadable = clip.Bytes(err.Error(), 1000)
 	}
 	return o, nil
 }

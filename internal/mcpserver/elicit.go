@@ -13,10 +13,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"drawbridge/internal/delegate/agent"
-	"drawbridge/internal/diff"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 
@@ -155,8 +155,8 @@ func formMessage(r *gate.Review) (string, error) {
 		}
 	}
 	if notes.Len() > notesRoom || files.Len() > filesRoom || diffs.Len() > diffRoom {
-		fmt.Fprintf(&message, "This is shortened. To see all of it, run: drawbridge show %s\n", gate.Short(r.ID))
+		fmt.Fprintf(&message, "This is shortened. To see all of it, run: drawbridge show %s\n", clip.ID(r.ID))
 	}
-	message.WriteString(agent.Clip(notes.String(), notesRoom) + "\n" + agent.Clip(files.String(), filesRoom) + agent.Clip(diffs.String(), diffRoom))
+	message.WriteString(clip.Bytes(notes.String(), notesRoom) + "\n" + clip.Bytes(files.String(), filesRoom) + clip.Bytes(diffs.String(), diffRoom))
 	return message.String(), nil
 }

@@ -14,6 +14,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/text/clip"
 )
 
 var (
@@ -118,7 +119,7 @@ func TestOnlyASubmittedFormDecides(t *testing.T) {
 			inBothEras(t, func(t *testing.T, revision string) {
 				a := setup{revision: revision, person: (&person{answer: answer}).fill}.on(t, oldFiles)
 				id := a.plan(newFiles)
-				a.execute(id).refused(fault.ApprovalRequired, "drawbridge approve "+gate.Short(id))
+				a.execute(id).refused(fault.ApprovalRequired, "drawbridge approve "+clip.ID(id))
 				a.wantUndecided(id, oldFiles)
 
 				decide(t, a.dir, id, gate.Approve, "")
@@ -252,5 +253,5 @@ func TestALongDiffIsShortenedButNamesEveryFile(t *testing.T) {
 	if len(p.shown[0]) > 30_000 {
 		t.Errorf("the form has %d bytes", len(p.shown[0]))
 	}
-	contains(t, p.shown[0], "shortened", "drawbridge show "+gate.Short(id), "+a line of text", "file00.txt", "file19.txt")
+	contains(t, p.shown[0], "shortened", "drawbridge show "+clip.ID(id), "+a line of text", "file00.txt", "file19.txt")
 }

@@ -10,6 +10,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/text/clip"
 )
 
 // token is assembled here so that scanners do not take this file for a leak.
@@ -140,7 +141,7 @@ func TestStatusWaitsForTheDecision(t *testing.T) {
 func TestStatusAndExecuteCheckTheirArguments(t *testing.T) {
 	a := setup{}.on(t, oldFiles)
 	id := a.plan(newFiles)
-	contains(t, a.status(id[:8]).NextAction, "drawbridge approve "+gate.Short(id))
+	contains(t, a.status(id[:8]).NextAction, "drawbridge approve "+clip.ID(id))
 	a.call("mutation_status", object{"operationId": id, "waitSeconds": 51}).refused(fault.InvalidInput, "0 to 50")
 	for _, tool := range []string{"mutation_status", "mutation_execute"} {
 		a.call(tool, nil).refused(fault.InvalidInput, "operationId is missing")

@@ -18,8 +18,7 @@ import (
 	"drawbridge/internal/checks"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/home"
-	"drawbridge/internal/workspace"
+	"drawbridge/internal/sys/paths"
 )
 
 // ProjectEnv is the variable in which Claude Code names the project.
@@ -107,7 +106,7 @@ func (c *call) project(root string) (*gate.Session, error) {
 		return nil, err
 	}
 	session, err := c.open(dir)
-	if err == nil && root != "" && home.RealPath(filepath.Clean(root)) != session.Dir() {
+	if err == nil && root != "" && paths.Real(filepath.Clean(root)) != session.Dir() {
 		return nil, fault.New(fault.AccessDenied, "this server works on %s, not on %s", session.Dir(), root).Then("leave project_root out, or start a server there")
 	}
 	return session, err
@@ -143,7 +142,7 @@ func (c *call) dirFromRoots() (string, error) {
 	}
 	dir := cwd
 	for i, root := range roots {
-		if _, holdsCwd := workspace.Inside(home.RealPath(root), home.RealPath(cwd)); holdsCwd || i == 0 {
+		if paths.Holds(paths.Real(root), paths.Real(cwd)) || i == 0 {
 			dir = root
 		}
 	}

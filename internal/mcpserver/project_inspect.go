@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"drawbridge/internal/gate"
+	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/project"
 )
 
@@ -24,7 +25,7 @@ type pagination struct {
 }
 
 func inspectProject(c *call, s *gate.Session, p pageParams) (any, error) {
-	in, err := project.Of(s.Workspace).Inspect(c.ctx)
+	in, err := project.Of(s.Workspace).Inspect(c.ctx, design.Summaries)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/plainjson"
+	"drawbridge/internal/text/plainjson"
 )
 
 // MaxReply caps the JSON of a reply.

@@ -18,12 +18,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/delegate/agy"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/secret"
-	"drawbridge/internal/version"
+	"drawbridge/internal/sys/version"
+	"drawbridge/internal/text/clip"
 )
 
 //go:embed instructions.md
@@ -199,7 +199,7 @@ func (s *server) run(ctx context.Context, t *tool, req *mcp.CallToolRequest) *mc
 		}
 	}
 	failure := *fault.From(err)
-	failure.Message, failure.Next = agent.Clip(secret.Redact(failure.Message), 8000), agent.Clip(secret.Redact(failure.Next), 2000)
+	failure.Message, failure.Next = clip.Bytes(secret.Redact(failure.Message), 8000), clip.Bytes(secret.Redact(failure.Next), 2000)
 	result, _ := resultOf(reply(nil, &failure)) // two clipped strings are under the cap
 	return result
 }

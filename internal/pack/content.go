@@ -10,7 +10,8 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/secret"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/textfile"
 )
 
 // collect reads what every package holds: the skills, the licence, and either
@@ -45,9 +46,9 @@ func (p *plugin) collect(root *os.Root) error {
 
 // isReserved reports whether a path is pack's own input or output, or litter.
 func isReserved(name string) bool {
-	return slices.Contains([]string{pluginFile, serversFile, settingsFile, claudeMarketplace}, name) || within(name, artifactsDir) ||
+	return slices.Contains([]string{pluginFile, serversFile, settingsFile, claudeMarketplace}, name) || paths.Holds(artifactsDir, name) ||
 		slices.Contains([]string{".git", ".DS_Store", "Thumbs.db", "__pycache__"}, path.Base(name)) ||
-		slices.ContainsFunc(surfaces, func(s surface) bool { return s.marker != "" && within(name, s.dir()) })
+		slices.ContainsFunc(surfaces, func(s surface) bool { return s.marker != "" && paths.Holds(s.dir(), name) })
 }
 
 // take copies what a link leads to. The root refuses one that leads outside,
@@ -87,7 +88,7 @@ func (p *plugin) findSecrets() (problems []error) {
 		problems = append(problems, secretsIn(name, p.portable[name].data)...)
 	}
 	for _, name := range p.content.paths() {
-		if !slices.ContainsFunc(p.settings.NotSecrets, func(dir string) bool { return within(name, path.Clean(dir)) }) {
+		if !slices.ContainsFunc(p.settings.NotSecrets, func(dir string) bool { return paths.Holds(path.Clean(dir), name) }) {
 			for _, problem := range secretsIn(name, p.content[name].data) {
 				problems = append(problems, fault.From(problem).
 					Then("take it out; or, in %s, choose other \"files\" or list a false alarm under \"not_secrets\"", settingsFile))

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/plainjson"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/plainjson"
+	"drawbridge/internal/text/textfile"
 )
 
 func invalid(format string, args ...any) *fault.Error {

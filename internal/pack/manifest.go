@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"os"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/blob"
 )
 
 const (

@@ -17,8 +17,9 @@ import (
 	"runtime"
 	"slices"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/paths"
 )
 
 // A State says how a generated path differs from what the root calls for.
@@ -187,7 +188,7 @@ func (o *output) checkOwnership() error {
 	for _, s := range surfaces {
 		_, err := o.root.Lstat(s.dir() + "/" + s.marker)
 		if s.marker != "" && err != nil && slices.ContainsFunc(o.Differences, func(d Difference) bool {
-			return d.State != Missing && within(d.Path, s.dir())
+			return d.State != Missing && paths.Holds(s.dir(), d.Path)
 		}) {
 			return foreign(s.dir())
 		}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"drawbridge/internal/sys/version"
 	"drawbridge/internal/testkit"
-	"drawbridge/internal/version"
 )
 
 const skillPath = "skills/notes/SKILL.md"

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/git"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/git"
 )
 
 func (p *plugin) releaseDir() string { return artifactsDir + "/v" + p.Version }

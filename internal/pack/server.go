@@ -13,7 +13,7 @@ import (
 	"strings"
 	"unicode"
 
-	"drawbridge/internal/loopback"
+	"drawbridge/internal/sys/loopback"
 )
 
 const (

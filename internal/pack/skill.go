@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/textfile"
 )
 
 // A skill is a SKILL.md that the Agent Skills specification accepts.

@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"drawbridge/internal/sys/paths"
+
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -50,14 +52,12 @@ func (t tree) graft(dir string, sub tree) {
 // holds reports whether name is a file or a folder of the tree.
 func (t tree) holds(name string) bool {
 	for held := range t {
-		if within(held, name) {
+		if paths.Holds(name, held) {
 			return true
 		}
 	}
 	return false
 }
-
-func within(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
 
 // checkPath refuses a name that some system would unpack elsewhere than it says.
 func checkPath(name string) error {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"drawbridge/internal/blob"
+	"drawbridge/internal/sys/blob"
 )
 
 // Verified describes a manifest whose archives are all as it says.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/blob"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
 )
 

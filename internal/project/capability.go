@@ -1,7 +1,6 @@
 package project
 
 import (
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/project/source"
 )
 
@@ -26,7 +24,7 @@ var generated = []Capability{
 	{"context", ".cocoframe/context.json"},
 	{"assets", ".cocoframe/assets.json"},
 	{"deployment", ".cocoframe/deploy.json"},
-	{"design-profile", design.File},
+	{"design-profile", DesignFile},
 }
 
 // capabilities looks at the disk for what the tree hides, since generated files
@@ -57,6 +55,9 @@ func (p *Project) holdsFile(name string) bool {
 	return resolved == file
 }
 
+// DesignFile is the name of a Design Profile.
+const DesignFile = "cocoframe.design.json"
+
 // A DesignProfile names a project's design tokens. Their values are in its file.
 type DesignProfile struct {
 	ID      string   `json:"id"`
@@ -67,22 +68,14 @@ type DesignProfile struct {
 	Hash    string   `json:"hash"` // of its content, whatever the layout
 }
 
-var designProfile = source.Fact[*DesignProfile]{Learn: func(name string, text []byte) (*DesignProfile, error) {
-	p, err := design.Parse(name, text)
-	if err != nil {
-		return nil, err
-	}
-	return &DesignProfile{p.ID, p.Name, p.Extends, slices.Sorted(maps.Keys(p.Themes)), name, p.Hash}, nil
-}}
-
 // addDesignProfile takes the first that parses, and reports every one that does not.
-func (in *Inspection) addDesignProfile(t *source.Tree) {
+func (in *Inspection) addDesignProfile(t *source.Tree, profiles *source.Fact[*DesignProfile]) {
 	for _, dir := range in.dirs {
-		f := t.File(path.Join(dir, design.File))
+		f := t.File(path.Join(dir, DesignFile))
 		if f == nil {
 			continue
 		}
-		profile, err := designProfile.Of(f)
+		profile, err := profiles.Of(f)
 		if err != nil {
 			in.Problems = append(in.Problems, source.Problem{File: f.Name, Message: strings.TrimPrefix(fault.From(err).Message, "cannot use "+f.Name+": ")})
 		} else if in.DesignProfile == nil {

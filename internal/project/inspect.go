@@ -70,22 +70,25 @@ var contents = source.Summary[Inspection]{Make: func(t *source.Tree) Inspection 
 		}
 	}
 	in.addPackages(t, packages)
-	in.addDesignProfile(t)
-	slices.SortFunc(in.Problems, func(a, b source.Problem) int {
-		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Message, b.Message))
-	})
-	in.Problems = slices.Compact(in.Problems)
 	return in
 }}
 
 // Inspect returns what the project contains now. A front shows it by [Inspection.Page].
-func (p *Project) Inspect(ctx context.Context) (Inspection, error) {
+// The caller says how a Design Profile is read, since those belong to the lifecycle.
+func (p *Project) Inspect(ctx context.Context, profiles *source.Fact[*DesignProfile]) (Inspection, error) {
 	t, err := p.Tree(ctx)
 	if err != nil {
 		return Inspection{}, err
 	}
 	in := contents.Of(t)
-	in.ProjectRoot, in.Capabilities = p.dir, p.capabilities(t, in.dirs, endpoints.Of(t).descriptions)
+	in.Problems = slices.Clone(in.Problems) // the summary is shared
+	in.addDesignProfile(t, profiles)
+	slices.SortFunc(in.Problems, func(a, b source.Problem) int {
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Message, b.Message))
+	})
+	in.Problems = slices.Compact(in.Problems)
+	in.ProjectRoot = p.dir
+	in.Capabilities = p.capabilities(t, in.dirs, endpoints.Of(t).descriptions)
 	in.Totals = Totals{
 		len(t.Files()), len(in.Frameworks), len(in.Routes), len(in.APIs), len(in.Components), len(in.Islands),
 		len(in.Middleware), len(in.Dependencies), len(in.Capabilities), len(in.Problems),

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"slices"
 
-	"drawbridge/internal/audit"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
 )
 
 const eventsPerPage = 50

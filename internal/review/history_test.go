@@ -9,8 +9,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"drawbridge/internal/audit"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/testkit"
 )
 

@@ -12,6 +12,8 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/review/diffview"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 )
 
 // A planView is a plan's page, or a part of it.
@@ -62,7 +64,7 @@ func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) renderPlan(w http.ResponseWriter, p *planView) error {
-	return s.render(w, page{View: "plan", Title: "Plan " + gate.Short(p.ID), Tab: "queue", Assets: []string{"plan.css", "plan.js"}, Wide: true, Data: p})
+	return s.render(w, page{View: "plan", Title: "Plan " + clip.ID(p.ID), Tab: "queue", Assets: []string{"plan.css", "plan.js"}, Wide: true, Data: p})
 }
 
 func (s *Server) planFiles(w http.ResponseWriter, r *http.Request) error {
@@ -141,13 +143,13 @@ func (p *planView) Outcome() string {
 	var text string
 	switch {
 	case p.Status == gate.Completed && p.Decision != nil:
-		text = fmt.Sprintf("wrote %d of %s", len(p.Decision.ApprovedTargets), gate.Count(len(p.Targets), "file"))
+		text = fmt.Sprintf("wrote %d of %s", len(p.Decision.ApprovedTargets), human.Count(len(p.Targets), "file"))
 	case p.Execution != nil:
 		text = p.Execution.Summary()
 	case p.Unwritten():
 		text = "approved, but its write was interrupted"
 	case p.Status == gate.Approved:
-		text = fmt.Sprintf("approved %d of %s, for the agent to write", len(p.Decision.ApprovedTargets), gate.Count(len(p.Targets), "file"))
+		text = fmt.Sprintf("approved %d of %s, for the agent to write", len(p.Decision.ApprovedTargets), human.Count(len(p.Targets), "file"))
 	case p.Status == gate.Denied:
 		text = "denied, and nothing was written"
 	default:

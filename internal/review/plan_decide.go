@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/sys/blob"
 )
 
 // A question holds the warnings that only a choice of files brings about.

@@ -12,6 +12,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/review/diffview"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/clip"
 )
 
 // How much of a plan one request renders.
@@ -84,7 +85,7 @@ func (p *planView) file(i int, whole bool) fileView {
 	}
 	switch {
 	case lines > maxDiffLines:
-		f.Warnings = append(f.Warnings, fmt.Sprintf("its %d lines are too many for this page; read them with `drawbridge show %s`", lines, gate.Short(p.ID)))
+		f.Warnings = append(f.Warnings, fmt.Sprintf("its %d lines are too many for this page; read them with `drawbridge show %s`", lines, clip.ID(p.ID)))
 	case !whole && (lines > foldedLines || size > foldedBytes):
 		f.Folded = true
 	case lines > 0:

@@ -7,6 +7,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/text/human"
 )
 
 // A queued is a row of the queue.
@@ -25,7 +26,7 @@ func (q queued) Headline() string {
 	case len(q.Targets) == 1:
 		return "Change " + q.Targets[0].Path.String()
 	}
-	return fmt.Sprintf("Change %s and %s", q.Targets[0].Path, gate.Count(len(q.Targets)-1, "more file"))
+	return fmt.Sprintf("Change %s and %s", q.Targets[0].Path, human.Count(len(q.Targets)-1, "more file"))
 }
 
 func (s *Server) queued(op *gate.Operation) queued {

@@ -13,9 +13,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"drawbridge/internal/diff"
-	"drawbridge/internal/gate"
 	"drawbridge/internal/review/inert"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/diff"
+	"drawbridge/internal/text/human"
 )
 
 //go:embed templates/*.html static/*
@@ -61,7 +62,7 @@ func (s *Server) view(name string) (*template.Template, error) {
 		return t.(*template.Template), nil
 	}
 	t, err := template.New(name).Funcs(template.FuncMap{
-		"url": s.url, "short": gate.Short, "count": gate.Count, "bytes": byteSize, "ago": ago,
+		"url": s.url, "short": clip.ID, "count": human.Count, "bytes": human.Size, "ago": ago,
 		"message": message, "visible": diff.Visible,
 		"verbatim": inert.Text, "markdown": inert.Markdown, "state": stateBadge,
 		"ext": path.Ext, "project": func() string { return filepath.Base(s.gate.Dir()) },

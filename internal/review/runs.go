@@ -13,6 +13,7 @@ import (
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/text/clip"
 )
 
 // runsAtOnce is how many runs the list starts with, and grows by.
@@ -127,7 +128,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request) error {
 	if job.OperationID != "" {
 		view.Plan, _ = s.gate.Find(r.Context(), job.OperationID) // the page says that it is not here
 	}
-	return s.render(w, recordsPage("runs", "run", "Run "+gate.Short(job.ID), view))
+	return s.render(w, recordsPage("runs", "run", "Run "+clip.ID(job.ID), view))
 }
 
 func (s *Server) cancelRun(w http.ResponseWriter, r *http.Request) error {

@@ -1,36 +1,25 @@
 package review
 
 import (
-	"fmt"
 	"html/template"
 	"strings"
 	"time"
 
-	"drawbridge/internal/diff"
-	"drawbridge/internal/gate"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/diff"
+	"drawbridge/internal/text/human"
 )
-
-func byteSize(n int64) string {
-	switch {
-	case n < 1<<10:
-		return fmt.Sprintf("%d B", n)
-	case n < 1<<20:
-		return fmt.Sprintf("%.1f KiB", float64(n)/(1<<10))
-	}
-	return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
-}
 
 func ago(t time.Time) string {
 	switch d := time.Since(t); {
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:
-		return gate.Count(int(d.Minutes()), "minute") + " ago"
+		return human.Count(int(d.Minutes()), "minute") + " ago"
 	case d < 48*time.Hour:
-		return gate.Count(int(d.Hours()), "hour") + " ago"
+		return human.Count(int(d.Hours()), "hour") + " ago"
 	default:
-		return gate.Count(int(d.Hours()/24), "day") + " ago"
+		return human.Count(int(d.Hours()/24), "day") + " ago"
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/human"
 	"drawbridge/internal/workspace"
 )
 
@@ -51,16 +53,16 @@ func (b Behind) notes() (notes []gate.Note) {
 		notes = append(notes, gate.Note{Message: fmt.Sprintf(format, args...)})
 	}
 	if b.Commits > 0 {
-		note("%s, which the project will not get; the plan has the files only", gate.Count(b.Commits, "commit"))
+		note("%s, which the project will not get; the plan has the files only", human.Count(b.Commits, "commit"))
 	}
 	if len(b.Installs) > 0 {
 		note("dependencies installed in %s; install them again after approving", strings.Join(b.Installs[:min(5, len(b.Installs))], ", "))
 	}
 	if b.Ignored > 0 {
-		note("%s", gate.Count(b.Ignored, "ignored file"))
+		note("%s", human.Count(b.Ignored, "ignored file"))
 	}
 	if b.Git > 0 {
-		note("%s in .git", gate.Count(b.Git, "file"))
+		note("%s in .git", human.Count(b.Git, "file"))
 	}
 	return notes
 }
@@ -76,7 +78,7 @@ func (v *view) commits() (n int) {
 	if common := v.outsideGitDir(); common != "" {
 		realBase, viewBase = common, v.path(copyGitDir)
 	}
-	rel, _ := workspace.Inside(realBase, filepath.Join(gitDir, "logs", "HEAD"))
+	rel, _ := paths.Inside(realBase, filepath.Join(gitDir, "logs", "HEAD"))
 	theirs := readLog(realBase, rel)
 	for line := range readLog(viewBase, rel) {
 		_, message, _ := strings.Cut(line, "\t")

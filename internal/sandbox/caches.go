@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"drawbridge/internal/sandbox/jail"
-	"drawbridge/internal/workspace"
+	"drawbridge/internal/sys/paths"
 )
 
 // A cache is a folder that build tools must be able to write.
@@ -43,7 +43,7 @@ func (r *reach) knownCaches() []cache {
 func (r *reach) caches(v *view) (dirs []string) {
 	for _, c := range r.knownCaches() {
 		info, err := os.Stat(c.path)
-		if err == nil && info.IsDir() && !overlap(c.path, v.gate.Top()) && !overlap(c.path, v.dir) && !covers(dirs, c.path) && !covers(r.writable, c.path) {
+		if err == nil && info.IsDir() && !paths.Overlap(c.path, v.gate.Top()) && !paths.Overlap(c.path, v.dir) && !paths.AnyHolds(dirs, c.path) && !paths.AnyHolds(r.writable, c.path) {
 			dirs = append(dirs, c.path)
 		}
 	}
@@ -63,19 +63,11 @@ func (r *reach) cacheVariables(spec jail.Spec, temp string) (variables []string)
 		_, err := os.Stat(c.path)
 		switch {
 		case c.variable == "":
-		case covers(writable, c.path) && c.variable == "GOCACHE":
+		case paths.AnyHolds(writable, c.path) && c.variable == "GOCACHE":
 			variables = append(variables, c.variable+"="+c.path) // stays put if XDG_CACHE_HOME moves
-		case !covers(writable, c.path) && (err != nil || !c.readable):
+		case !paths.AnyHolds(writable, c.path) && (err != nil || !c.readable):
 			variables = append(variables, c.variable+"="+filepath.Join(temp, ".cache", c.variable))
 		}
 	}
 	return variables
-}
-
-// covers reports whether path is one of dirs or lies below one.
-func covers(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool {
-		_, inside := workspace.Inside(dir, path)
-		return inside
-	})
 }

@@ -12,8 +12,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"drawbridge/internal/git"
-	"drawbridge/internal/ignore"
+	"drawbridge/internal/sys/git"
+	"drawbridge/internal/sys/ignore"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
@@ -95,7 +96,7 @@ func (c *comparison) measure(ctx context.Context, s *survey, d *difference) (err
 	case d.view == d.now:
 		base = d.now
 	case pinned:
-	case slices.ContainsFunc(c.Masks, func(mask string) bool { return under(mask, d.name) }):
+	case slices.ContainsFunc(c.Masks, func(mask string) bool { return paths.Holds(mask, d.name) }):
 		base = workspace.Absent // it came after the view had removed its folder
 	default:
 		found, content := s.base(ctx, d.name, d.now)

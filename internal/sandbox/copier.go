@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
@@ -170,7 +171,7 @@ func (c *copier) copyLink(name string) error {
 	if err != nil {
 		return err
 	}
-	if rel, inside := workspace.Inside(c.from, target); inside && filepath.IsAbs(target) {
+	if rel, inside := paths.Inside(c.from, target); inside && filepath.IsAbs(target) {
 		target = filepath.Join(c.to.Name(), rel)
 	}
 	return c.to.Symlink(target, name)

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"drawbridge/internal/atomicfile"
+	"drawbridge/internal/sys/atomicfile"
 	"drawbridge/internal/workspace"
 )
 

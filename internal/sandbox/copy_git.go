@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
@@ -63,13 +64,13 @@ func (c *copier) unpin(config string) error {
 func (c copyLayer) copyGit(ctx context.Context, tree *copier) error {
 	gitDir, common := workspace.GitDir(c.gate.Top()), c.outsideGitDir()
 	if common == "" {
-		rel, _ := workspace.Inside(c.gate.Top(), gitDir)
+		rel, _ := paths.Inside(c.gate.Top(), gitDir)
 		if gitDir == "" || rel == ".git" {
 			return tree.unpin(".git/config")
 		}
 		return errors.Join(tree.unpin(rel+"/config"), tree.rewrite(".git", "gitdir: "+rel+"\n"))
 	}
-	rel, _ := workspace.Inside(common, gitDir)
+	rel, _ := paths.Inside(common, gitDir)
 	if _, err := os.Lstat(c.path(copyGitDir)); err != nil {
 		if err := c.copyCommonDir(ctx, common, rel); err != nil {
 			return errors.Join(err, removeTree(c.path(copyGitDir))) // half of it would be taken for the whole

@@ -10,9 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"drawbridge/internal/git"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/git"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
@@ -51,8 +52,8 @@ var withheldVariables = []string{
 	"OP_SESSION_*", "BW_SESSION", "TMUX", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_PROJECT_DIR", "OLDPWD",
 }
 
-// credentials lists the places where this person's credentials may be.
-func (r *reach) credentials() (paths []string) {
+// credentials lists the paths where this person's credentials may be.
+func (r *reach) credentials() (places []string) {
 	homes := []string{r.userHome}
 	// ssh goes by the account's home folder, whatever HOME says.
 	if account, err := user.Current(); err == nil && account.HomeDir != r.userHome {
@@ -60,43 +61,43 @@ func (r *reach) credentials() (paths []string) {
 	}
 	for _, name := range credentialPaths {
 		for _, dir := range homes {
-			paths = append(paths, filepath.Join(dir, name))
+			places = append(places, filepath.Join(dir, name))
 		}
 		for prefix, variable := range map[string]string{".config/": "XDG_CONFIG_HOME", ".local/share/": "XDG_DATA_HOME", ".codex/": "CODEX_HOME", ".claude/": "CLAUDE_CONFIG_DIR", ".cargo/": "CARGO_HOME"} {
 			if rest, ok := strings.CutPrefix(name, prefix); ok && os.Getenv(variable) != "" {
-				paths = append(paths, filepath.Join(os.Getenv(variable), rest))
+				places = append(places, filepath.Join(os.Getenv(variable), rest))
 			}
 		}
 	}
 	for _, variable := range credentialPointers {
-		paths = append(paths, filepath.SplitList(os.Getenv(variable))...)
+		places = append(places, filepath.SplitList(os.Getenv(variable))...)
 	}
-	return paths
+	return places
 }
 
 // hidden lists the paths that the command must not read. Between the settings
 // hide and expose, the longer path wins, and hide wins a tie.
 func (r *reach) hidden(v *view) []string {
-	var exposed, paths []string
+	var exposed, places []string
 	for _, path := range r.config.Sandbox.Expose {
 		exposed = append(exposed, r.setting(path))
 	}
 	// A hidden folder may hold the project, which has to stay in sight.
 	spared := append([]string{v.gate.Top(), cmp.Or(v.outsideGitDir(), v.gate.Top())}, exposed...)
 	for _, path := range r.config.Sandbox.Hide {
-		paths = append(paths, around(r.setting(path), spared)...)
+		places = append(places, around(r.setting(path), spared)...)
 	}
 	for _, path := range r.credentials() {
 		// Most are absent, and resolving their links would cost more than this look.
 		if _, err := os.Stat(path); err == nil || strings.HasPrefix(path, "~") {
-			if path = r.expand(path); !covers(exposed, path) {
-				paths = append(paths, around(path, spared)...)
+			if path = r.expand(path); !paths.AnyHolds(exposed, path) {
+				places = append(places, around(path, spared)...)
 			}
 		}
 	}
 	hidden := []string{v.gate.Home().Path()} // which no setting exposes
-	for _, path := range paths {
-		if !covers(hidden, path) && !covers([]string{path}, v.gate.Top()) && path != os.DevNull {
+	for _, path := range places {
+		if !paths.AnyHolds(hidden, path) && !paths.Holds(path, v.gate.Top()) && path != os.DevNull {
 			hidden = append(hidden, path)
 		}
 	}
@@ -110,7 +111,7 @@ func (r *reach) hiddenNames(v *view) []string {
 		names = append(names, credentialsFile, path.Join(v.Project, credentialsFile))
 	}
 	for _, hidden := range r.hidden(v) {
-		if name, inside := workspace.Inside(v.gate.Top(), hidden); inside {
+		if name, inside := paths.Inside(v.gate.Top(), hidden); inside {
 			names = append(names, name)
 		}
 	}
@@ -120,7 +121,7 @@ func (r *reach) hiddenNames(v *view) []string {
 
 // around returns path or, if something exposed lies below it, all else in it.
 func around(path string, exposed []string) (rest []string) {
-	if !slices.ContainsFunc(exposed, func(e string) bool { return e != path && covers([]string{path}, e) }) {
+	if !slices.ContainsFunc(exposed, func(e string) bool { return e != path && paths.Holds(path, e) }) {
 		return []string{path}
 	}
 	entries, err := os.ReadDir(path)

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/sys/filelock"
 )
 
 // A Standing is why a view is still there.

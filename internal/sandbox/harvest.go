@@ -11,10 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
@@ -44,7 +45,7 @@ func (b *Box) Harvest(ctx context.Context, origin gate.Origin, warnings ...gate.
 	h, err := b.view.harvest(ctx, b.survey, origin, b.opts.Purpose.Workflow(), append(warnings, b.notes...))
 	if err != nil {
 		return nil, fault.New(fault.From(err).Code, "cannot make a plan of the changes: %w", err).
-			Then("they are safe in the view; once that is mended, run `drawbridge try --in %s -- true`", gate.Short(b.view.ID))
+			Then("they are safe in the view; once that is mended, run `drawbridge try --in %s -- true`", clip.ID(b.view.ID))
 	}
 	return h, nil
 }
@@ -143,7 +144,7 @@ func relativeTo(dir, name string) string {
 }
 
 func (c *comparison) change(d difference, gone map[string]bool, content blob.Set) (workspace.Change, error) {
-	if !under(c.Project, d.name) {
+	if !paths.Holds(c.Project, d.name) {
 		return workspace.Change{}, fmt.Errorf("it is outside the project; --project %s would take it in", c.gate.Top())
 	}
 	p, err := c.gate.Path(c.shown(d.name))
@@ -179,7 +180,7 @@ func (c *comparison) link(name string, content blob.Set) (workspace.State, error
 	}
 	leadsTo := filepath.Join(c.gate.Top(), path.Dir(name), target)
 	if filepath.IsAbs(target) {
-		if rel, inCopy := workspace.Inside(c.inCopy(), target); inCopy {
+		if rel, inCopy := paths.Inside(c.inCopy(), target); inCopy {
 			target = filepath.Join(c.gate.Top(), rel)
 		}
 		leadsTo = target
@@ -189,8 +190,8 @@ func (c *comparison) link(name string, content blob.Set) (workspace.State, error
 	for len(parts) > 0 && (parts[0] == ".." || parts[0] == ".") {
 		parts = parts[1:]
 	}
-	_, plainly := workspace.Inside(c.gate.Dir(), leadsTo)
-	rel, really := workspace.Inside(c.gate.Dir(), home.RealPath(leadsTo))
+	_, plainly := paths.Inside(c.gate.Dir(), leadsTo)
+	rel, really := paths.Inside(c.gate.Dir(), paths.Real(leadsTo))
 	if !plainly || !really || slices.Contains(parts, "..") {
 		return workspace.State{}, fmt.Errorf("%s is a link that points outside the project", c.shown(name))
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sys/crashpoint"
 	"drawbridge/internal/testkit"
 )
 

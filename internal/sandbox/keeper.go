@@ -11,8 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/home"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
@@ -25,7 +25,7 @@ type keeper struct {
 
 func (k *keeper) keeps(path string) bool {
 	for dir := range k.layers {
-		if name, inside := workspace.Inside(dir, path); inside && k.keepsIn(dir, name) {
+		if name, inside := paths.Inside(dir, path); inside && k.keepsIn(dir, name) {
 			return true
 		}
 	}
@@ -35,7 +35,7 @@ func (k *keeper) keeps(path string) bool {
 // keepsIn matches below dir only, whose own name may have brackets in it.
 func (k *keeper) keepsIn(dir, name string) bool {
 	return slices.ContainsFunc(k.patterns, func(pattern string) bool {
-		rest, inside := workspace.Inside(dir, pattern)
+		rest, inside := paths.Inside(dir, pattern)
 		return inside && doublestar.MatchUnvalidated(rest, name)
 	})
 }
@@ -103,7 +103,7 @@ func keep(layer *os.Root, name, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
-	to = home.RealPath(to)
+	to = paths.Real(to)
 	err = atomicfile.Stream(to, 0o600, func(w io.Writer) error {
 		_, err := io.Copy(w, from)
 		return err

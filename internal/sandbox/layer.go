@@ -7,9 +7,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
-	"drawbridge/internal/blob"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 
@@ -55,11 +54,6 @@ func (v *view) fill(ctx context.Context) error {
 
 // credentialsFile holds the keys to a project's backend.
 const credentialsFile = ".cohesivity"
-
-// under reports whether name is dir or lies below it.
-func under(dir, name string) bool {
-	return dir == "." || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
-}
 
 // admitOwner lets us into a folder of a view, whatever mode the command gave it.
 func admitOwner(dir string) error {

@@ -12,6 +12,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/text/clip"
 )
 
 func TestAViewIsEnteredAgain(t *testing.T) {
@@ -20,7 +21,7 @@ func TestAViewIsEnteredAgain(t *testing.T) {
 		first := s.try(turn{script: "echo x >a.txt; echo n >n; echo kept >build.log"})
 		s.person("echo p >b.txt")
 
-		tested := s.try(turn{script: "cat a.txt b.txt build.log", in: gate.Short(first.Plan.ID)})
+		tested := s.try(turn{script: "cat a.txt b.txt build.log", in: clip.ID(first.Plan.ID)})
 		expect(t, "output", tested.output, "x\np\nkept\n")
 		expect(t, "the plan after a turn that changed nothing", tested.Plan.ID, first.Plan.ID)
 		expect(t, "the view's origin", s.views()[0].From, first.Plan.Origin.Describe())
@@ -32,7 +33,7 @@ func TestAViewIsEnteredAgain(t *testing.T) {
 		expect(t, "the next plan", changes(rest.Plan), "create n")
 
 		more := s.try(turn{script: "echo m >m", in: rest.Plan.ID})
-		if err := s.decide(rest.Plan.ID, gate.Approve); err == nil || !strings.Contains(err.Error(), "replaced by plan "+gate.Short(more.Plan.ID)) {
+		if err := s.decide(rest.Plan.ID, gate.Approve); err == nil || !strings.Contains(err.Error(), "replaced by plan "+clip.ID(more.Plan.ID)) {
 			t.Fatalf("approving a replaced plan gave %v", err)
 		}
 	})

@@ -10,7 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"drawbridge/internal/git"
+	"drawbridge/internal/sys/git"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
@@ -54,7 +55,7 @@ func (v *view) outsideGitDir() string {
 		return ""
 	}
 	common := git.CommonDir(gitDir)
-	if _, inside := workspace.Inside(v.gate.Top(), common); inside {
+	if paths.Holds(v.gate.Top(), common) {
 		return ""
 	}
 	return common

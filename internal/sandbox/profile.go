@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sys/paths"
 )
 
 // A Profile is what an agent CLI needs in order to work in a view. Its paths are
@@ -64,7 +64,7 @@ func (r *reach) applyProfile(spec *jail.Spec, v *view) (env []string, err error)
 	}
 	for _, path := range slices.Concat(p.Shared, p.SharedFiles) {
 		if _, err := os.Stat(path); err == nil && (spec.Level == jail.Namespaced || !p.hasDatabase(path)) {
-			spec.Writable = append(spec.Writable, home.RealPath(path))
+			spec.Writable = append(spec.Writable, paths.Real(path))
 		}
 	}
 	r.keeper = &keeper{patterns: p.Kept, layers: map[string]string{}}
@@ -72,7 +72,7 @@ func (r *reach) applyProfile(spec *jail.Spec, v *view) (env []string, err error)
 		return r.shadowProfile(spec)
 	}
 	for i, dir := range p.Private {
-		o := jail.Overlay{Path: home.RealPath(dir), Upper: v.path(scratchDir, "state"+strconv.Itoa(i)), Work: v.path(scratchDir, "statework"+strconv.Itoa(i))}
+		o := jail.Overlay{Path: paths.Real(dir), Upper: v.path(scratchDir, "state"+strconv.Itoa(i)), Work: v.path(scratchDir, "statework"+strconv.Itoa(i))}
 		if err := errors.Join(os.Mkdir(o.Upper, 0o700), os.Mkdir(o.Work, 0o700)); err != nil {
 			return nil, err
 		}
@@ -83,7 +83,7 @@ func (r *reach) applyProfile(spec *jail.Spec, v *view) (env []string, err error)
 		if err != nil {
 			continue // the CLI does without it, as it would outside
 		}
-		bind := jail.Bind{Source: v.path(scratchDir, "file"+strconv.Itoa(i)), Path: home.RealPath(file)}
+		bind := jail.Bind{Source: v.path(scratchDir, "file"+strconv.Itoa(i)), Path: paths.Real(file)}
 		if err := os.WriteFile(bind.Source, content, 0o600); err != nil {
 			return nil, err
 		}

@@ -15,6 +15,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
@@ -48,7 +49,7 @@ func newReach(g *gate.Gate, opts Options) (*reach, error) {
 		if _, err := os.Stat(path); err != nil {
 			return nil, fault.New(fault.InvalidInput, "cannot make %s writable: %w", given, workspace.Cause(err)).Then("create it first")
 		}
-		if overlap(path, g.Top()) || overlap(path, g.Home().Path()) {
+		if paths.Overlap(path, g.Top()) || paths.Overlap(path, g.Home().Path()) {
 			return nil, fault.New(fault.AccessDenied, "%s cannot be writable: it overlaps the project or Drawbridge's own folder", given).Then("name a narrower path outside both")
 		}
 		r.writable = append(r.writable, path)
@@ -65,19 +66,13 @@ func newReach(g *gate.Gate, opts Options) (*reach, error) {
 	return r, nil
 }
 
-func overlap(a, b string) bool {
-	_, aHoldsB := workspace.Inside(a, b)
-	_, bHoldsA := workspace.Inside(b, a)
-	return aHoldsB || bHoldsA
-}
-
 // expand makes a path from a flag or a setting absolute and free of links.
 func (r *reach) expand(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		path = filepath.Join(r.userHome, rest)
 	}
 	abs, _ := filepath.Abs(path) // fails only if the working directory is gone, and then so does the path
-	return home.RealPath(abs)
+	return paths.Real(abs)
 }
 
 // setting is expand for the user's config, where a relative path starts at the project.

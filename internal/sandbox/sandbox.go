@@ -18,7 +18,8 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/sandbox/jail"
-	"drawbridge/internal/workspace"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/clip"
 )
 
 // Options say how to enter a view. The zero value makes a new one, as well
@@ -110,7 +111,7 @@ func (b *Box) enterView(ctx context.Context) error {
 		if refusal, ok := errors.AsType[*jail.StartError](err); ok && fresh {
 			v.Fallback = refusal.Reason
 		} else if ok {
-			return fault.New(fault.Unavailable, "cannot enter view %s again: %s", gate.Short(v.ID), refusal.Reason).Then("its plan can still be approved")
+			return fault.New(fault.Unavailable, "cannot enter view %s again: %s", clip.ID(v.ID), refusal.Reason).Then("its plan can still be approved")
 		}
 	}
 	if v.Fallback != "" {
@@ -167,7 +168,7 @@ func (b *Box) ViewID() string {
 
 // Path returns where the command finds a real path. Only a copy moves any.
 func (b *Box) Path(actual string) string {
-	if rel, inside := workspace.Inside(b.gate.Top(), actual); inside && b.Isolation == Copy {
+	if rel, inside := paths.Inside(b.gate.Top(), actual); inside && b.Isolation == Copy {
 		return b.view.inCopy(rel)
 	}
 	return actual
@@ -192,7 +193,7 @@ type Command struct {
 
 // Run runs the turn's one command, and returns its exit status.
 func (b *Box) Run(ctx context.Context, c Command) (int, error) {
-	if _, inside := workspace.Inside(b.gate.Dir(), c.Dir); !inside {
+	if !paths.Holds(b.gate.Dir(), c.Dir) {
 		c.Dir = ""
 	}
 	dir := b.Path(cmp.Or(c.Dir, b.gate.Dir()))

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sys/paths"
 )
 
 // A shadow stands in for layers where there are no mounts. It is a second home
@@ -50,7 +50,7 @@ func (r *reach) shadowProfile(spec *jail.Spec) (env []string, err error) {
 }
 
 func (s shadow) leadsToPrivate(path string) bool {
-	return slices.ContainsFunc(slices.Concat(s.profile.Private, s.profile.PrivateFiles), func(private string) bool { return covers([]string{path}, private) })
+	return slices.ContainsFunc(slices.Concat(s.profile.Private, s.profile.PrivateFiles), func(private string) bool { return paths.Holds(path, private) })
 }
 
 func (s shadow) mirror(path string) error {
@@ -68,11 +68,11 @@ func (s shadow) mirror(path string) error {
 		return nil //nolint:nilerr // what has vanished needs no shadow
 	case p.hasDatabase(path):
 		return s.shareFiles(path)
-	case covers(p.Shared, path) || slices.Contains(p.SharedFiles, path) || !s.leadsToPrivate(path) && !covers(p.Private, path):
+	case paths.AnyHolds(p.Shared, path) || slices.Contains(p.SharedFiles, path) || !s.leadsToPrivate(path) && !paths.AnyHolds(p.Private, path):
 	case info.IsDir():
 		return s.mirrorDir(path)
 	case info.Mode().IsRegular() && s.keeper.keeps(path):
-		s.spec.Writable = append(s.spec.Writable, home.RealPath(path)) // conversations are many and large
+		s.spec.Writable = append(s.spec.Writable, paths.Real(path)) // conversations are many and large
 	case info.Mode().IsRegular():
 		if err := s.copyFile(name, info); !unreadable(err) {
 			return err
@@ -106,7 +106,7 @@ func (s shadow) shareFiles(dir string) error {
 	for _, entry := range entries {
 		file := filepath.Join(dir, entry.Name())
 		if info, statErr := os.Stat(file); statErr == nil && info.Mode().IsRegular() {
-			s.spec.Writable = append(s.spec.Writable, home.RealPath(file))
+			s.spec.Writable = append(s.spec.Writable, paths.Real(file))
 			err = errors.Join(err, s.to.Symlink(file, "."+file))
 		}
 	}

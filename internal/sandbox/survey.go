@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"drawbridge/internal/blob"
-	"drawbridge/internal/git"
-	"drawbridge/internal/ignore"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/git"
+	"drawbridge/internal/sys/ignore"
 	"drawbridge/internal/workspace"
 )
 

@@ -13,11 +13,12 @@ import (
 
 	"github.com/google/uuid"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/filelock"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
@@ -77,7 +78,7 @@ func (v *view) path(names ...string) string {
 // inCopy is a path in the view's copy. Each copy has a name of its own, since
 // some agents file their conversations under their folder's name.
 func (v *view) inCopy(names ...string) string {
-	return v.path("tree-"+gate.Short(filepath.Base(v.dir)), strings.Join(names, "/"))
+	return v.path("tree-"+clip.ID(filepath.Base(v.dir)), strings.Join(names, "/"))
 }
 
 // takeView locks the view that opts ask for. A plan that has none gets a new one.
@@ -98,7 +99,7 @@ func takeView(ctx context.Context, g *gate.Gate, opts Options) (*view, error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		return v, err
 	case op == nil:
-		return nil, fault.New(fault.Unavailable, "view %s is gone", gate.Short(id)).Then("leave --in out to start a new one")
+		return nil, fault.New(fault.Unavailable, "view %s is gone", clip.ID(id)).Then("leave --in out to start a new one")
 	case op.Status != gate.Pending && op.Status != gate.Approved:
 		return nil, op.Undecided()
 	}
@@ -167,7 +168,7 @@ func createView(g *gate.Gate, id string) (*view, error) {
 }
 
 func errBusy(id string) error {
-	return fault.New(fault.Conflict, "view %s is in use by another command", gate.Short(id)).Then("wait for it to end")
+	return fault.New(fault.Conflict, "view %s is in use by another command", clip.ID(id)).Then("wait for it to end")
 }
 
 // acquire waits a moment, since a sweep holds each view's lock to look at it.

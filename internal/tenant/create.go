@@ -7,15 +7,15 @@ import (
 	"net/http"
 	"path/filepath"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/backend"
-	"drawbridge/internal/crashpoint"
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
-	"drawbridge/internal/tenant/account"
-	"drawbridge/internal/tenant/credentials"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/crashpoint"
+	"drawbridge/internal/sys/filelock"
 	"drawbridge/internal/tenant/hubs"
+	"drawbridge/internal/tenant/login"
 	"drawbridge/internal/tenant/remote"
 )
 
@@ -88,7 +88,7 @@ func createOnHub(ctx context.Context, h *home.Home, root string, keys retryKeys)
 	if err != nil {
 		return file, err
 	}
-	access, err := account.Fresh(ctx, address, root)
+	access, err := login.Fresh(ctx, address, root)
 	if err != nil {
 		return file, err
 	}
@@ -111,7 +111,7 @@ func createOnHub(ctx context.Context, h *home.Home, root string, keys retryKeys)
 		}
 	}
 	if access.Token != "" && answeredWith(err, http.StatusUnauthorized) {
-		err = account.Refused(address)
+		err = login.Refused(address)
 	}
 	return file, err
 }

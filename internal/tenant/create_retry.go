@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/blob"
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 const (

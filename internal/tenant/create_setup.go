@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/diff"
 	"drawbridge/internal/install"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/tenant/guidance"
+	"drawbridge/internal/text/diff"
 )
 
 // A Setup is the part of the quickstart that edits the person's own files, and

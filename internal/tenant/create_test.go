@@ -13,15 +13,16 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/crashpoint"
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
 	"drawbridge/internal/hub"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/crashpoint"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/tenant"
-	"drawbridge/internal/tenant/account"
-	"drawbridge/internal/tenant/credentials"
 	"drawbridge/internal/tenant/hubs"
+	"drawbridge/internal/tenant/login"
 	"drawbridge/internal/testkit/hubtest"
 )
 
@@ -33,7 +34,7 @@ type newcomer struct {
 }
 
 func arrive(t *testing.T) *newcomer {
-	n := &newcomer{t, hubtest.Start(t, hub.Config{}), t.TempDir(), home.RealPath(t.TempDir())}
+	n := &newcomer{t, hubtest.Start(t, hub.Config{}), t.TempDir(), paths.Real(t.TempDir())}
 	for _, name := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "APPDATA"} {
 		t.Setenv(name, n.user)
 	}
@@ -191,7 +192,7 @@ func TestBrokenSignInStopsOnlyANewTenant(t *testing.T) {
 	n := arrive(t)
 	_, err := n.create(false)
 	n.must(err)
-	dir, err := account.Dir()
+	dir, err := login.Dir()
 	n.must(cmp.Or(err, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "mcp-auth.json"), []byte("{"), 0o600)))
 	_, err = n.create(false)
 	n.must(cmp.Or(err, os.Remove(n.path(credentials.Name))))

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/backend"
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/tenant/credentials"
+	"drawbridge/internal/sys/atomicfile"
 )
 
 // EnvFile is where an app's settings go by default.

@@ -16,8 +16,8 @@ import (
 	"github.com/creack/pty"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/hub"
-	"drawbridge/internal/tenant/credentials"
 	"drawbridge/internal/tenant/remote"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/hubtest"

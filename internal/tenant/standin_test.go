@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"testing"
 
-	"drawbridge/internal/tenant/credentials"
+	"drawbridge/internal/backend/credentials"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"drawbridge/internal/backend"
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/home"
-	"drawbridge/internal/tenant/credentials"
 	"drawbridge/internal/tenant/hubs"
 	"drawbridge/internal/tenant/remote"
 )

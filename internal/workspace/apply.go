@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/blob"
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 // flushers is how many files are flushed at once. Filesystems commit

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"drawbridge/internal/crashpoint"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 // The ways in which a slot and a target change places.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 // A phase is how far a write has come. It is the journal's file name, so that

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/filelock"
 )
 
 // lockWait stays under the minute after which some MCP clients give up.

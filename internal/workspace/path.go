@@ -16,6 +16,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/paths"
 )
 
 // MaxTypedPath is the longest path that an agent or a person may give.
@@ -99,7 +100,7 @@ func (w *Workspace) Resolve(typed string) (Path, error) {
 	if err != nil {
 		return Path{}, fault.New(fault.AccessDenied, "%s goes through a link that leads nowhere", p).Then("name the real file")
 	}
-	rel, ok := Inside(w.Dir(), filepath.Join(resolved, rest))
+	rel, ok := paths.Inside(w.Dir(), filepath.Join(resolved, rest))
 	if !ok {
 		return Path{}, fault.New(fault.AccessDenied, "%s goes through a link that leaves the project", p).Then("name a file inside the project")
 	}

@@ -10,9 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 )
 
 // minefield is a project with every kind of way out, and things outside it.

@@ -11,8 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/paths"
 )
 
 // A listing describes a folder: a file by its content, which "x:" begins if it
@@ -74,7 +75,7 @@ func list(t failer, dir string) listing {
 		if err != nil || at == dir {
 			return err
 		}
-		name, _ := Inside(dir, at)
+		name, _ := paths.Inside(dir, at)
 		info, err := entry.Info()
 		switch {
 		case err != nil:

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/blob"
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 // Recover ends the write that a crash interrupted, if there is one, as

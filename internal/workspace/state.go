@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"drawbridge/internal/blob"
+	"drawbridge/internal/sys/blob"
 )
 
 // A Mode is a type and permission bits, numbered as git and stat(2) do.

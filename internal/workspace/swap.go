@@ -6,7 +6,7 @@ import (
 	"os"
 	"path"
 
-	"drawbridge/internal/crashpoint"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 // A renamer moves a name in one open folder to a name in another.

@@ -17,6 +17,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/paths"
 )
 
 // RecordsDir is the folder, at the top of a work tree, that holds its records.
@@ -44,13 +45,13 @@ func Open(dir string, h *home.Home) (*Workspace, error) {
 		return nil, fault.New(fault.InvalidWorkspace, "cannot open the project: %w", err).Then("check its permissions")
 	}
 	w := &Workspace{root: root, home: h}
-	w.sub, _ = Inside(top, dir)
+	w.sub, _ = paths.Inside(top, dir)
 	for _, special := range []string{h.Path(), GitDir(top)} {
-		if rel, ok := Inside(top, special); ok {
+		if rel, ok := paths.Inside(top, special); ok {
 			w.reserved = append(w.reserved, fold(rel))
 		}
 	}
-	_, inHome := Inside(h.Path(), dir)
+	_, inHome := paths.Inside(h.Path(), dir)
 	if inHome || checkSpelling(filepath.Base(dir)) != nil || checkSpelling(w.sub) != nil {
 		root.Close()
 		return nil, fault.New(fault.InvalidWorkspace, "%s holds git's or Drawbridge's own files, or credentials", dir).
@@ -84,7 +85,7 @@ func projectDir(given string) (string, error) {
 
 func tooWide(dir string) bool {
 	user, err := os.UserHomeDir()
-	return filepath.Dir(dir) == dir || err == nil && home.RealPath(user) == dir
+	return filepath.Dir(dir) == dir || err == nil && paths.Real(user) == dir
 }
 
 // workTree returns the top of the git work tree around dir, or else dir. A home
@@ -115,17 +116,7 @@ func GitDir(top string) string {
 			dir = filepath.Join(top, dir)
 		}
 	}
-	return home.RealPath(dir)
-}
-
-// Inside returns the slash-separated path from dir to target, if target is dir
-// or lies below it.
-func Inside(dir, target string) (string, bool) {
-	rel, err := filepath.Rel(dir, target)
-	if err != nil || rel == ".." || strings.HasPrefix(rel, ".."+string(filepath.Separator)) {
-		return "", false
-	}
-	return filepath.ToSlash(rel), true
+	return paths.Real(dir)
 }
 
 // Close releases the project.

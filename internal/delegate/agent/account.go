@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"drawbridge/internal/text/clip"
 )
 
 // What an account keeps, so that a stream of any length fits in memory.
@@ -52,7 +54,7 @@ type ToolCall struct {
 
 // Line is the call in one short line.
 func (c ToolCall) Line() string {
-	return Clip(strings.Join(strings.Fields(c.Name+" "+c.Input), " "), 120)
+	return clip.Bytes(strings.Join(strings.Fields(c.Name+" "+c.Input), " "), 120)
 }
 
 // A CallState is how far a tool call got.

@@ -4,7 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"drawbridge/internal/text/clip"
 )
 
 // MaxStderr is how much of a program's standard error a [Decoder] gets.
@@ -34,23 +35,12 @@ func (e *Excerpt) String() string {
 	return strings.ToValidUTF8(string(e.head)+gap+string(e.tail), "\uFFFD")
 }
 
-// Clip shortens text to at most limit bytes and an ellipsis.
-func Clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit] + "…"
-}
-
 // longestKey bounds what [head] and [Tail] give up to keep a key in one piece.
 const longestKey = 400
 
 const keyCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+/=."
 
-// head is [Clip] for text that is yet to be redacted. It leaves out a word that
+// head is [clip.Bytes] for text that is yet to be redacted. It leaves out a word that
 // the cut would split, since part of a key would not be recognised. It copies
 // what it keeps, so that a huge event can be freed.
 func head(text string, limit int) string {
@@ -59,7 +49,7 @@ func head(text string, limit int) string {
 			limit = whole
 		}
 	}
-	return strings.Clone(Clip(text, limit))
+	return strings.Clone(clip.Bytes(text, limit))
 }
 
 // Tail returns the last words of a program's standard error, none of them split.
@@ -91,7 +81,7 @@ func (o *Output) UnmarshalJSON(data []byte) error {
 const maxWord = 200
 
 // Word bounds what is kept of a field that should be a word or an id.
-func Word(text string) string { return strings.Clone(Clip(text, maxWord)) }
+func Word(text string) string { return strings.Clone(clip.Bytes(text, maxWord)) }
 
 // Mentions reports whether text has one of the lower-case phrases, in any case.
 // It is for a CLI's own messages, and never for the model's.

@@ -16,6 +16,7 @@ import (
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/text/clip"
 )
 
 // A console is an interactive agy on a terminal of its own. The secret half of
@@ -163,7 +164,7 @@ func (c *console) quote() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if text := c.screen.text(); text != "" && !c.sawCode {
-		return "; its screen reads: " + agent.Clip(text, 600)
+		return "; its screen reads: " + clip.Bytes(text, 600)
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/delegate/agent"
+	"drawbridge/internal/text/clip"
 )
 
 // An event is one line of agy's stream.
@@ -134,7 +135,7 @@ func (d *decoder) tool(s *step) {
 func (d *decoder) result(r *result) {
 	a := d.account
 	d.account.Identify(r.Conversation)
-	d.last = &ending{agent.Word(r.Status), strings.Clone(agent.Clip(r.Error, 2000)), agent.Word(r.Reason), r.Usage}
+	d.last = &ending{agent.Word(r.Status), strings.Clone(clip.Bytes(r.Error, 2000)), agent.Word(r.Reason), r.Usage}
 	a.CLIStatus, a.Structured = d.last.status, r.Structured
 	if r.Response != "" {
 		a.SayInstead(r.Response)

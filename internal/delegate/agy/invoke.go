@@ -8,7 +8,7 @@ import (
 
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/plainjson"
+	"drawbridge/internal/text/plainjson"
 )
 
 // maxPrompt keeps clear of the 192,000 bytes or so after which agy drops the

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/hub/store"
 	"drawbridge/internal/hub/tenancy"
+	"drawbridge/internal/sys/crashpoint"
 	"drawbridge/internal/testkit/pgtest"
 )
 

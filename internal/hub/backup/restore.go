@@ -8,11 +8,11 @@ import (
 	"io"
 	"time"
 
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/store"
 	"drawbridge/internal/hub/tenancy"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 // Fill puts the archive's rows into a new store, and checks that every resource

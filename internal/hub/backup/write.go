@@ -9,11 +9,11 @@ import (
 	"io"
 	"time"
 
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/store"
 	"drawbridge/internal/hub/tenancy"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 type writer struct {

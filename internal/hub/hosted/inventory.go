@@ -12,7 +12,7 @@ import (
 	"drawbridge/internal/backend"
 	"drawbridge/internal/hub/oauth"
 	"drawbridge/internal/hub/web"
-	"drawbridge/internal/version"
+	"drawbridge/internal/sys/version"
 )
 
 const instructions = `This hub gives a project databases and file storage. Read the onboarding document first.

@@ -17,13 +17,14 @@ import (
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/tenancy"
 	"drawbridge/internal/hub/web"
+	"drawbridge/internal/text/human"
 )
 
 //go:embed pages
 var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"span": span, "size": size}).ParseFS(files, "pages/*.md"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"span": span, "size": human.Size}).ParseFS(files, "pages/*.md"))
 })
 
 // A Manual is the documentation of one hub.
@@ -89,13 +90,4 @@ func span(d time.Duration) string {
 		return fmt.Sprintf("%d hours", d/time.Hour)
 	}
 	return d.String()
-}
-
-func size(bytes int64) string {
-	for i, unit := range []string{"GiB", "MiB", "KiB"} {
-		if one := int64(1) << (30 - 10*i); bytes >= one && bytes%one == 0 {
-			return fmt.Sprintf("%d %s", bytes/one, unit)
-		}
-	}
-	return fmt.Sprintf("%d bytes", bytes)
 }

@@ -15,7 +15,7 @@ import (
 	"unicode/utf8"
 
 	"drawbridge/internal/hub/web"
-	"drawbridge/internal/loopback"
+	"drawbridge/internal/sys/loopback"
 )
 
 const (

@@ -18,8 +18,8 @@ import (
 	"strings"
 	"sync"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/atomicfile"
 )
 
 const minKeyLength = 32

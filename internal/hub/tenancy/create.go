@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"drawbridge/internal/backend"
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/store"
-	"drawbridge/internal/tenant/credentials"
 )
 
 // RuntimeProfile names the version of the API that a tenant is made for.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"drawbridge/internal/crashpoint"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/store"
+	"drawbridge/internal/sys/crashpoint"
 )
 
 // A resource's status, besides Active.

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"drawbridge/internal/hub/offering"
-	"drawbridge/internal/plainjson"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/plainjson"
+	"drawbridge/internal/text/textfile"
 )
 
 // MaxJSON is the usual limit for a request's body, in bytes.

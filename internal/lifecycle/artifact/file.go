@@ -15,10 +15,10 @@ import (
 	"strconv"
 	"strings"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/textfile"
 	"drawbridge/internal/workspace"
 )
 
@@ -48,25 +48,6 @@ func Read(w *workspace.Workspace, file string, v any) (*Doc, error) {
 		return nil, err
 	}
 	return Parse(file, data, v)
-}
-
-// Load reads the artifact of this kind and name into v, and has validate check
-// it against its id. The Doc is nil if there is none.
-func Load(w *workspace.Workspace, k Kind, name string, v any, validate func(id string) error) (*Doc, error) {
-	id, err := Slug(name)
-	if err != nil {
-		return nil, err
-	}
-	doc, err := Read(w, k.File(id), v)
-	if Missing(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if err := validate(id); err != nil {
-		return nil, Invalid(doc.File, "%v", err)
-	}
-	return doc, nil
 }
 
 // Parse is [Read] for content that is at hand.

@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"drawbridge/internal/audit"
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 

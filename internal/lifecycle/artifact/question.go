@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/plainjson"
+	"drawbridge/internal/text/plainjson"
 )
 
 // A QuestionType is the form that an answer takes.

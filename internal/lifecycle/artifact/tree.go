@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"drawbridge/internal/plainjson"
+	"drawbridge/internal/text/plainjson"
 )
 
 const maxDepth = 64

@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/project"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
@@ -50,7 +52,7 @@ func bind(ctx context.Context, d gate.Draft, found *gate.Findings) error {
 	if err != nil {
 		return err
 	}
-	inspection, err := project.Of(d.Project).Inspect(ctx)
+	inspection, err := project.Of(d.Project).Inspect(ctx, design.Summaries)
 	if err != nil {
 		return err
 	}
@@ -82,14 +84,14 @@ func hashOf(v any) string {
 // or changed, or if they need a binding that it lacks. Nothing else that has
 // happened to the project matters.
 func Holds(w *workspace.Workspace, plan *gate.Plan, chosen []workspace.Change) error {
-	bound, declared, remedy := plan.Workflow.Basis, plan.Workflow.Declared(), remedyFor(plan.Origin, gate.Short(plan.ID))
+	bound, declared, remedy := plan.Workflow.Basis, plan.Workflow.Declared(), remedyFor(plan.Origin, clip.ID(plan.ID))
 	if declared.Intent == gate.UserFacing {
 		now, err := resolve(w, *declared, remedy)
 		if err != nil {
 			return err
 		}
 		if bound.SpecificationHash == "" {
-			return fault.New(fault.Conflict, "plan %s could not be bound to %s when it was made", gate.Short(plan.ID), bound.FeatureID).Then("%s", remedy.again)
+			return fault.New(fault.Conflict, "plan %s could not be bound to %s when it was made", clip.ID(plan.ID), bound.FeatureID).Then("%s", remedy.again)
 		}
 		for _, part := range []struct{ name, then, now string }{
 			{"the spec of " + bound.FeatureID, bound.SpecificationHash, now.SpecificationHash},
@@ -98,7 +100,7 @@ func Holds(w *workspace.Workspace, plan *gate.Plan, chosen []workspace.Change) e
 			{"the Design Profile", bound.DesignProfileHash, now.DesignProfileHash},
 		} {
 			if part.then != part.now {
-				return fault.New(fault.Conflict, "%s has changed since plan %s was bound", part.name, gate.Short(plan.ID)).Then("%s", remedy.again)
+				return fault.New(fault.Conflict, "%s has changed since plan %s was bound", part.name, clip.ID(plan.ID)).Then("%s", remedy.again)
 			}
 		}
 	}

@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
@@ -139,7 +140,7 @@ func TestASandboxsPlanWaitsUntilItIsBound(t *testing.T) {
 	testkit.Must(t, s.approve(s.offer(nil, both(page, files{"a.txt": "a"})), "a.txt"))
 	plan := s.offer(nil, page)
 	warns(t, plan, "cannot be approved before `drawbridge bind`")
-	refused(t, s.approve(plan), fault.WorkflowRequired, "drawbridge bind "+gate.Short(plan.ID))
+	refused(t, s.approve(plan), fault.WorkflowRequired, "drawbridge bind "+clip.ID(plan.ID))
 	_, err := s.Bind(t.Context(), plan.ID, gate.Purpose{Feature: "cart", Reference: gate.NotApplicable})
 	refused(t, err, fault.ReferenceUndecided, "UI file")
 	bound, err := s.Bind(t.Context(), plan.ID, gate.Purpose{Feature: "Cart", Reference: "none"})

@@ -11,12 +11,12 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/project"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/textfile"
 	"drawbridge/internal/workspace"
 )
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/checks"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
@@ -17,6 +16,7 @@ import (
 	"drawbridge/internal/lifecycle/feature"
 	"drawbridge/internal/lifecycle/ref"
 	"drawbridge/internal/lifecycle/ux"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
 )

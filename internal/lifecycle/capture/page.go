@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"drawbridge/internal/clip"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/clip"
 )
 
 // pageTimeout bounds all the work on one address.

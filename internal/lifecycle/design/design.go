@@ -6,15 +6,19 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/shape"
+	"drawbridge/internal/project"
+	"drawbridge/internal/project/source"
 	"drawbridge/internal/workspace"
 )
 
 // File is the profile's name.
-const File = "cocoframe.design.json"
+const File = project.DesignFile
 
 // A Profile is a valid Design Profile.
 type Profile struct {
@@ -74,6 +78,16 @@ func Parse(file string, data []byte) (*Profile, error) {
 	p.File, p.Hash = file, doc.Hash()
 	return p, nil
 }
+
+// Summaries reads profiles for [project.Project.Inspect].
+var Summaries = &source.Fact[*project.DesignProfile]{Learn: func(name string, text []byte) (*project.DesignProfile, error) {
+	p, err := Parse(name, text)
+	if err != nil {
+		return nil, err
+	}
+	themes := slices.Sorted(maps.Keys(p.Themes))
+	return &project.DesignProfile{ID: p.ID, Name: p.Name, Extends: p.Extends, Themes: themes, File: name, Hash: p.Hash}, nil
+}}
 
 //go:embed starter.json
 var starter []byte

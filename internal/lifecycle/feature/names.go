@@ -3,10 +3,10 @@ package feature
 import (
 	"strings"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/foreign"
+	"drawbridge/internal/sys/blob"
 )
 
 // An entry is another tool's spec, with the names that it may go by.

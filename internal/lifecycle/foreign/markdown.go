@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"drawbridge/internal/clip"
+	"drawbridge/internal/text/clip"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"

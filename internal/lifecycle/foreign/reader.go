@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/textfile"
 )
 
 // MaxBytes is the most that the documents of one spec may hold together.

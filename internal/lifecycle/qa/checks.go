@@ -11,12 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/project"
 	"drawbridge/internal/sandbox/jail"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/textfile"
 	"drawbridge/internal/workspace"
 )
 

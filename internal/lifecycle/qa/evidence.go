@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/capture"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/capture"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/artifact"
@@ -19,6 +18,7 @@ import (
 	"drawbridge/internal/lifecycle/ref"
 	"drawbridge/internal/lifecycle/ux"
 	"drawbridge/internal/project/source"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 

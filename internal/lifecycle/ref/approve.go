@@ -68,7 +68,7 @@ func Approve(ctx context.Context, g *gate.Gate, name, shownHash string, channel 
 		return err
 	}
 	for _, p := range all {
-		if err := artifact.WriteFile(r.w, p.to, p.data); err != nil {
+		if err := artifact.WriteFile(r.Project, p.to, p.data); err != nil {
 			return err
 		}
 	}
@@ -88,7 +88,7 @@ func Approve(ctx context.Context, g *gate.Gate, name, shownHash string, channel 
 // removeCandidates keeps a component from being listed twice. CocoFrame's own
 // stay, since its preview routes import them.
 func (r *Ref) removeCandidates(all []promotion) {
-	root, err := os.OpenRoot(r.w.Dir())
+	root, err := os.OpenRoot(r.Project.Dir())
 	if err != nil {
 		return
 	}

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/shape"
 	"drawbridge/internal/project/source"
+	"drawbridge/internal/sys/blob"
 )
 
 const maxNeeds = 50

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/shape"
+	"drawbridge/internal/sys/blob"
 )
 
 // A Candidate is a new component, kept aside until the person approves it.
@@ -125,11 +125,11 @@ func (r *Ref) Preview(ctx context.Context, id, into, address string) error {
 	}
 	c.PreviewURL, c.Hashes = cmp.Or(address, c.PreviewURL), map[string]string{}
 	for _, m := range c.moves() {
-		data, err := artifact.ReadFile(r.w, m.from)
+		data, err := artifact.ReadFile(r.Project, m.from)
 		if err != nil {
 			return err
 		}
-		if _, err := r.w.Resolve(m.to); err != nil {
+		if _, err := r.Project.Resolve(m.to); err != nil {
 			return err
 		}
 		c.Hashes[m.from] = blob.Hash(data)
@@ -147,10 +147,10 @@ func (r *Ref) Preview(ctx context.Context, id, into, address string) error {
 func (r *Ref) gather(c *Candidate, id, into string) error {
 	var components, styles []string
 	for _, dir := range r.candidateDirs(id) {
-		if _, err := r.w.Resolve(dir); err != nil {
+		if _, err := r.Project.Resolve(dir); err != nil {
 			return err
 		}
-		entries, _ := os.ReadDir(filepath.Join(r.w.Dir(), dir)) // an absent folder holds nothing
+		entries, _ := os.ReadDir(filepath.Join(r.Project.Dir(), dir)) // an absent folder holds nothing
 		for _, e := range entries {
 			switch name := e.Name(); {
 			case name[0] == '.' || strings.HasSuffix(name, ".d.css.ts"):
@@ -183,7 +183,7 @@ func (r *Ref) componentDir() string {
 		}
 	}
 	if len(counts) == 0 {
-		if _, err := os.Lstat(filepath.Join(r.w.Dir(), "app")); err == nil {
+		if _, err := os.Lstat(filepath.Join(r.Project.Dir(), "app")); err == nil {
 			return "app/components"
 		}
 		return "src/components"
@@ -197,14 +197,14 @@ func (r *Ref) content(q *Requirement, m move) ([]byte, error) {
 	if !slices.Contains(r.candidateDirs(q.ID), path.Dir(m.from)) {
 		return nil, fault.New(fault.InvalidState, "%s is not in the candidate's folder", m.from).Then("%s", again)
 	}
-	data, err := artifact.ReadFile(r.w, m.from)
+	data, err := artifact.ReadFile(r.Project, m.from)
 	if err != nil && !artifact.Missing(err) {
 		return nil, err
 	} else if err != nil || blob.Hash(data) != q.Candidate.Hashes[m.from] {
 		return nil, fault.New(fault.Conflict, "%s is not as it was previewed", m.from).Then("%s", again)
 	}
 	// The same content is what an interrupted approval leaves.
-	if there, err := artifact.ReadFile(r.w, m.to); !artifact.Missing(err) && (err != nil || !bytes.Equal(there, data)) {
+	if there, err := artifact.ReadFile(r.Project, m.to); !artifact.Missing(err) && (err != nil || !bytes.Equal(there, data)) {
 		return nil, fault.New(fault.Conflict, "%s cannot be created: something is there, or the place is not allowed", m.to).Then("rename the candidate or choose a folder with --into, and %s", again)
 	}
 	return data, nil

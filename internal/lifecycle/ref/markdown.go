@@ -14,7 +14,7 @@ func (r *Ref) Markdown() string {
 			return []string{q.ID, q.Description, q.Status, q.Component(), q.Rationale}
 		}) +
 		mdtext.Table("## History", "Requirement | Action | Detail", r.Decisions, func(d Decision) []string { return []string{d.RequirementID, d.Action, d.Detail} }) +
-		mdtext.List("## Other fields", r.doc.Unknown())
+		mdtext.List("## Other fields", r.Doc.Unknown())
 }
 
 // Component names what meets the requirement, if anything does yet.

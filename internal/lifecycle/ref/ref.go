@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"slices"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/shape"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 
@@ -43,12 +43,8 @@ type Ref struct {
 	CreatedAt    string        `json:"createdAt"`
 	UpdatedAt    string        `json:"updatedAt"`
 
-	// Hash covers the references, the bytes of their images, and the requirements.
-	Hash     string            `json:"-"`
-	Standing artifact.Approval `json:"-"`
-
-	w   *workspace.Workspace
-	doc *artifact.Doc
+	// Its hash covers the references, the bytes of their images, and the requirements.
+	artifact.Stored `json:"-"`
 }
 
 // A Reference is a picture or a page to take after. A page is never fetched.
@@ -80,23 +76,12 @@ type Decision struct {
 
 // Load reads a ref, and where it stands with the person. It is nil if there is none.
 func Load(w *workspace.Workspace, name string) (*Ref, error) {
-	r := &Ref{w: w}
-	doc, err := artifact.Load(w, artifact.Ref, name, r, r.validate)
-	if doc == nil {
-		return nil, err
-	}
-	r.doc = doc
-	return r, r.appraise()
+	return artifact.Load[Ref](w, artifact.Ref, name)
 }
 
 // Open is [Load] for a ref that must exist.
 func Open(w *workspace.Workspace, name string) (*Ref, error) {
-	r, err := Load(w, name)
-	if r == nil && err == nil {
-		id, _ := artifact.Slug(name) // Load has checked it
-		return nil, fault.New(fault.InvalidState, "there is no %s", artifact.Ref.File(id)).Then("start it with `drawbridge ref create %s --image FILE`, or --website URL", id)
-	}
-	return r, err
+	return artifact.Open[Ref](w, artifact.Ref, name, "`drawbridge ref create %s --image FILE`, or --website URL")
 }
 
 // New returns a ref that is saved when its first reference is added.
@@ -111,10 +96,11 @@ func New(w *workspace.Workspace, name, title string) (*Ref, error) {
 	if title == "" {
 		title = artifact.Title(id)
 	}
-	return &Ref{Version: artifact.Version, Name: id, Title: title, CreatedAt: artifact.Now(), w: w, doc: artifact.New(artifact.Ref.File(id))}, nil
+	return &Ref{Version: artifact.Version, Name: id, Title: title, CreatedAt: artifact.Now(), Stored: artifact.Stored{Project: w, Doc: artifact.New(artifact.Ref.File(id))}}, nil
 }
 
-func (r *Ref) validate(id string) error {
+// Validate implements [artifact.Loadable].
+func (r *Ref) Validate(id string) error {
 	if err := shape.Check(r); err != nil {
 		return err
 	}
@@ -159,9 +145,9 @@ func (r *Ref) derivedState() string {
 	return ready
 }
 
-// appraise sets Hash and Standing.
-func (r *Ref) appraise() error {
-	content := []any{r.doc.Hash("inventory", "auditedAt", "requirements", "decisions")}
+// Appraise implements [artifact.Loadable].
+func (r *Ref) Appraise() error {
+	content := []any{r.Doc.Hash("inventory", "auditedAt", "requirements", "decisions")}
 	for _, q := range r.Requirements {
 		if q.UpdatedAt = ""; q.Status == previewReady {
 			q.Status = approved // so that approving leaves the hash as it was shown
@@ -170,7 +156,7 @@ func (r *Ref) appraise() error {
 	}
 	for _, reference := range r.References {
 		if reference.Kind == "image" {
-			image, _ := ReadImage(r.w, reference.Source) // a lost image changes the hash, as it should
+			image, _ := ReadImage(r.Project, reference.Source) // a lost image changes the hash, as it should
 			content = append(content, blob.Hash(image))
 		}
 	}
@@ -179,31 +165,28 @@ func (r *Ref) appraise() error {
 		return err
 	}
 	r.Hash = blob.Hash(text)
-	if r.Standing, err = artifact.Check(r.w, r.Subject(), r.State == ready); r.Standing == artifact.Approved && r.State != ready {
-		r.Standing = artifact.Lapsed
-	}
-	return err
+	return r.Stand(r.Subject(), r.State == ready)
 }
 
 func (r *Ref) save(ctx context.Context) error {
 	r.State, r.UpdatedAt = r.derivedState(), artifact.Now()
-	if err := r.validate(r.Name); err != nil {
+	if err := r.Validate(r.Name); err != nil {
 		return shape.Refuse("the input", err)
 	}
-	if err := r.doc.Save(ctx, r.w, r); err != nil {
+	if err := r.Doc.Save(ctx, r.Project, r); err != nil {
 		return err
 	}
-	if err := r.appraise(); err != nil {
+	if err := r.Appraise(); err != nil {
 		return err
 	}
-	return artifact.WriteFile(r.w, r.Dir()+"/reference-report.md", []byte(r.Markdown()))
+	return artifact.WriteFile(r.Project, r.Dir()+"/reference-report.md", []byte(r.Markdown()))
 }
 
 // Dir is the ref's folder, relative to the project.
 func (r *Ref) Dir() string { return artifact.Ref.Dir() + "/" + r.Name }
 
 // File is the ref's file, relative to the project.
-func (r *Ref) File() string { return r.doc.File }
+func (r *Ref) File() string { return r.Doc.File }
 
 // Subject names this version of the ref in the ledger.
 func (r *Ref) Subject() artifact.Subject {

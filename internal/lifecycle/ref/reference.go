@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 
@@ -34,7 +34,7 @@ func (r *Ref) AddImages(ctx context.Context, images ...Image) error {
 		// The content is in the name, so that no picture replaces another.
 		stem, _ := artifact.Slug(strings.TrimSuffix(image.Name, path.Ext(image.Name)))
 		file := r.Dir() + "/references/" + strings.TrimPrefix(stem+"-"+blob.Hash(image.Data)[:8], "-") + ext
-		if err := artifact.WriteFile(r.w, file, image.Data); err != nil {
+		if err := artifact.WriteFile(r.Project, file, image.Data); err != nil {
 			return err
 		}
 		r.add(Reference{Kind: "image", Source: file, Note: image.Note})

@@ -17,8 +17,8 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
-	"drawbridge/internal/plainjson"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/plainjson"
+	"drawbridge/internal/text/textfile"
 )
 
 // Check returns the first fault in what v points to, with its place. It makes

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/textfile"
 	"drawbridge/internal/workspace"
 )
 

@@ -16,6 +16,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/artifact"
+	"drawbridge/internal/text/human"
 	"drawbridge/internal/workspace"
 )
 
@@ -239,7 +240,7 @@ func (s *Spec) RequireComplete() error {
 	if ids == nil {
 		return nil
 	}
-	return fault.New(fault.InvalidState, "spec %s has %s: %s", s.Feature.ID, gate.Count(len(ids), "open question"), strings.Join(ids, ", ")).
+	return fault.New(fault.InvalidState, "spec %s has %s: %s", s.Feature.ID, human.Count(len(ids), "open question"), strings.Join(ids, ", ")).
 		Then("answer with `drawbridge spec resume %s`, or `drawbridge spec answer`", s.Feature.ID)
 }
 
@@ -247,7 +248,7 @@ func (s *Spec) RequireComplete() error {
 func (s *Spec) NextAction(approval artifact.Approval) string {
 	switch id, open := s.Feature.ID, len(s.Open()); {
 	case open > 0:
-		return fmt.Sprintf("Answer %s: `drawbridge spec resume %s` on a terminal, or cocospecs_next for an agent.", gate.Count(open, "open question"), id)
+		return fmt.Sprintf("Answer %s: `drawbridge spec resume %s` on a terminal, or cocospecs_next for an agent.", human.Count(open, "open question"), id)
 	case approval == artifact.Approved:
 		return fmt.Sprintf("Build it: plan the changes as user-facing, with the feature %s.", id)
 	default:

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"path"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/ref"
+	"drawbridge/internal/sys/blob"
 )
 
 // An Approval is the file's own record of one, for teammates and for CocoFrame.
@@ -44,7 +44,7 @@ func (u *Contract) pictures() (images []ref.Image, err error) {
 		return nil, fault.New(fault.Conflict, "the latest preview of %s does not show it as it is now", u.Feature.ID).Then("%s", again)
 	}
 	for _, s := range p.Screenshots {
-		data, err := ref.ReadImage(u.w, s.File)
+		data, err := ref.ReadImage(u.Project, s.File)
 		if err != nil || blob.Hash(data) != s.ImageHash {
 			return nil, fault.New(fault.Conflict, "%s is gone, or is not the picture that was taken", s.File).Then("%s", again)
 		}
@@ -86,7 +86,7 @@ func (u *Contract) mark(ctx context.Context, images []ref.Image, role gate.Role)
 	for i, image := range images {
 		// CocoFrame keeps a preview's pictures in a folder that is not committed.
 		if file := u.visualsDir(p.Revision) + "/" + image.Name; file != p.Screenshots[i].File {
-			if err := artifact.WriteFile(u.w, file, image.Data); err != nil {
+			if err := artifact.WriteFile(u.Project, file, image.Data); err != nil {
 				return err
 			}
 			p.Screenshots[i].File = file
@@ -109,9 +109,9 @@ func (u *Contract) HandOff(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r, err := ref.Load(u.w, u.Feature.ID)
+	r, err := ref.Load(u.Project, u.Feature.ID)
 	if r == nil && err == nil {
-		r, err = ref.New(u.w, u.Feature.ID, u.Feature.Title)
+		r, err = ref.New(u.Project, u.Feature.ID, u.Feature.Title)
 	}
 	if err != nil {
 		return err

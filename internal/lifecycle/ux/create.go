@@ -26,7 +26,7 @@ func Create(ctx context.Context, w *workspace.Workspace, f Feature, brief, spec 
 	id, _ := artifact.Slug(f.ID) // Load has checked it
 	u = &Contract{
 		Version: artifact.Version, Feature: Feature{id, cmp.Or(f.Title, artifact.Title(id))}, Brief: strings.TrimSpace(brief),
-		State: "draft", Revision: 1, CreatedAt: artifact.Now(), w: w, doc: artifact.New(artifact.UX.File(id)),
+		State: "draft", Revision: 1, CreatedAt: artifact.Now(), Stored: artifact.Stored{Project: w, Doc: artifact.New(artifact.UX.File(id))},
 	}
 	if err := u.addSources(spec); err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func Create(ctx context.Context, w *workspace.Workspace, f Feature, brief, spec 
 }
 
 func (u *Contract) addSources(spec string) error {
-	f, err := feature.Find(u.w, cmp.Or(spec, u.Feature.ID))
+	f, err := feature.Find(u.Project, cmp.Or(spec, u.Feature.ID))
 	if err == nil && spec != "" {
 		err = f.RequireApproved()
 	}
@@ -56,7 +56,7 @@ func (u *Contract) addSources(spec string) error {
 	} else if spec != "" || !fault.Is(err, fault.SpecRequired) {
 		return err
 	}
-	p, err := design.Load(u.w)
+	p, err := design.Load(u.Project)
 	if p != nil {
 		u.Sources = append(u.Sources, Source{p.ID, "design-profile", p.File, "valid", p.Hash})
 	}

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/ref"
 	"drawbridge/internal/project/source"
+	"drawbridge/internal/sys/blob"
 )
 
 // A question fills one part of a design. They follow from the design, so an

@@ -14,7 +14,7 @@ import (
 // Generate writes the [Contract.Markdown] beside the contract, and returns its file.
 func (u *Contract) Generate() (string, error) {
 	file := u.Dir() + "/ux.md"
-	return file, artifact.WriteFile(u.w, file, []byte(u.Markdown()))
+	return file, artifact.WriteFile(u.Project, file, []byte(u.Markdown()))
 }
 
 // Markdown renders the whole contract for a person, with its flows in Mermaid.
@@ -60,7 +60,7 @@ func (u *Contract) Markdown() string {
 		out.WriteString(mdtext.Table(fmt.Sprint("## Preview ", p.Revision), "Picture | Shows", p.Screenshots, func(s Screenshot) []string { return []string{s.File, s.Description} }))
 		out.WriteString(mdtext.Table("### Feedback", "When | Message", p.Feedback, func(f ref.Feedback) []string { return []string{f.CreatedAt, f.Message} }))
 	}
-	return out.String() + mdtext.List("## Other fields", u.doc.Unknown())
+	return out.String() + mdtext.List("## Other fields", u.Doc.Unknown())
 }
 
 func list(items []string) string { return strings.Join(items, "; ") }

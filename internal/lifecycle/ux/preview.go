@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/capture"
 	"drawbridge/internal/lifecycle/ref"
+	"drawbridge/internal/sys/blob"
 )
 
 // maxPages makes 50 screenshots at five viewports.
@@ -121,7 +121,7 @@ func (u *Contract) Capture(ctx context.Context, camera Camera, addresses []strin
 		}
 	}
 	for i, s := range p.Screenshots {
-		if err := artifact.WriteFile(u.w, s.File, images[i]); err != nil {
+		if err := artifact.WriteFile(u.Project, s.File, images[i]); err != nil {
 			return err
 		}
 	}

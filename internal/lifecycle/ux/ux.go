@@ -7,11 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/ref"
 	"drawbridge/internal/lifecycle/shape"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
 
@@ -42,12 +42,8 @@ type Contract struct {
 	CreatedAt string     `json:"createdAt"`
 	UpdatedAt string     `json:"updatedAt"`
 
-	// Hash covers the design and the pictures of its latest preview.
-	Hash     string            `json:"-"`
-	Standing artifact.Approval `json:"-"`
-
-	w   *workspace.Workspace
-	doc *artifact.Doc
+	// Its hash covers the design and the pictures of its latest preview.
+	artifact.Stored `json:"-"`
 }
 
 // A Feature is what a contract is about.
@@ -74,26 +70,16 @@ type Decision struct {
 
 // Load reads a contract, and where it stands with the person. It is nil if there is none.
 func Load(w *workspace.Workspace, name string) (*Contract, error) {
-	u := &Contract{w: w}
-	doc, err := artifact.Load(w, artifact.UX, name, u, u.validate)
-	if doc == nil {
-		return nil, err
-	}
-	u.doc = doc
-	return u, u.appraise()
+	return artifact.Load[Contract](w, artifact.UX, name)
 }
 
 // Open is [Load] for a contract that must exist.
 func Open(w *workspace.Workspace, name string) (*Contract, error) {
-	u, err := Load(w, name)
-	if u == nil && err == nil {
-		id, _ := artifact.Slug(name) // Load has checked it
-		return nil, fault.New(fault.InvalidState, "there is no %s", artifact.UX.File(id)).Then("start it with `drawbridge ux create %s --brief TEXT`", id)
-	}
-	return u, err
+	return artifact.Open[Contract](w, artifact.UX, name, "`drawbridge ux create %s --brief TEXT`")
 }
 
-func (u *Contract) validate(id string) error {
+// Validate implements [artifact.Loadable].
+func (u *Contract) Validate(id string) error {
 	switch err := shape.Check(u); {
 	case err != nil:
 		return err
@@ -111,20 +97,17 @@ func (u *Contract) marked() bool { return u.State == approved || u.State == hand
 
 // designHash leaves out all that reviewing adds.
 func (u *Contract) designHash() string {
-	return u.doc.Hash("previews", "decisions", "approval", "handoff")
+	return u.Doc.Hash("previews", "decisions", "approval", "handoff")
 }
 
-// appraise sets Hash and Standing.
-func (u *Contract) appraise() error {
+// Appraise implements [artifact.Loadable].
+func (u *Contract) Appraise() error {
 	preview, err := u.previewHash()
 	if err != nil {
 		return err
 	}
 	u.Hash = blob.Hash([]byte(u.designHash() + preview))
-	if u.Standing, err = artifact.Check(u.w, u.Subject(), u.marked()); u.Standing == artifact.Approved && !u.marked() {
-		u.Standing = artifact.Lapsed
-	}
-	return err
+	return u.Stand(u.Subject(), u.marked())
 }
 
 // previewHash leaves out what approval changes, so that it stays as it was shown.
@@ -142,13 +125,13 @@ func (u *Contract) previewHash() (string, error) {
 
 func (u *Contract) save(ctx context.Context) error {
 	u.UpdatedAt = artifact.Now()
-	if err := u.validate(u.Feature.ID); err != nil {
+	if err := u.Validate(u.Feature.ID); err != nil {
 		return shape.Refuse("the input", err)
 	}
-	if err := u.doc.Save(ctx, u.w, u); err != nil {
+	if err := u.Doc.Save(ctx, u.Project, u); err != nil {
 		return err
 	}
-	return u.appraise()
+	return u.Appraise()
 }
 
 // record moves to a state, and saves.
@@ -168,7 +151,7 @@ func (u *Contract) record(ctx context.Context, state, action, detail string) err
 func (u *Contract) Dir() string { return artifact.UX.Dir() + "/" + u.Feature.ID }
 
 // File is the contract's file, relative to the project.
-func (u *Contract) File() string { return u.doc.File }
+func (u *Contract) File() string { return u.Doc.File }
 
 // Subject names this version of the contract in the ledger.
 func (u *Contract) Subject() artifact.Subject {

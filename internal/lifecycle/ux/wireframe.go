@@ -27,7 +27,7 @@ type page struct {
 // serveWireframes draws the screens with the Design Profile's tokens, and serves
 // them on a loopback port until stop is called.
 func (u *Contract) serveWireframes(ctx context.Context) (pages []page, stop func(), err error) {
-	profile, err := design.Load(u.w)
+	profile, err := design.Load(u.Project)
 	if err != nil {
 		return nil, nil, err
 	}

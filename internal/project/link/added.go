@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/textfile"
 )
 
 // Added returns the links that a file has after a change, and did not have

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	"drawbridge/internal/clip"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/project/source"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/clip"
 )
 
 // A Status is what is known of a link.

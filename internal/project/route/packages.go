@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/plainjson"
 	"drawbridge/internal/project/source"
+	"drawbridge/internal/text/plainjson"
 )
 
 // A Package is a folder with a package.json. Callers share its maps.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"drawbridge/internal/ignore"
 	"drawbridge/internal/project/script"
+	"drawbridge/internal/sys/ignore"
 )
 
 // reactFlat nests the files of a routes folder, where a dot in a name is a slash.

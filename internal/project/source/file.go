@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/textfile"
 )
 
 // MaxSize is the largest file that is read.

@@ -15,7 +15,8 @@ import (
 	"time"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/ignore"
+	"drawbridge/internal/sys/ignore"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
@@ -42,7 +43,7 @@ func NewIndex(w *workspace.Workspace) *Index {
 	if w.Sub() != "." {
 		x.prefix = w.Sub() + "/"
 	}
-	x.home, _ = workspace.Inside(w.Top(), w.Home().Path())
+	x.home, _ = paths.Inside(w.Top(), w.Home().Path())
 	return x
 }
 

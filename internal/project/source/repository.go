@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"drawbridge/internal/git"
-	"drawbridge/internal/ignore"
+	"drawbridge/internal/sys/git"
+	"drawbridge/internal/sys/ignore"
 	"drawbridge/internal/workspace"
 )
 

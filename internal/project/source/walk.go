@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"drawbridge/internal/ignore"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/ignore"
 	"drawbridge/internal/workspace"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"drawbridge/internal/diff"
+	"drawbridge/internal/text/diff"
 )
 
 // Table renders the diff of the named file, in one column or side by side. The

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/diff"
+	"drawbridge/internal/text/diff"
 )
 
 func TestLinesAreColouredAndTheirChangesMarked(t *testing.T) {

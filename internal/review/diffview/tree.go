@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"drawbridge/internal/diff"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/text/diff"
 )
 
 // openFiles is how many files a tree can have and still start unfolded.

@@ -18,7 +18,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
-	"drawbridge/internal/diff"
+	"drawbridge/internal/text/diff"
 )
 
 // Past these, which keep parsing quick, text is shown whole but not laid out.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"drawbridge/internal/sys/paths"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -116,7 +118,7 @@ func newRuleset(spec Spec) (*ruleset, error) {
 // allowReadingAround allows all below path but what is hidden. Landlock can
 // only allow, so that means each sibling of each hidden path's ancestors.
 func (r *ruleset) allowReadingAround(path string, hidden []string) {
-	hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !within(path, h) })
+	hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !paths.Holds(path, h) })
 	switch {
 	case len(hidden) == 0:
 		r.allow(path, readRights)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"drawbridge/internal/sys/paths"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -35,8 +37,8 @@ func buildMounts(spec Spec, console string) error {
 		return fmt.Errorf("making the system read-only, which needs Linux 5.12: %w", err)
 	}
 	for _, path := range spec.Readable {
-		covered := slices.ContainsFunc(all, func(g graft) bool { return g.path != "/tmp" && within(g.path, path) })
-		if within("/tmp", path) && path != "/tmp" && !covered {
+		covered := slices.ContainsFunc(all, func(g graft) bool { return g.path != "/tmp" && paths.Holds(g.path, path) })
+		if paths.Holds("/tmp", path) && path != "/tmp" && !covered {
 			_ = all.clone(path, path) // what does not exist need not be seen
 		}
 	}
@@ -129,14 +131,14 @@ func explainOverlay(o Overlay, err error) error {
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 	for line := range strings.Lines(string(table)) {
 		if fields := strings.Fields(line); len(fields) > 4 {
-			if point := unescape.Replace(fields[4]); point != o.Path && within(o.Path, point) {
+			if point := unescape.Replace(fields[4]); point != o.Path && paths.Holds(o.Path, point) {
 				return fmt.Errorf("%s is a mount inside the project", point)
 			}
 		}
 	}
 	var fs unix.Statfs_t
 	switch {
-	case within(o.Path, o.Upper):
+	case paths.Holds(o.Path, o.Upper):
 		return errors.New("the Drawbridge folder is inside the project")
 	case unix.Statfs(o.Upper, &fs) == nil && fs.Type == unix.OVERLAYFS_SUPER_MAGIC:
 		return errors.New("the Drawbridge folder is itself on an overlay, as in a container without a volume for it")
@@ -189,22 +191,17 @@ func hostSockets(spec Spec) []string {
 	if spec.Landlock >= LandlockSockets {
 		return nil
 	}
-	paths := []string{"/run/docker.sock", "/run/podman/podman.sock", "/run/containerd/containerd.sock"}
+	sockets := []string{"/run/docker.sock", "/run/podman/podman.sock", "/run/containerd/containerd.sock"}
 	table, _ := os.ReadFile("/proc/net/unix")
 	for line := range strings.Lines(string(table)) {
 		if _, path, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
-			paths = append(paths, "/"+path)
+			sockets = append(sockets, "/"+path)
 		}
 	}
-	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+	slices.Sort(sockets)
+	return slices.DeleteFunc(slices.Compact(sockets), func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || info.Mode()&os.ModeSocket == 0 ||
-			slices.ContainsFunc(slices.Concat(spec.Writable, nameServices), func(dir string) bool { return within(dir, path) })
+			slices.ContainsFunc(slices.Concat(spec.Writable, nameServices), func(dir string) bool { return paths.Holds(dir, path) })
 	})
-}
-
-// within reports whether path is dir or lies below it.
-func within(dir, path string) bool {
-	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }

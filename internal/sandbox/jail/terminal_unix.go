@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"drawbridge/internal/typeahead"
+	"drawbridge/internal/sys/typeahead"
 )
 
 // A terminal is a private one that stands in for the person's. The command

@@ -15,10 +15,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-
-	"drawbridge/internal/atomicfile"
-	"drawbridge/internal/home"
+	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/textfile"
 )
 
 const (
@@ -71,8 +70,8 @@ func revise(root, name string) ([]byte, fs.FileMode, error) {
 	case err != nil:
 		return nil, 0, err
 	case info.Mode()&fs.ModeSymlink != 0:
-		target := home.RealPath(path)
-		if filepath.Dir(target) == home.RealPath(root) && filepath.Base(target) != name && slices.Contains(names, filepath.Base(target)) {
+		target := paths.Real(path)
+		if filepath.Dir(target) == paths.Real(root) && filepath.Base(target) != name && slices.Contains(names, filepath.Base(target)) {
 			return nil, 0, nil // the block goes into that one
 		}
 		return nil, 0, errors.New("it is a link")
@@ -97,23 +96,12 @@ func revise(root, name string) ([]byte, fs.FileMode, error) {
 
 // withBlock answers in the encoding that it is given.
 func withBlock(data []byte) ([]byte, error) {
-	for mark, order := range map[string]unicode.Endianness{"\xff\xfe": unicode.LittleEndian, "\xfe\xff": unicode.BigEndian} {
-		if !bytes.HasPrefix(data, []byte(mark)) {
-			continue
-		}
-		utf16 := unicode.UTF16(order, unicode.IgnoreBOM)
-		plain, _ := utf16.NewDecoder().Bytes(data) // what is lost fails the comparison
-		if again, _ := utf16.NewEncoder().Bytes(plain); !bytes.Equal(again, data) {
-			return nil, errors.New("its UTF-16 is damaged")
-		}
-		text, err := splice(string(plain))
-		if err != nil {
-			return nil, err
-		}
-		return utf16.NewEncoder().Bytes([]byte(text))
+	old, encoding, ok := textfile.Edit(data)
+	if !ok {
+		return nil, errors.New("its UTF-16 is damaged")
 	}
-	text, err := splice(string(data))
-	return []byte(text), err
+	text, err := splice(old)
+	return encoding.Encode(text), err
 }
 
 // splice replaces the block, or adds it at the end. Marks in fenced code are
@@ -129,7 +117,7 @@ func splice(text string) (string, error) {
 		if strings.HasSuffix(line, "\r\n") && at == 0 {
 			newline = "\r\n"
 		}
-		bare := strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+		bare := strings.TrimSpace(line)
 		switch {
 		case fence != "":
 			if strings.HasPrefix(bare, fence) && strings.Trim(bare, fence[:1]) == "" {
@@ -153,7 +141,7 @@ func splice(text string) (string, error) {
 		return "", fmt.Errorf("it needs one %s and then one %s, or neither", begin, end)
 	case fence != "":
 		return "", errors.New("it ends inside a code fence, which needs closing")
-	case strings.TrimPrefix(text, "\ufeff") == "":
+	case text == "":
 	case strings.HasSuffix(text, "\n"):
 		text += newline
 	default:

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/textfile"
+	"drawbridge/internal/text/textfile"
 )
 
 func TestOnlyTheBlockChanges(t *testing.T) {

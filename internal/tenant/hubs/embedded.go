@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/filelock"
 	"drawbridge/internal/home"
 	"drawbridge/internal/hub"
 	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sys/filelock"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 
+	"drawbridge/internal/backend/credentials"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
 	"drawbridge/internal/hub"
-	"drawbridge/internal/loopback"
-	"drawbridge/internal/tenant/credentials"
+	"drawbridge/internal/sys/loopback"
 )
 
 // Env names the variable that chooses a hub, ahead of the user's config.toml.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/backend"
-	"drawbridge/internal/tenant/credentials"
+	"drawbridge/internal/backend/credentials"
 )
 
 // TakesRetryKey reports whether the hub's create_tenant, as listed for this

@@ -21,7 +21,7 @@ import (
 	"unicode"
 
 	"drawbridge/internal/backend"
-	"drawbridge/internal/version"
+	"drawbridge/internal/sys/version"
 )
 
 // Limits on one request.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/sys/atomicfile"
 )
 
 // OnDisk keeps objects below dir, which it creates.

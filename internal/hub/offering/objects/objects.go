@@ -16,8 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/hub/offering"
+	"drawbridge/internal/sys/blob"
 )
 
 const (

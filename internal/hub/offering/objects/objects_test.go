@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/hub/offering"
+	"drawbridge/internal/sys/atomicfile"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/s3test"
 )

@@ -12,10 +12,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"drawbridge/internal/blob"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/offering/query"
+	"drawbridge/internal/sys/blob"
 )
 
 const (

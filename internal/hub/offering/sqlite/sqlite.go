@@ -16,9 +16,9 @@ import (
 
 	lib "modernc.org/sqlite/lib"
 
-	"drawbridge/internal/atomicfile"
 	"drawbridge/internal/hub/offering"
 	"drawbridge/internal/hub/offering/query"
+	"drawbridge/internal/sys/atomicfile"
 )
 
 // An Offering keeps its databases in one folder.

@@ -1,0 +1,120 @@
+// Package ignore applies .gitignore files as git does, without starting git for
+// each question, and in folders that are no repository.
+package ignore
+
+import (
+	"context"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"drawbridge/internal/sys/git"
+)
+
+// FileName is the name of the file that holds a folder's rules.
+const FileName = ".gitignore"
+
+// An Opener opens a file by its slash-separated name in the work tree.
+type Opener func(name string) (io.ReadCloser, error)
+
+// Rules are the ignore rules of one work tree. Each folder's are read once,
+// when they are first needed. They are safe for concurrent use.
+type Rules struct {
+	open Opener
+	base []pattern
+
+	mu      sync.Mutex
+	folders map[string]*folder
+}
+
+type folder struct {
+	parent   *folder
+	prefix   string // the folder's name and a slash; empty at the top
+	patterns []pattern
+	ignored  bool
+}
+
+// New returns the rules that open finds, on top of those in the text base.
+func New(base string, open Opener) *Rules {
+	return &Rules{open: open, base: parse(base), folders: map[string]*folder{}}
+}
+
+// Base returns the rules that a repository has outside its work tree: the
+// user's own, then those in its info/exclude.
+func Base(ctx context.Context, top, gitDir string) string {
+	return ReadBase(BaseFiles(ctx, top, gitDir))
+}
+
+// ReadBase joins the rules in files, of which some may be missing.
+func ReadBase(files []string) (base string) {
+	for _, file := range files {
+		text, _ := os.ReadFile(file)
+		base += strings.TrimPrefix(string(text), bom) + "\n"
+	}
+	return base
+}
+
+// BaseFiles names the files that [Base] reads.
+func BaseFiles(ctx context.Context, top, gitDir string) []string {
+	if gitDir == "" {
+		return nil
+	}
+	setting, _ := git.Output(ctx, top, "config", "--type=path", "core.excludesFile")
+	users := strings.TrimSpace(string(setting))
+	if users == "" {
+		config := os.Getenv("XDG_CONFIG_HOME")
+		if home, err := os.UserHomeDir(); config == "" && err == nil {
+			config = filepath.Join(home, ".config")
+		}
+		users = filepath.Join(config, "git", "ignore")
+	}
+	if !filepath.IsAbs(users) {
+		users = filepath.Join(top, users)
+	}
+	return []string{users, filepath.Join(git.CommonDir(gitDir), "info", "exclude")}
+}
+
+// Ignored reports whether the rules match name or a folder above it. Whether
+// git tracks the file all the same is the caller's question.
+func (r *Rules) Ignored(name string, isDir bool) bool {
+	r.mu.Lock()
+	dir := r.folder(path.Dir(name))
+	r.mu.Unlock()
+	return r.match(dir, name, isDir)
+}
+
+func (r *Rules) match(dir *folder, name string, isDir bool) bool {
+	if dir.ignored {
+		return true
+	}
+	for ; dir != nil; dir = dir.parent {
+		if ignored, decided := lastMatch(dir.patterns, name[len(dir.prefix):], isDir); decided {
+			return ignored
+		}
+	}
+	ignored, _ := lastMatch(r.base, name, isDir)
+	return ignored
+}
+
+func (r *Rules) folder(name string) *folder {
+	if f := r.folders[name]; f != nil {
+		return f
+	}
+	f := &folder{}
+	if name != "." {
+		f.parent, f.prefix = r.folder(path.Dir(name)), name+"/"
+		f.ignored = r.match(f.parent, name, true)
+	}
+	if !f.ignored {
+		if file, err := r.open(f.prefix + FileName); err == nil {
+			text, _ := io.ReadAll(io.LimitReader(file, 1<<20))
+			file.Close()
+			f.patterns = parse(string(text))
+		}
+	}
+	r.folders[name] = f
+	return f
+}

@@ -1,0 +1,28 @@
+// Package human writes numbers as people read them.
+package human
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Count returns "1 file" or "2 files", for any noun with a plain plural.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Size returns a number of bytes as "512 B" or "1.5 MiB".
+func Size(bytes int64) string {
+	n, unit := float64(bytes), "B"
+	for _, larger := range []string{"KiB", "MiB", "GiB"} {
+		if n < 1024 {
+			break
+		}
+		n /= 1024
+		unit = larger
+	}
+	return strings.Replace(fmt.Sprintf("%.1f %s", n, unit), ".0 ", " ", 1)
+}
