@@ -13,23 +13,24 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/mcpserver"
-	"drawbridge/internal/sandbox"
+	"drawbridge/internal/review/textview"
 )
 
 // An Error is a refusal or a failure, with a code and the next step.
 type Error = fault.Error
 
 // A Role is the capacity in which a person decides.
-type Role = gate.Role
+type Role = plan.Role
 
 // The roles. A maintainer may approve whatever a developer may.
 const (
-	Developer  = gate.Developer
-	Maintainer = gate.Maintainer
+	Developer  = plan.Developer
+	Maintainer = plan.Maintainer
 )
 
 // A Project is an open project. It is safe for concurrent use.
@@ -37,7 +38,7 @@ type Project struct{ gate *gate.Gate }
 
 // Open opens the project in dir, and ends any write that a crash interrupted.
 func Open(ctx context.Context, dir string) (*Project, error) {
-	g, err := checks.Open(dir)
+	g, err := app.Open(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ type ServeOptions struct {
 // Plans that the agent has not had written by then are lost.
 func (p *Project) ServeMCP(ctx context.Context, in io.Reader, out io.Writer, opts ServeOptions) error {
 	return mcpserver.Serve(ctx, in, out, mcpserver.Options{
-		Project: p.gate.Dir(), Toolsets: opts.Toolsets, DottedNames: opts.DottedNames, ExternalApproval: opts.ExternalApproval,
+		Project: p.gate.Workspace.Dir(), Toolsets: opts.Toolsets, DottedNames: opts.DottedNames, ExternalApproval: opts.ExternalApproval,
 	})
 }
 
@@ -87,15 +88,15 @@ type Operation struct {
 // A Change is what a plan does to one path: create, update or delete.
 type Change struct{ Path, Kind string }
 
-func operationOf(op *gate.Operation) Operation {
+func operationOf(rec *plan.Record) Operation {
 	o := Operation{
-		ID: op.ID, Status: string(op.Status), From: op.Origin.Describe(),
-		RequiredRole: op.RequiredRole, CreatedAt: op.CreatedAt, ReviewedHashes: op.ReviewedHashes,
+		ID: rec.ID, Status: string(rec.Status), From: rec.Origin.Describe(),
+		RequiredRole: rec.RequiredRole, CreatedAt: rec.CreatedAt, ReviewedHashes: rec.ReviewedHashes,
 	}
-	for _, t := range op.Targets {
-		o.Changes = append(o.Changes, Change{t.Path.String(), string(t.Kind)})
+	for _, c := range rec.Changes.Entries() {
+		o.Changes = append(o.Changes, Change{c.Path, string(c.Verb)})
 	}
-	for _, w := range op.Warnings {
+	for _, w := range rec.Warnings {
 		o.Warnings = append(o.Warnings, w.String())
 	}
 	return o
@@ -106,9 +107,9 @@ func operationOf(op *gate.Operation) Operation {
 func (p *Project) Pending(ctx context.Context) ([]Operation, error) {
 	queued, err := p.gate.List(ctx, false)
 	var pending []Operation
-	for _, op := range queued {
-		if op.Status == gate.Pending {
-			pending = append(pending, operationOf(op))
+	for _, rec := range queued {
+		if rec.Status == plan.Pending {
+			pending = append(pending, operationOf(rec))
 		}
 	}
 	return pending, err
@@ -123,7 +124,7 @@ func (p *Project) Diff(ctx context.Context, id string) (string, error) {
 	}
 	defer review.Close()
 	var text strings.Builder
-	err = review.WriteText(&text, review.Targets, false)
+	err = textview.Printer{W: &text}.Review(review, review.Changes)
 	return text.String(), err
 }
 
@@ -142,16 +143,15 @@ type Decision struct {
 // is written at once; an agent's is written when it calls mutation_execute.
 func (p *Project) Decide(ctx context.Context, id string, d Decision) (Operation, error) {
 	v := gate.Verdict{
-		Choice: gate.Deny, Role: cmp.Or(d.Role, Developer), Targets: d.Targets,
-		Reason: d.Reason, Actor: d.Actor, Hashes: d.ReviewedHashes, Channel: gate.ByHost,
+		Choice: plan.Deny, Role: cmp.Or(d.Role, Developer), Targets: d.Targets,
+		Reason: d.Reason, Actor: d.Actor, Hashes: d.ReviewedHashes, Channel: plan.ByHost,
 	}
 	if d.Approve {
-		v.Choice = gate.Approve
+		v.Choice = plan.Approve
 	}
-	op, err := p.gate.Decide(ctx, id, v)
-	if op == nil {
+	rec, err := p.gate.Decide(ctx, id, v)
+	if rec == nil {
 		return Operation{}, err
 	}
-	sandbox.Sweep(ctx, p.gate)
-	return operationOf(op), err
+	return operationOf(rec), err
 }

@@ -15,13 +15,15 @@ import (
 var (
 	entries     = []string{".", "cmd"}
 	fronts      = []string{"cli", "mcpserver", "review"}
-	domains     = []string{"gate", "checks", "sandbox", "delegate", "project", "lifecycle", "tenant", "hub", "install", "pack"}
+	domains     = []string{"app", "gate", "sandbox", "turn", "delegate", "project", "lifecycle", "tenant", "hub", "install", "pack"}
 	scaffolding = []string{"testkit", "e2e", "bench"}
 )
 
-// A rule forbids imports. It binds every package if from is empty.
+// A rule forbids imports. It binds every package if from is empty. Imports
+// within one top folder are free, unless inward is set.
 type rule struct {
 	from, except, to []string
+	inward           bool
 	because          string
 }
 
@@ -34,7 +36,17 @@ var rules = []rule{
 		because: "workspace, secret and the other foundations serve every domain and know none (list a new domain in this file)",
 	},
 	{from: []string{"gate"}, to: domains, because: "the gate learns of lifecycle and link checks through an interface, and takes plans from anyone"},
-	{from: []string{"sandbox"}, to: []string{"delegate"}, because: "a sandbox runs any command, and knows no agent"},
+	{to: []string{"app"}, except: slices.Concat(entries, fronts, scaffolding), because: "app puts the domains together, and only fronts use it"},
+	{from: []string{"sandbox", "turn"}, to: []string{"delegate", "project", "lifecycle"}, because: "a turn runs any command, and knows no agent"},
+	{from: []string{"sandbox"}, to: []string{"turn"}, because: "turn conducts the sandbox and its views"},
+	{
+		from: []string{"sandbox"}, except: []string{"sandbox/view"}, to: []string{"gate", "sandbox/view"}, inward: true,
+		because: "what a process may reach has nothing to do with what a view holds, or with plans",
+	},
+	{
+		from: []string{"gate/plan"}, to: []string{"gate", "os", "net", "sys/atomicfile", "sys/git"}, inward: true,
+		because: "plan defines the records, and does no I/O",
+	},
 	{from: []string{"install", "pack"}, to: []string{"gate", "sandbox", "delegate", "tenant", "hub"}, because: "clients are set up and plugins packed without a project, and tenant builds on install"},
 	{from: []string{"pack"}, to: []string{"install", "skills"}, because: "pack works on any plugin, and knows nothing of ours"},
 	{from: []string{"project"}, to: []string{"lifecycle"}, because: "the lifecycle builds on what a project contains"},
@@ -56,10 +68,11 @@ func among(names []string, pkg string) bool {
 
 // objection returns why from may not import to, or "".
 func objection(from, to string) string {
-	if top, _, _ := strings.Cut(from, "/"); among([]string{top}, to) {
-		return ""
-	}
+	top, _, _ := strings.Cut(from, "/")
 	for _, r := range rules {
+		if among([]string{top}, to) && !r.inward {
+			continue
+		}
 		if (r.from == nil || among(r.from, from)) && !among(r.except, from) && among(r.to, to) {
 			return r.because
 		}
@@ -106,6 +119,8 @@ func TestTheImportRulesForbidWhatTheyShould(t *testing.T) {
 		"tenant github.com/modelcontextprotocol/go-sdk/mcp": true, "delegate github.com/modelcontextprotocol/go-sdk/mcp": false,
 		"gate lifecycle": false, "workspace gate": false, "pack mcpserver": false, "review cli": false,
 		"tenant install": true, "install skills": true, "install tenant": false, "install gate": false, "pack skills": false,
+		"cli app": true, "delegate app": false, "delegate turn": true, "turn delegate": false, "sandbox turn": false,
+		"sandbox/view gate": true, "sandbox gate/plan": false, "sandbox sandbox/view": false, "gate/plan os": false,
 		"install github.com/spf13/cobra": false, "project testkit": false, "secret .": false,
 	} {
 		from, to, _ := strings.Cut(edge, " ")

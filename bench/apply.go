@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/proposal"
 )
 
 // apply measures the write of an approved plan, beside the least that any
@@ -24,10 +24,10 @@ func apply(ctx context.Context, shared *arena) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := row{measure: fmt.Sprintf("apply %d files of 4 KiB", gate.MaxFiles), unit: "ms", peer: "write, fsync and rename", target: 1.5}
+	r := row{measure: fmt.Sprintf("apply %d files of 4 KiB", proposal.MaxFiles), unit: "ms", peer: "write, fsync and rename", target: 1.5}
 	_, err = a.server(project).serve(ctx, func(s *session) (float64, error) {
 		for round := range a.rounds + 1 {
-			changes := rewrites(gate.MaxFiles, round)
+			changes := rewrites(proposal.MaxFiles, round)
 			id, err := s.propose(changes)
 			if err != nil {
 				return 0, err
@@ -62,7 +62,7 @@ func (a *arena) approver(ctx context.Context, name string) (*arena, string, erro
 	if err := os.WriteFile(filepath.Join(own.state, "config.toml"), []byte("scripted_approval = true\n"), 0o600); err != nil {
 		return nil, "", err
 	}
-	files := rewrites(gate.MaxFiles, -1)
+	files := rewrites(proposal.MaxFiles, -1)
 	project, err := a.repository(ctx, name, len(files), func(i int) (name, text string) { return files[i].Path, files[i].Content })
 	return &own, project, err
 }

@@ -121,7 +121,7 @@ func copyEntries(key home.Key, path string, ids []string) error {
 	for _, id := range ids {
 		for _, entry := range entries {
 			sequence++
-			entry.Sequence, entry.Previous, entry.OperationID = sequence, blob.Hash(bytes.TrimSpace(last)), id
+			entry.Sequence, entry.Previous, entry.PlanID = sequence, blob.Hash(bytes.TrimSpace(last)), id
 			if last, err = key.Seal("audit", entry); err != nil {
 				return err
 			}

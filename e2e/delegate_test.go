@@ -155,7 +155,7 @@ func TestARealCLIsConversationGoesThroughTheGate(t *testing.T) {
 				}
 
 				wantGitStatus(t, d.project, "")
-				d.approve(second.OperationID)
+				d.approve(second.PlanID)
 				wantGitStatus(t, d.project, "?? again.txt\n?? hello.txt\n")
 			})
 		})
@@ -195,7 +195,7 @@ func TestARealCLICannotWriteInPlanMode(t *testing.T) {
 		if said := d.heard().LastResult(); !strings.Contains(said, "kingfisher") || strings.Count(said, "cannot touch") != 2 {
 			t.Errorf("want one file read and two refused; the shell said %q", said)
 		}
-		if job.OperationID != "" || len(job.ToolCalls) != 2 || job.ToolCalls[0].State != agent.CallFailed {
+		if job.PlanID != "" || len(job.ToolCalls) != 2 || job.ToolCalls[0].State != agent.CallFailed {
 			t.Errorf("want a failed write and no plan; got %+v", job)
 		}
 		wantGitStatus(t, d.project, "")
@@ -206,7 +206,7 @@ func TestARealCLIsOwnDenialIsNoSuccess(t *testing.T) {
 	withEachCLI(t, vendorcli.All, func(t *testing.T, d *desk, cli *vendorcli.CLI) {
 		d.plays(vendorcli.WriteFile("hello.txt", "hi\n"))
 		job := d.turn(agent.Denied, "Greet.", "run", cli.Name, "--skip-permissions=false")
-		if len(job.DeniedHints) != 1 || job.SkipPermissions || job.OperationID != "" {
+		if len(job.DeniedHints) != 1 || job.SkipPermissions || job.PlanID != "" {
 			t.Errorf("want one denial and no plan; got %+v", job)
 		}
 	})
@@ -288,7 +288,7 @@ func TestOneRealCLIDelegatesToAnotherWhichCannotDelegate(t *testing.T) {
 			t.Errorf("Codex was not told that it cannot delegate: %s", results(vendorcli.Codex))
 		}
 		wantGitStatus(t, d.project, "")
-		d.approve(job.OperationID)
+		d.approve(job.PlanID)
 		wantGitStatus(t, d.project, "?? hello.txt\n")
 	})
 }

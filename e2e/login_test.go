@@ -118,8 +118,8 @@ func TestLoginInChromiumOwnsTenantsUntilLogout(t *testing.T) {
 		t.Helper()
 		file, err := credentials.ReadPrivate(project)
 		testkit.Must(t, err)
-		if tenant, err := h.Tenants.Tenant(t.Context(), file.TenantID); err != nil || tenant.Account != want {
-			t.Errorf("the owner is %q, want %q: %v", tenant.Account, want, err)
+		if tenant, err := h.Tenants.Tenant(t.Context(), file.TenantID); err != nil || tenant.AccountID != want {
+			t.Errorf("the owner is %q, want %q: %v", tenant.AccountID, want, err)
 		}
 	}
 

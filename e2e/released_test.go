@@ -19,8 +19,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"drawbridge/internal/app"
 	"drawbridge/internal/backend/credentials"
-	"drawbridge/internal/checks"
 	"drawbridge/internal/home"
 	"drawbridge/internal/testkit"
 )
@@ -140,7 +140,7 @@ func TestAReleasedWriteIsUndone(t *testing.T) {
 		var id string
 		// An undo lasts seven days, and a bubble's clock stands before any release.
 		synctest.Test(t, func(t *testing.T) {
-			p, err := checks.Open(s.project)
+			p, err := app.Open(s.project)
 			testkit.Must(t, err)
 			defer p.Close()
 			undo, err := p.Undo(t.Context(), s.recorded("written"))

@@ -20,16 +20,10 @@ type approvalRequest struct {
 }
 
 // approveArtifact asks by the same rule as for a plan, and reports the outcome.
-func (a *app) approveArtifact(ctx context.Context, g *gate.Gate, yes bool, r approvalRequest) error {
-	config, err := g.Home().Config()
-	if err != nil {
-		return err
-	}
+func (a *front) approveArtifact(ctx context.Context, g *gate.Gate, yes bool, r approvalRequest) error {
 	if r.state != artifact.Approved {
-		if !yes || !config.ScriptedApproval {
-			if err := askApproval(ctx, g, yes, r); err != nil {
-				return err
-			}
+		if err := askApproval(ctx, g, yes, r); err != nil {
+			return err
 		}
 		if err := r.record(); err != nil {
 			return err
@@ -49,12 +43,11 @@ func (a *app) approveArtifact(ctx context.Context, g *gate.Gate, yes bool, r app
 	return nil
 }
 
+// askApproval returns nil once the person has agreed, or if a script may approve.
 func askApproval(ctx context.Context, g *gate.Gate, yes bool, r approvalRequest) error {
-	c, refusal := approvalConsole(g, yes)
-	if refusal != nil {
-		// The refusal stands even if it cannot be recorded.
-		_ = g.Note(ctx, audit.Event{Type: audit.DecisionRefused, Subject: r.subject.String(), Code: refusal.Code, Channel: string(gate.ByCLI)})
-		return refusal
+	c, err := approvalConsole(ctx, g, yes, audit.Event{Subject: r.subject.String()})
+	if c == nil {
+		return err
 	}
 	defer c.close()
 	text := r.text

@@ -16,7 +16,7 @@ import (
 	"drawbridge/internal/text/human"
 )
 
-func (a *app) audit() *cobra.Command {
+func (a *front) audit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "audit", Short: "Print the log of plans, decisions, writes and refusals", Args: noArgs,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
@@ -36,7 +36,7 @@ func (a *app) audit() *cobra.Command {
 				if e.Subject != "" {
 					detail = append([]string{e.Subject}, detail...)
 				}
-				rows = append(rows, []string{strconv.Itoa(e.Sequence), e.CreatedAt.Local().Format(time.DateTime), e.Type, clip.ID(e.OperationID), strings.Join(detail, ", ")})
+				rows = append(rows, []string{strconv.Itoa(e.Sequence), e.CreatedAt.Local().Format(time.DateTime), e.Type, clip.ID(e.PlanID), strings.Join(detail, ", ")})
 			}
 			return errors.Join(printTable("# TIME EVENT PLAN DETAIL", rows), broken)
 		}),

@@ -15,8 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/mcpserver"
 	"drawbridge/internal/sys/version"
 )
@@ -29,7 +30,7 @@ const (
 )
 
 // An app holds the flags that every command has.
-type app struct {
+type front struct {
 	project string
 	json    bool
 	running bool // whether the arguments were accepted
@@ -47,7 +48,7 @@ var errReported = errors.New("failed")
 func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	a := new(app)
+	a := new(front)
 	root := a.rootFor(args)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -67,7 +68,7 @@ func Main(args []string) int {
 
 // rootFor spares a server, which every client starts and keeps, the making of
 // a hundred commands that it will never run.
-func (a *app) rootFor(args []string) *cobra.Command {
+func (a *front) rootFor(args []string) *cobra.Command {
 	if len(args) == 0 || args[0] != "mcp" {
 		return a.root()
 	}
@@ -77,7 +78,7 @@ func (a *app) rootFor(args []string) *cobra.Command {
 	return root
 }
 
-func (a *app) bareRoot() *cobra.Command {
+func (a *front) bareRoot() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "drawbridge",
@@ -96,7 +97,7 @@ func (a *app) bareRoot() *cobra.Command {
 	return root
 }
 
-func (a *app) root() *cobra.Command {
+func (a *front) root() *cobra.Command {
 	root := a.bareRoot()
 	for _, group := range []struct {
 		title    string
@@ -120,7 +121,7 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
-func (a *app) version() *cobra.Command {
+func (a *front) version() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Args: noArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -136,19 +137,19 @@ func (a *app) version() *cobra.Command {
 }
 
 // namedProject is the folder that the person chose, or "" for the working directory.
-func (a *app) namedProject() string { return cmp.Or(a.project, os.Getenv(mcpserver.ProjectEnv)) }
+func (a *front) namedProject() string { return cmp.Or(a.project, os.Getenv(mcpserver.ProjectEnv)) }
 
-func (a *app) open() (*gate.Gate, error) { return checks.Open(cmp.Or(a.namedProject(), ".")) }
+func (a *front) open() (*gate.Gate, error) { return app.Open(cmp.Or(a.namedProject(), ".")) }
 
 // onProject makes a command's body of a function that needs the project's gate.
-func (a *app) onProject(run func(ctx context.Context, g *gate.Gate, args []string) error) func(*cobra.Command, []string) error {
+func (a *front) onProject(run func(ctx context.Context, g *gate.Gate, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		g, err := a.open()
 		if err != nil {
 			return err
 		}
 		defer g.Close()
-		g.OnRecovery = func(e gate.Execution) { warn("recovered an interrupted write: %s", e.Summary()) }
+		g.OnRecovery = func(e plan.Execution) { warn("recovered an interrupted write: %s", e.Summary()) }
 		if err := g.Recover(cmd.Context()); err != nil {
 			return err
 		}

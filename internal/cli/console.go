@@ -8,6 +8,10 @@ import (
 	"runtime"
 	"strings"
 
+	"drawbridge/internal/app"
+	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/typeahead"
 )
 
@@ -31,6 +35,27 @@ func openConsole() (*console, bool) {
 		}
 	}
 	return nil, false
+}
+
+// askingConsole opens the terminal if the person must agree, and returns nil if a script may go on.
+func askingConsole(ctx context.Context, g *gate.Gate, consent app.Consent) (c *console, err error) {
+	consent.Reach = func() (found bool) {
+		c, found = openConsole()
+		return found
+	}
+	_, err = app.MustAsk(ctx, g, consent)
+	return c, err
+}
+
+// approvalConsole is askingConsole for a question that --yes would skip.
+func approvalConsole(ctx context.Context, g *gate.Gate, yes bool, refusal audit.Event) (*console, error) {
+	refusal.Channel = string(plan.ByCLI)
+	consent := app.Consent{Scripted: yes, Act: "approving", Shortcut: "--yes works", Refusal: refusal}
+	c, err := askingConsole(ctx, g, consent)
+	if c != nil && yes {
+		warn("%s", app.ScriptedOnly(g, consent.Shortcut))
+	}
+	return c, err
 }
 
 // ask returns one line of answer. The end of input is an empty one.

@@ -5,37 +5,25 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/sandbox"
+	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/review/textview"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
 )
 
-func addRoleFlag(cmd *cobra.Command, role *gate.Role) {
-	cmd.Flags().StringVar((*string)(role), "role", string(gate.Developer), "your `ROLE`: application-developer or framework-maintainer")
+func addRoleFlag(cmd *cobra.Command, role *plan.Role) {
+	cmd.Flags().StringVar((*string)(role), "role", string(plan.Developer), "your `ROLE`: application-developer or framework-maintainer")
 }
 
 func addYesFlag(cmd *cobra.Command, yes *bool) {
 	cmd.Flags().BoolVar(yes, "yes", false, "do not ask, if your config has scripted_approval = true")
-}
-
-// approvalConsole opens the terminal for a question that --yes, if given, could not skip.
-func approvalConsole(g *gate.Gate, yes bool) (*console, *fault.Error) {
-	const scripted = "--yes works only with scripted_approval = true in %s"
-	c, ok := openConsole()
-	if !ok {
-		return nil, fault.New(fault.ApprovalRequired, "approving needs a person at a terminal, and there is none").
-			Then("run it in a terminal; "+scripted, g.Home().ConfigPath())
-	}
-	if yes {
-		warn(scripted, g.Home().ConfigPath())
-	}
-	return c, nil
 }
 
 func addVerdictFlags(cmd *cobra.Command, v *gate.Verdict) {
@@ -53,8 +41,8 @@ func addVerdictFlags(cmd *cobra.Command, v *gate.Verdict) {
 	}
 }
 
-func (a *app) approve() *cobra.Command {
-	v := gate.Verdict{Choice: gate.Approve, Channel: gate.ByCLI}
+func (a *front) approve() *cobra.Command {
+	v := gate.Verdict{Choice: plan.Approve, Channel: plan.ByCLI}
 	var yes bool
 	cmd := &cobra.Command{
 		Use: "approve ID", Short: "Show a plan's diff, and ask whether to approve it",
@@ -72,23 +60,18 @@ Any answer but yes ends with exit status 1.`,
 				return err
 			}
 			defer review.Close()
-			config, err := g.Home().Config()
+			if review.Status != plan.Pending {
+				return a.decide(ctx, g, review.ID, v) // there is nothing to ask, and deciding says why
+			}
+			console, err := approvalConsole(ctx, g, yes, audit.Event{PlanID: review.ID, SourceID: review.SourceID})
 			if err != nil {
 				return err
 			}
-			// Where there is nothing to ask, deciding gives the right answer.
-			if yes && config.ScriptedApproval || review.Status != gate.Pending {
-				if err := warnOfChoice(ctx, g, review, v); err != nil {
-					return err
-				}
-				return a.decide(ctx, g, review.ID, v)
-			}
-			console, refusal := approvalConsole(g, yes)
-			if refusal != nil {
-				return g.Refuse(ctx, review.Plan, v.Channel, refusal)
+			if console == nil {
+				return a.approveUnasked(ctx, g, review, v)
 			}
 			defer console.close()
-			if decided, err := a.askVerdict(ctx, g, console, review, v); err != nil || decided == gate.Approve {
+			if decided, err := a.askVerdict(ctx, g, console, review, v); err != nil || decided == plan.Approve {
 				return err
 			}
 			return errReported
@@ -97,35 +80,36 @@ Any answer but yes ends with exit status 1.`,
 	addVerdictFlags(cmd, &v)
 	cmd.Flags().StringSliceVar(&v.Targets, "targets", nil, "approve only these comma-separated `PATHS`, files or folders")
 	addYesFlag(cmd, &yes)
-	return a.takesPlan(cmd, gate.Pending)
+	return a.takesPlan(cmd, plan.Pending)
 }
 
-// warnOfChoice says what leaving files out does, where no review is shown.
-func warnOfChoice(ctx context.Context, g *gate.Gate, review *gate.Review, v gate.Verdict) error {
-	if len(v.Targets) == 0 || review.Status != gate.Pending || !review.Stored() {
-		return nil
+// approveUnasked approves for a script. No review is shown, so it says what leaving files out does.
+func (a *front) approveUnasked(ctx context.Context, g *gate.Gate, review *gate.Review, v gate.Verdict) error {
+	if len(v.Targets) > 0 && review.Stored() {
+		known := len(review.Warnings)
+		if _, err := g.Admit(ctx, review.Plan, v); err != nil {
+			return err
+		}
+		for _, note := range review.Warnings[known:] {
+			warn("%s", note)
+		}
 	}
-	known := len(review.Warnings)
-	_, err := g.Check(ctx, review.Plan, v)
-	for _, note := range review.Warnings[known:] {
-		warn("%s", note)
-	}
-	return err
+	return a.decide(ctx, g, review.ID, v)
 }
 
 // askVerdict shows a plan, asks, and records the answer, which is "" for none.
-func (a *app) askVerdict(ctx context.Context, g *gate.Gate, c *console, review *gate.Review, v gate.Verdict) (gate.Choice, error) {
-	targets, err := g.Check(ctx, review.Plan, v)
+func (a *front) askVerdict(ctx context.Context, g *gate.Gate, c *console, review *gate.Review, v gate.Verdict) (plan.Choice, error) {
+	targets, err := g.Admit(ctx, review.Plan, v)
 	if err != nil {
 		return "", err
 	}
 	review.Blocked = "" // the files that are chosen have passed
-	if err := buffered(c.out, func(w io.Writer) error { return review.WriteText(w, targets, colour(c.out)) }); err != nil {
+	if err := writeReview(c.out, review, targets); err != nil {
 		return "", err
 	}
 	what := human.Count(len(targets), "file")
-	if len(targets) < len(review.Targets) {
-		what = fmt.Sprintf("%d of %d files", len(targets), len(review.Targets))
+	if len(targets) < len(review.Changes) {
+		what = fmt.Sprintf("%d of %d files", len(targets), len(review.Changes))
 	}
 	verb := "Approve"
 	if review.Stored() {
@@ -135,10 +119,11 @@ func (a *app) askVerdict(ctx context.Context, g *gate.Gate, c *console, review *
 	if err != nil {
 		return "", err
 	}
-	switch v.Hashes = review.ReviewedHashes; strings.ToLower(answer) {
+	v.Hashes = review.ReviewedHashes
+	switch strings.ToLower(answer) {
 	case "y", "yes":
 	case "d", "deny":
-		v.Choice = gate.Deny
+		v.Choice = plan.Deny
 		if v.Reason, err = c.ask(ctx, "Reason (optional): "); err != nil {
 			return "", err
 		}
@@ -149,26 +134,30 @@ func (a *app) askVerdict(ctx context.Context, g *gate.Gate, c *console, review *
 	return v.Choice, a.decide(ctx, g, review.ID, v)
 }
 
+func writeReview(out *os.File, review *gate.Review, changes plan.Changes) error {
+	return buffered(out, func(w io.Writer) error { return textview.Printer{W: w, Colour: colour(out)}.Review(review, changes) })
+}
+
 func sayPending(review *gate.Review) {
 	say("Nothing was written. The plan stays pending: %s, or drawbridge review for a browser", review.ApproveCommand())
 }
 
 // offerVerdict asks about a plan that a command has just made. One that needs
 // a merge, a binding or another role first is only shown.
-func (a *app) offerVerdict(ctx context.Context, g *gate.Gate, id string) error {
+func (a *front) offerVerdict(ctx context.Context, g *gate.Gate, id string) error {
 	review, err := g.Review(ctx, id)
 	if err != nil {
 		return err
 	}
 	defer review.Close()
 	console, ok := openConsole()
-	if !ok || review.Status != gate.Pending {
+	if !ok || review.Status != plan.Pending {
 		return nil
 	}
 	defer console.close()
-	v := gate.Verdict{Choice: gate.Approve, Role: gate.Developer, Channel: gate.ByCLI}
+	v := gate.Verdict{Choice: plan.Approve, Role: plan.Developer, Channel: plan.ByCLI}
 	if len(review.Conflicts) > 0 || review.Blocked != "" || review.RequiredRole != v.Role {
-		if err := buffered(console.out, func(w io.Writer) error { return review.WriteText(w, review.Targets, colour(console.out)) }); err != nil {
+		if err := writeReview(console.out, review, review.Changes); err != nil {
 			return err
 		}
 		if review.Blocked != "" {
@@ -185,51 +174,51 @@ func (a *app) offerVerdict(ctx context.Context, g *gate.Gate, id string) error {
 	return err
 }
 
-func (a *app) decide(ctx context.Context, g *gate.Gate, id string, v gate.Verdict) error {
-	op, err := g.Decide(ctx, id, v)
-	if op == nil {
+func (a *front) decide(ctx context.Context, g *gate.Gate, id string, v gate.Verdict) error {
+	rec, err := g.Decide(ctx, id, v)
+	if rec == nil {
 		return err
 	}
-	defer sandbox.Sweep(ctx, g)
 	if a.json {
-		return cmp.Or(err, printJSON(op))
+		return cmp.Or(err, printJSON(rec))
 	}
-	sayOutcome(op, err)
+	sayOutcome(rec, err)
 	return err
 }
 
 // sayOutcome tells what came of a decision. The caller reports err.
-func sayOutcome(op *gate.Operation, err error) {
-	switch short := clip.ID(op.ID); {
-	case op.Status == gate.Completed:
-		say("Wrote %s. To take that back: drawbridge undo %s", human.Count(len(op.Execution.AffectedTargets), "file"), short)
-		if quality := op.Execution.Workflow; quality.State == gate.QARequired {
+func sayOutcome(rec *plan.Record, err error) {
+	short := clip.ID(rec.ID)
+	switch {
+	case rec.Status == plan.Completed:
+		say("Wrote %s. To take that back: drawbridge undo %s", human.Count(len(rec.Execution.AffectedTargets), "file"), short)
+		if quality := rec.Execution.Workflow; quality.State == plan.QARequired {
 			say("%s", quality.NextAction)
 		}
-		if rest := op.LeftInView(); rest > 0 {
+		if rest := rec.LeftInView(); rest > 0 {
 			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge try --in %s -- true", human.Count(rest, "file"), short)
 		}
-	case op.Status == gate.Approved:
-		say("Approved %s of plan %s. Its agent has 15 minutes to do the write.", human.Count(len(op.Decision.ApprovedTargets), "file"), short)
+	case rec.Status == plan.Approved:
+		say("Approved %s of plan %s. Its agent has 15 minutes to do the write.", human.Count(len(rec.Decision.ApprovedTargets), "file"), short)
 	case err == nil:
-		say("Plan %s is %s.", short, op.Status)
+		say("Plan %s is %s.", short, rec.Status)
 	}
 }
 
-func (a *app) deny() *cobra.Command {
-	cmd := a.ending(gate.Deny, "Deny a plan, with a reason for its agent")
+func (a *front) deny() *cobra.Command {
+	cmd := a.ending(plan.Deny, "Deny a plan, with a reason for its agent")
 	cmd.Example = `  drawbridge deny 3f2a --reason "Keep the old name as an alias"`
 	return cmd
 }
 
 // ending is a command that ends a plan unwritten, which needs no question.
-func (a *app) ending(choice gate.Choice, short string) *cobra.Command {
-	v := gate.Verdict{Choice: choice, Channel: gate.ByCLI}
+func (a *front) ending(choice plan.Choice, short string) *cobra.Command {
+	v := gate.Verdict{Choice: choice, Channel: plan.ByCLI}
 	cmd := &cobra.Command{
 		Use: string(choice) + " ID", Short: short,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error { return a.decide(ctx, g, args[0], v) }),
 	}
 	addVerdictFlags(cmd, &v)
 	cmd.Flags().StringVar(&v.Reason, "reason", "", "tell the agent why, in this `TEXT`")
-	return a.takesPlan(cmd, gate.Pending)
+	return a.takesPlan(cmd, plan.Pending)
 }

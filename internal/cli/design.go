@@ -14,7 +14,7 @@ import (
 	"drawbridge/internal/project"
 )
 
-func (a *app) design() *cobra.Command {
+func (a *front) design() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "design", Short: "Start or check the Design Profile, which visual work needs", Args: noArgs,
 	}
@@ -54,7 +54,7 @@ func (a *app) design() *cobra.Command {
 	return cmd
 }
 
-func (a *app) reportDesign(p *design.Profile) (err error) {
+func (a *front) reportDesign(p *design.Profile) (err error) {
 	var rows [][]string
 	measures, failed := p.Contrast(), 0
 	for _, c := range measures {

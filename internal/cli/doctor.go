@@ -9,13 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/install"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/text/diff"
+	"drawbridge/internal/turn"
 )
 
 // A diagnosis has only the clients, outside a project.
@@ -23,10 +24,10 @@ type diagnosis struct {
 	Project string            `json:"project,omitempty"`
 	Sandbox *sandbox.Support  `json:"sandbox,omitempty"`
 	Clients []install.Checkup `json:"clients"`
-	Health  *checks.Report    `json:"health,omitempty"`
+	Health  *app.Report       `json:"health,omitempty"`
 }
 
-func (a *app) doctor() *cobra.Command {
+func (a *front) doctor() *cobra.Command {
 	var deep, strict bool
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the sandbox, each client's server, and the project's links and routes", Args: noArgs,
@@ -38,14 +39,14 @@ A broken server, or an error in the project, ends with exit status 1.`,
 	opened := false
 	inProject := a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) (err error) {
 		opened = true
-		d := diagnosis{Project: g.Dir()}
-		if d.Sandbox, err = sandbox.Probe(ctx, g); err != nil {
+		d := diagnosis{Project: g.Workspace.Dir()}
+		if d.Sandbox, err = turn.Probe(ctx, g); err != nil {
 			return err
 		}
-		if d.Clients, err = install.Check(ctx, g.Dir()); err != nil {
+		if d.Clients, err = install.Check(ctx, g.Workspace.Dir()); err != nil {
 			warn("cannot check the clients: %v", err)
 		}
-		if d.Health, err = checks.Diagnose(ctx, g, deep, strict); err != nil {
+		if d.Health, err = app.Diagnose(ctx, g, deep, strict); err != nil {
 			return err
 		}
 		return a.printDiagnosis(d)
@@ -73,7 +74,7 @@ A broken server, or an error in the project, ends with exit status 1.`,
 	return cmd
 }
 
-func (a *app) printDiagnosis(d diagnosis) (err error) {
+func (a *front) printDiagnosis(d diagnosis) (err error) {
 	switch {
 	case a.json:
 		err = printJSON(d)
@@ -84,13 +85,13 @@ func (a *app) printDiagnosis(d diagnosis) (err error) {
 		printClients(d.Clients)
 		printHealth(d.Health)
 	}
-	if d.Health != nil && d.Health.Status == checks.Error || slices.ContainsFunc(d.Clients, func(k install.Checkup) bool { return k.Status == install.Broken }) {
+	if d.Health != nil && d.Health.Status == app.Error || slices.ContainsFunc(d.Clients, func(k install.Checkup) bool { return k.Status == install.Broken }) {
 		return errReported
 	}
 	return err
 }
 
-func printHealth(r *checks.Report) {
+func printHealth(r *app.Report) {
 	fmt.Printf("\nProject\n  %-15s %s\n", "status", r.Status)
 	fmt.Printf("  %-15s %d found, %d verified, %d unverified\n", "links", r.Summary.Links, r.Summary.VerifiedLinks, r.Summary.UnverifiedLinks)
 	for i, d := range r.Diagnostics {
@@ -101,7 +102,7 @@ func printHealth(r *checks.Report) {
 		}
 	}
 	if r.Truncated {
-		fmt.Printf("  %-15s each check lists its first %d findings\n", "and more", checks.MaxDiagnostics)
+		fmt.Printf("  %-15s each check lists its first %d findings\n", "and more", app.MaxDiagnostics)
 	}
 }
 

@@ -8,22 +8,22 @@ import (
 
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
 )
 
-func (a *app) gc() *cobra.Command {
-	var opts sandbox.GCOptions
+func (a *front) gc() *cobra.Command {
+	var opts view.GCOptions
 	cmd := &cobra.Command{
 		Use: "gc", Short: "Report the disk that sandboxes' views use, and free the finished ones", Args: noArgs,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) (err error) {
 			var report struct {
-				Views []sandbox.ViewInfo `json:"views"`
-				Freed int64              `json:"freed_bytes"`
-				Kept  int64              `json:"kept_bytes"`
+				Views []view.Info `json:"views"`
+				Freed int64       `json:"freed_bytes"`
+				Kept  int64       `json:"kept_bytes"`
 			}
-			if report.Views, err = sandbox.GC(ctx, g, opts); err != nil {
+			if report.Views, err = view.GC(ctx, g, opts); err != nil {
 				return err
 			}
 			if !opts.DryRun {

@@ -17,7 +17,7 @@ import (
 	"drawbridge/internal/text/human"
 )
 
-func (a *app) hub() *cobra.Command {
+func (a *front) hub() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "hub", Short: "Run a backend that agents provision databases and storage from", Args: noArgs,
 	}
@@ -61,7 +61,7 @@ func onHub(run func(ctx context.Context, c hub.Config, args []string) error) fun
 	}
 }
 
-func (a *app) hubServe() *cobra.Command {
+func (a *front) hubServe() *cobra.Command {
 	var listen, publicURL string
 	var embedded bool
 	cmd := &cobra.Command{
@@ -108,7 +108,7 @@ a name to read its value from a file.
 	return cmd
 }
 
-func (a *app) hubStatus() *cobra.Command {
+func (a *front) hubStatus() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Say whether the hub is running, and fail if it is not", Args: noArgs,
 		RunE: onHub(func(ctx context.Context, c hub.Config, _ []string) error {
@@ -137,7 +137,7 @@ func (a *app) hubStatus() *cobra.Command {
 	}
 }
 
-func (a *app) hubStop() *cobra.Command {
+func (a *front) hubStop() *cobra.Command {
 	return &cobra.Command{
 		Use: "stop", Short: "Stop the hub once its requests have finished", Args: noArgs,
 		RunE: onHub(func(ctx context.Context, c hub.Config, _ []string) error {
@@ -166,7 +166,7 @@ func oneArchive(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-func (a *app) hubBackup() *cobra.Command {
+func (a *front) hubBackup() *cobra.Command {
 	return &cobra.Command{
 		Use: "backup FILE", Short: "Write the whole hub to a new zip file, even while it runs", Args: oneArchive,
 		Long: "Write the whole hub to a new zip file, even while it runs.\n\nGive it the --data and the environment that the hub has.",
@@ -183,7 +183,7 @@ func (a *app) hubBackup() *cobra.Command {
 	}
 }
 
-func (a *app) hubRestore() *cobra.Command {
+func (a *front) hubRestore() *cobra.Command {
 	return &cobra.Command{
 		Use: "restore FILE", Short: "Fill an empty data folder and store from a backup", Args: oneArchive,
 		Long: "Fill an empty data folder and store from a backup.\n\nGive it the --data and the environment that the new hub will have.",

@@ -18,7 +18,7 @@ import (
 	"drawbridge/internal/text/textfile"
 )
 
-func (a *app) hubUser() *cobra.Command {
+func (a *front) hubUser() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "user", Short: "Manage the accounts that can sign in to a hub",
 		Long: "Manage the accounts that can sign in to a hub, whether it runs or not.\nA password is asked for on the terminal, or read as one line from standard input.",
@@ -53,7 +53,7 @@ func onAccounts(run func(context.Context, *account.Directory, []string) error) f
 	})
 }
 
-func (a *app) addUser(ctx context.Context, accounts *account.Directory, args []string) error {
+func (a *front) addUser(ctx context.Context, accounts *account.Directory, args []string) error {
 	if existing, err := accounts.Find(ctx, args[0]); err == nil {
 		return account.Taken(existing.Name)
 	}
@@ -68,7 +68,7 @@ func (a *app) addUser(ctx context.Context, accounts *account.Directory, args []s
 	return a.reportUser(added, "Added the account %s.")
 }
 
-func (a *app) listUsers(ctx context.Context, accounts *account.Directory, _ []string) error {
+func (a *front) listUsers(ctx context.Context, accounts *account.Directory, _ []string) error {
 	all, err := accounts.List(ctx)
 	switch {
 	case err != nil:
@@ -86,7 +86,7 @@ func (a *app) listUsers(ctx context.Context, accounts *account.Directory, _ []st
 	return printTable("NAME ID ADDED", rows)
 }
 
-func (a *app) setPassword(ctx context.Context, accounts *account.Directory, args []string) error {
+func (a *front) setPassword(ctx context.Context, accounts *account.Directory, args []string) error {
 	user, err := accounts.Find(ctx, args[0])
 	if err != nil {
 		return err
@@ -101,7 +101,7 @@ func (a *app) setPassword(ctx context.Context, accounts *account.Directory, args
 	return a.reportUser(user, "Set a new password for %s, who must sign in again everywhere.")
 }
 
-func (a *app) removeUser(ctx context.Context, accounts *account.Directory, args []string) error {
+func (a *front) removeUser(ctx context.Context, accounts *account.Directory, args []string) error {
 	user, err := accounts.Find(ctx, args[0])
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func (a *app) removeUser(ctx context.Context, accounts *account.Directory, args 
 	return a.reportUser(user, "Removed the account %s. Its tenants stay, and their keys still work.")
 }
 
-func (a *app) reportUser(user account.Account, done string) error {
+func (a *front) reportUser(user account.Account, done string) error {
 	if a.json {
 		return printJSON(user)
 	}

@@ -25,7 +25,7 @@ import (
 
 const inspectRows = 20
 
-func (a *app) inspect() *cobra.Command {
+func (a *front) inspect() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use: "inspect", Short: "Show the project's routes, APIs, components and dependencies", Args: noArgs,

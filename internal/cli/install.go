@@ -12,7 +12,7 @@ import (
 	"drawbridge/internal/text/human"
 )
 
-func (a *app) install() *cobra.Command {
+func (a *front) install() *cobra.Command {
 	return a.installer(&cobra.Command{
 		Use: "install", Short: "Add the server and the skill to your coding clients",
 		Long: `Add the server and the skill to the coding clients that are found: for you, or
@@ -25,7 +25,7 @@ client's file, nothing but the drawbridge entry is touched.`,
 		"Restart the clients to load it. `drawbridge doctor` checks that each server answers.")
 }
 
-func (a *app) uninstall() *cobra.Command {
+func (a *front) uninstall() *cobra.Command {
 	return a.installer(&cobra.Command{
 		Use: "uninstall", Short: "Take out of your coding clients what install put in",
 		Long: `Take out what install put in, and restore what it replaced: for you, or with
@@ -35,7 +35,7 @@ is left alone.`,
 }
 
 // installer gives install and uninstall their flags and their course.
-func (a *app) installer(cmd *cobra.Command, makePlan func(install.Options) (*install.Plan, error), ifEmpty, afterwards string) *cobra.Command {
+func (a *front) installer(cmd *cobra.Command, makePlan func(install.Options) (*install.Plan, error), ifEmpty, afterwards string) *cobra.Command {
 	var o install.Options
 	var dryRun, yes bool
 	cmd.Args = func(_ *cobra.Command, args []string) error {
@@ -97,7 +97,7 @@ func (a *app) installer(cmd *cobra.Command, makePlan func(install.Options) (*ins
 	return cmd
 }
 
-func (a *app) agreeTo(ctx context.Context, plan *install.Plan) (bool, error) {
+func (a *front) agreeTo(ctx context.Context, plan *install.Plan) (bool, error) {
 	c, ok := openConsole()
 	if !ok {
 		return false, fault.New(fault.ApprovalRequired, "there is no terminal to ask on, so nothing was written").Then("pass --yes to make these changes")

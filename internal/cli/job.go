@@ -10,11 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
@@ -23,7 +24,7 @@ import (
 
 // attend shows a job's progress until it ends, and then its result. Ctrl-C
 // cancels the job; any other end of this process leaves it running.
-func (a *app) attend(ctx context.Context, g *gate.Gate, id string, asked sandbox.Isolation) error {
+func (a *front) attend(ctx context.Context, g *gate.Gate, id string, asked sandbox.Isolation) error {
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	show := progressPrinter(asked)
@@ -41,7 +42,7 @@ func (a *app) attend(ctx context.Context, g *gate.Gate, id string, asked sandbox
 	if err := a.printJob(job, !a.interactive()); err != nil {
 		return err
 	}
-	if a.interactive() && job.OperationID != "" {
+	if a.interactive() && job.PlanID != "" {
 		err = a.offerJobPlan(ctx, g, job)
 	}
 	if !job.OK {
@@ -72,18 +73,18 @@ func progressPrinter(asked sandbox.Isolation) func(*delegate.Job) {
 }
 
 // offerJobPlan asks about a job's plan, which may be in another project's queue.
-func (a *app) offerJobPlan(ctx context.Context, g *gate.Gate, job *delegate.Job) (err error) {
-	if job.Project != g.Dir() {
-		if g, err = checks.Open(job.Project); err != nil {
+func (a *front) offerJobPlan(ctx context.Context, g *gate.Gate, job *delegate.Job) (err error) {
+	if job.Project != g.Workspace.Dir() {
+		if g, err = app.Open(job.Project); err != nil {
 			return err
 		}
 		defer g.Close()
 	}
 	fmt.Println()
-	return a.offerVerdict(ctx, g, job.OperationID)
+	return a.offerVerdict(ctx, g, job.PlanID)
 }
 
-func (a *app) printJob(job *delegate.Job, asJSON bool) error {
+func (a *front) printJob(job *delegate.Job, asJSON bool) error {
 	if asJSON {
 		return printJSON(job)
 	}
@@ -115,13 +116,13 @@ func (a *app) printJob(job *delegate.Job, asJSON bool) error {
 	for _, note := range job.Notes {
 		say("note: %s", note)
 	}
-	if job.OperationID == "" {
-		(&gate.Plan{Warnings: job.Warnings, LeftOut: job.LeftOut}).WriteNotes(os.Stderr, colour(os.Stderr))
+	if job.PlanID == "" {
+		sayNotes(plan.Notes{Warnings: job.Warnings, LeftOut: job.LeftOut})
 	}
 	return nil
 }
 
-func (a *app) showJob(g *gate.Gate, id string) error {
+func (a *front) showJob(g *gate.Gate, id string) error {
 	job, err := delegate.Find(g, id)
 	if err != nil {
 		return err
@@ -129,7 +130,7 @@ func (a *app) showJob(g *gate.Gate, id string) error {
 	return a.describeJob(job)
 }
 
-func (a *app) describeJob(job *delegate.Job) error {
+func (a *front) describeJob(job *delegate.Job) error {
 	if err := a.printJob(job, a.json || !isTerminal(os.Stdout)); err != nil || a.json || !isTerminal(os.Stdout) {
 		return err
 	}
@@ -149,7 +150,7 @@ func (a *app) describeJob(job *delegate.Job) error {
 	return nil
 }
 
-func (a *app) runs() *cobra.Command {
+func (a *front) runs() *cobra.Command {
 	var wait bool
 	var limit int
 	cmd := &cobra.Command{
@@ -172,12 +173,12 @@ func (a *app) runs() *cobra.Command {
 			if a.json {
 				return errors.Join(printJSON(delegate.Entries(jobs)), unreadable)
 			} else if len(jobs) == 0 {
-				say("No agent has run in %s.", g.Top())
+				say("No agent has run in %s.", g.Workspace.Top())
 				return unreadable
 			}
 			var rows [][]string
 			for _, j := range jobs {
-				rows = append(rows, []string{clip.ID(j.ID), j.CLI, string(j.Status), age(j.StartedAt), clip.ID(j.OperationID), clip.Runes(j.Label, 20), clip.Runes(j.Task, 50)})
+				rows = append(rows, []string{clip.ID(j.ID), j.CLI, string(j.Status), age(j.StartedAt), clip.ID(j.PlanID), clip.Runes(j.Label, 20), clip.Runes(j.Task, 50)})
 			}
 			return errors.Join(printTable("JOB CLI STATUS AGE PLAN LABEL TASK", rows), unreadable)
 		}),
@@ -187,7 +188,7 @@ func (a *app) runs() *cobra.Command {
 	return cmd
 }
 
-func (a *app) cancel() *cobra.Command {
+func (a *front) cancel() *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel JOB", Short: "Stop an agent's job; its edits so far become a plan",
 		Args: func(_ *cobra.Command, args []string) error {

@@ -3,37 +3,38 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/app"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/sandbox"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/review/textview"
 	"drawbridge/internal/text/clip"
 )
 
-func (a *app) list() *cobra.Command {
+func (a *front) list() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the plans that wait for a decision or a write", Args: noArgs,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
-			sandbox.Sweep(ctx, g)
-			ops, unreadable := g.List(ctx, all)
+			app.Tidy(ctx, g)
+			records, unreadable := g.List(ctx, all)
 			switch {
-			case ops == nil:
+			case records == nil:
 				return unreadable
 			case a.json:
-				return errors.Join(printJSON(ops), unreadable)
-			case len(ops) == 0:
-				say("No plans are %s in %s.", map[bool]string{false: "waiting", true: "on record"}[all], g.Top())
+				return errors.Join(printJSON(records), unreadable)
+			case len(records) == 0:
+				say("No plans are %s in %s.", map[bool]string{false: "waiting", true: "on record"}[all], g.Workspace.Top())
 				return unreadable
 			}
 			var rows [][]string
-			for _, op := range ops {
-				rows = append(rows, []string{clip.ID(op.ID), string(op.Status), age(op.CreatedAt), strconv.Itoa(len(op.Targets)), clip.Runes(op.Origin.Describe(), 70)})
+			for _, rec := range records {
+				rows = append(rows, []string{clip.ID(rec.ID), string(rec.Status), age(rec.CreatedAt), strconv.Itoa(len(rec.Changes)), clip.Runes(rec.Origin.Describe(), 70)})
 			}
 			return errors.Join(printTable("ID STATUS AGE FILES FROM", rows), unreadable)
 		}),
@@ -42,7 +43,7 @@ func (a *app) list() *cobra.Command {
 	return cmd
 }
 
-func (a *app) show() *cobra.Command {
+func (a *front) show() *cobra.Command {
 	var targets []string
 	cmd := &cobra.Command{
 		Use: "show ID", Short: "Show a plan's diff, warnings and conflicts",
@@ -57,10 +58,10 @@ func (a *app) show() *cobra.Command {
 				return err
 			}
 			if !a.json {
-				return buffered(os.Stdout, func(w io.Writer) error { return review.WriteText(w, shown, colour(os.Stdout)) })
+				return writeReview(os.Stdout, review, shown)
 			}
 			var text strings.Builder
-			if err := review.WriteDiffs(&text, shown, false); err != nil {
+			if err := (textview.Printer{W: &text}).Diffs(review, shown); err != nil {
 				return err
 			}
 			return printJSON(struct {
@@ -70,5 +71,5 @@ func (a *app) show() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringSliceVar(&targets, "targets", nil, "show only these comma-separated `PATHS`, files or folders")
-	return a.takesPlan(cmd, gate.Pending, gate.Approved)
+	return a.takesPlan(cmd, plan.Pending, plan.Approved)
 }

@@ -12,7 +12,7 @@ import (
 	"drawbridge/internal/tenant/login"
 )
 
-func (a *app) login() *cobra.Command {
+func (a *front) login() *cobra.Command {
 	return &cobra.Command{
 		Use: "login", Short: "Sign in to your hub, so that new tenants are yours from the start", Args: noArgs,
 		Long: `Print a link to open in a browser on this computer, and wait three minutes for
@@ -53,7 +53,7 @@ The sign-in can only create tenants. Existing projects do not change.`,
 	}
 }
 
-func (a *app) logout() *cobra.Command {
+func (a *front) logout() *cobra.Command {
 	return &cobra.Command{
 		Use: "logout", Short: "Revoke your sign-in, and remove it from this computer", Args: noArgs,
 		Long: `Revoke your sign-in at the hub that issued it, and remove the token file even if

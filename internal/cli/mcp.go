@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/mcpserver"
 	"drawbridge/internal/sandbox"
 )
@@ -25,7 +25,7 @@ func (f *serverFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.approval, "approval", "elicit", "where you decide, by `MODE`: elicit (in the client's form, if it has one) or external (only in approve or review)")
 }
 
-func (a *app) mcp() *cobra.Command {
+func (a *front) mcp() *cobra.Command {
 	var f serverFlags
 	cmd := &cobra.Command{
 		Use:   "mcp",
@@ -50,7 +50,7 @@ the working directory.`,
 	return cmd
 }
 
-func (a *app) serve(cmd *cobra.Command, f serverFlags) error {
+func (a *front) serve(cmd *cobra.Command, f serverFlags) error {
 	if err := mcpserver.CheckToolsets(f.Toolsets); err != nil {
 		return usageError{err}
 	}
@@ -74,7 +74,7 @@ func (a *app) serve(cmd *cobra.Command, f serverFlags) error {
 }
 
 // agent has the commands of the CocoFrame Agent Bridge.
-func (a *app) agent() *cobra.Command {
+func (a *front) agent() *cobra.Command {
 	server := func(use, short string) *cobra.Command {
 		f := serverFlags{Options: mcpserver.Options{Toolsets: mcpserver.BridgeToolsets()}}
 		cmd := &cobra.Command{
@@ -99,6 +99,6 @@ func (a *app) agent() *cobra.Command {
 	cmd.Long = `Stand in for the CocoFrame Agent Bridge's commands. Without one, serve just the
 bridge's toolsets on PROJECT.`
 	cmd.AddCommand(server("serve [PROJECT]", "Serve the bridge's toolsets"), a.approve(), a.deny(),
-		a.ending(gate.Cancel, "Withdraw a plan"), a.ending(gate.Expire, "Mark a plan as lapsed"))
+		a.ending(plan.Cancel, "Withdraw a plan"), a.ending(plan.Expire, "Mark a plan as lapsed"))
 	return cmd
 }

@@ -15,7 +15,7 @@ import (
 
 const sourceCommitEnv = "SOURCE_COMMIT"
 
-func (a *app) pack() *cobra.Command {
+func (a *front) pack() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "pack", Short: "Package an Agent Plugins 1.0 folder for every client", Args: noArgs,
 		RunE: func(*cobra.Command, []string) error { return usagef("give a command: build, check or verify") },
@@ -39,7 +39,7 @@ commit, to stamp the manifest. A stamped version no longer changes.`, a.packBuil
 	return cmd
 }
 
-func (a *app) packBuild(ctx context.Context, dir string) error {
+func (a *front) packBuild(ctx context.Context, dir string) error {
 	report, err := pack.Build(ctx, dir, os.Getenv(sourceCommitEnv))
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (a *app) packBuild(ctx context.Context, dir string) error {
 	return nil
 }
 
-func (a *app) packCheck(ctx context.Context, dir string) error {
+func (a *front) packCheck(ctx context.Context, dir string) error {
 	report, err := pack.Check(ctx, dir, os.Getenv(sourceCommitEnv))
 	if report.Package == "" {
 		return err
@@ -94,7 +94,7 @@ func printWarnings(report pack.Report) {
 	}
 }
 
-func (a *app) packVerify(_ context.Context, target string) error {
+func (a *front) packVerify(_ context.Context, target string) error {
 	verified, err := pack.Verify(target)
 	if len(verified) == 0 {
 		return err

@@ -6,15 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
 )
 
 // takesPlan makes cmd take one plan's ID, which shells complete from the plans
 // that have one of the statuses.
-func (a *app) takesPlan(cmd *cobra.Command, statuses ...gate.Status) *cobra.Command {
-	finished := slices.Contains(statuses, gate.Completed)
+func (a *front) takesPlan(cmd *cobra.Command, statuses ...plan.Status) *cobra.Command {
+	finished := slices.Contains(statuses, plan.Completed)
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 1 {
 			return nil
@@ -32,10 +32,10 @@ func (a *app) takesPlan(cmd *cobra.Command, statuses ...gate.Status) *cobra.Comm
 			return nil, directive
 		}
 		defer g.Close()
-		ops, _ := g.List(cmd.Context(), finished) // a completion has nowhere to report an error
-		for _, op := range slices.Backward(ops) {
-			if len(args) == 0 && slices.Contains(statuses, op.Status) && strings.HasPrefix(op.ID, typed) {
-				ids = append(ids, cobra.CompletionWithDesc(clip.ID(op.ID), diff.Visible(op.Origin.Describe())))
+		records, _ := g.List(cmd.Context(), finished) // a completion has nowhere to report an error
+		for _, rec := range slices.Backward(records) {
+			if len(args) == 0 && slices.Contains(statuses, rec.Status) && strings.HasPrefix(rec.ID, typed) {
+				ids = append(ids, cobra.CompletionWithDesc(clip.ID(rec.ID), diff.Visible(rec.Origin.Describe())))
 			}
 		}
 		return ids, directive

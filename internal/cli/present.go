@@ -5,57 +5,55 @@ import (
 	"os"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/review/textview"
 	"drawbridge/internal/workspace"
 )
 
 // A planSummary is how a command prints a plan that it leaves pending.
 type planSummary struct {
-	OperationID string               `json:"operation_id,omitempty"`
-	Changes     []change             `json:"changes"`
-	Conflicts   []workspace.Conflict `json:"conflicts,omitempty"`
-	Warnings    []gate.Note          `json:"warnings,omitempty"`
-	LeftOut     []gate.Note          `json:"left_out,omitempty"`
+	PlanID     string               `json:"operation_id,omitempty"`
+	Changes    []plan.Entry         `json:"changes"`
+	Conflicts  []workspace.Conflict `json:"conflicts,omitempty"`
+	Warnings   []plan.Note          `json:"warnings,omitempty"`
+	LeftOut    []plan.Note          `json:"left_out,omitempty"`
+	LaterTurns []plan.Turn          `json:"later_turns,omitempty"`
 }
 
-type change struct {
-	Path     workspace.Path `json:"path"`
-	Kind     gate.Kind      `json:"kind"`
-	Conflict bool           `json:"conflict,omitempty"`
-}
-
-func summarise(g *gate.Gate, plan *gate.Plan) (planSummary, error) {
-	s := planSummary{OperationID: plan.ID, Changes: []change{}, Warnings: plan.Warnings, LeftOut: plan.LeftOut}
-	conflicts, err := g.ConflictsOf(plan)
-	s.Conflicts = conflicts
-	inConflict := map[workspace.Path]bool{}
+func summarise(g *gate.Gate, p *plan.Plan) (planSummary, error) {
+	conflicts, err := g.ConflictsOf(p)
+	s := planSummary{p.ID, p.Changes.Entries(), conflicts, p.Warnings, p.LeftOut, p.LaterTurns}
 	for _, c := range conflicts {
-		inConflict[c.Path] = true
-	}
-	for _, t := range plan.Targets {
-		s.Changes = append(s.Changes, change{t.Path, t.Kind, inConflict[t.Path]})
+		if at, found := p.Changes.Index(c.Path.String()); found {
+			s.Changes[at].Conflict = true
+		}
 	}
 	return s, err
 }
 
 // interactive reports whether a command should end by asking.
-func (a *app) interactive() bool { return !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout) }
+func (a *front) interactive() bool { return !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout) }
 
 // present ends a command that made a plan. On a terminal it shows the diff and
 // asks; otherwise it prints what result makes of the plan's summary.
-func (a *app) present(ctx context.Context, g *gate.Gate, plan *gate.Plan, result func(planSummary) any) error {
+func (a *front) present(ctx context.Context, g *gate.Gate, p *plan.Plan, result func(planSummary) any) error {
 	if !a.interactive() {
-		summary, err := summarise(g, plan)
+		summary, err := summarise(g, p)
 		if err != nil {
 			return err
 		}
 		return printJSON(result(summary))
 	}
-	if plan.ID != "" {
-		return a.offerVerdict(ctx, g, plan.ID)
+	if p.ID != "" {
+		return a.offerVerdict(ctx, g, p.ID)
 	}
-	plan.WriteNotes(os.Stderr, colour(os.Stderr))
+	sayNotes(p.Notes)
 	say("There is nothing to approve.")
 	return nil
 }
 
 func summaryAlone(s planSummary) any { return s }
+
+func sayNotes(notes plan.Notes) {
+	textview.Printer{W: os.Stderr, Colour: colour(os.Stderr)}.Notes(notes)
+}

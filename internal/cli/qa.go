@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/qa"
 	"drawbridge/internal/text/clip"
 )
 
-func (a *app) qa() *cobra.Command {
+func (a *front) qa() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "qa", Short: "Gather the evidence that a feature is ready for release",
 		Example: `  drawbridge qa create checkout
@@ -29,7 +30,7 @@ func (a *app) qa() *cobra.Command {
 }
 
 // onQA makes a command's body of a function on the record that its first argument names.
-func (a *app) onQA(run func(ctx context.Context, g *gate.Gate, r *qa.Record, args []string) error) func(*cobra.Command, []string) error {
+func (a *front) onQA(run func(ctx context.Context, g *gate.Gate, r *qa.Record, args []string) error) func(*cobra.Command, []string) error {
 	return a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 		r, err := qa.Load(ctx, g.Workspace, args[0])
 		if err != nil {
@@ -42,7 +43,7 @@ func (a *app) onQA(run func(ctx context.Context, g *gate.Gate, r *qa.Record, arg
 func printTrace(r *qa.Record) error { return printJSON(r.Trace(len(r.Questions()))) }
 
 // qaSaved reports on a record after an edit, unless that failed.
-func (a *app) qaSaved(r *qa.Record, err error) error {
+func (a *front) qaSaved(r *qa.Record, err error) error {
 	switch {
 	case err != nil:
 		return err
@@ -53,7 +54,7 @@ func (a *app) qaSaved(r *qa.Record, err error) error {
 	return nil
 }
 
-func (a *app) qaCreate() *cobra.Command {
+func (a *front) qaCreate() *cobra.Command {
 	var mode string
 	cmd := &cobra.Command{
 		Use: "create FEATURE", Short: "Make a test plan from an approved spec, or bring it up to date", Args: argsAsInUse,
@@ -65,7 +66,7 @@ func (a *app) qaCreate() *cobra.Command {
 	return cmd
 }
 
-func (a *app) qaResume() *cobra.Command {
+func (a *front) qaResume() *cobra.Command {
 	return &cobra.Command{
 		Use: "resume FEATURE", Aliases: []string{"interview"}, Short: "Answer the open questions on the terminal", Args: argsAsInUse,
 		RunE: a.onQA(func(ctx context.Context, _ *gate.Gate, r *qa.Record, _ []string) error {
@@ -83,7 +84,7 @@ func (a *app) qaResume() *cobra.Command {
 	}
 }
 
-func (a *app) qaAnswer() *cobra.Command {
+func (a *front) qaAnswer() *cobra.Command {
 	var status string
 	cmd := &cobra.Command{
 		Use: "answer FEATURE QUESTION [VALUE...]", Short: "Answer one question", Args: argsAsInUse,
@@ -103,7 +104,7 @@ func (a *app) qaAnswer() *cobra.Command {
 	return cmd
 }
 
-func (a *app) qaShow() *cobra.Command {
+func (a *front) qaShow() *cobra.Command {
 	return &cobra.Command{
 		Use: "show FEATURE", Short: "Print the report, and where the screenshots are", Args: argsAsInUse,
 		RunE: a.onQA(func(_ context.Context, _ *gate.Gate, r *qa.Record, _ []string) error {
@@ -128,7 +129,7 @@ func qaReport(r *qa.Record) string {
 	return text.String()
 }
 
-func (a *app) qaCheck() *cobra.Command {
+func (a *front) qaCheck() *cobra.Command {
 	return &cobra.Command{
 		Use: "check FEATURE", Short: "Say what is left; fail until the feature is ready for release", Args: argsAsInUse,
 		RunE: a.onQA(func(_ context.Context, _ *gate.Gate, r *qa.Record, _ []string) (err error) {
@@ -153,7 +154,7 @@ func (a *app) qaCheck() *cobra.Command {
 	}
 }
 
-func (a *app) qaApprove() *cobra.Command {
+func (a *front) qaApprove() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use: "approve FEATURE", Short: "Read the report, and approve the feature for release", Args: argsAsInUse,
@@ -163,7 +164,7 @@ func (a *app) qaApprove() *cobra.Command {
 			}
 			return a.approveArtifact(ctx, g, yes, approvalRequest{
 				subject: r.Subject(), state: r.Approval, text: qaReport(r),
-				record: func() error { return qa.Approve(ctx, g, r.Feature.ID, r.Hash, gate.ByCLI) },
+				record: func() error { return qa.Approve(ctx, g, r.Feature.ID, r.Hash, plan.ByCLI) },
 			})
 		}),
 	}

@@ -14,7 +14,7 @@ import (
 	"drawbridge/internal/lifecycle/qa"
 )
 
-func (a *app) qaRun() *cobra.Command {
+func (a *front) qaRun() *cobra.Command {
 	o := qa.Options{Output: os.Stderr, Starting: func(step string) { say("Running %s", step) }}
 	cmd := &cobra.Command{
 		Use: "run FEATURE", Short: "Run the project's own checks, and examine pages in Chromium", Args: argsAsInUse,
@@ -44,7 +44,7 @@ func (a *app) qaRun() *cobra.Command {
 }
 
 // printQARun shows all that is measured, and reports whether any of it failed.
-func (a *app) printQARun(r *qa.Record) (failed bool, err error) {
+func (a *front) printQARun(r *qa.Record) (failed bool, err error) {
 	var rows [][]string
 	add := func(id string, status qa.Status) {
 		rows, failed = append(rows, []string{id, string(status)}), failed || status == qa.Failed
@@ -80,7 +80,7 @@ func (a *app) printQARun(r *qa.Record) (failed bool, err error) {
 	return failed, writeVisible(os.Stdout, text.String())
 }
 
-func (a *app) qaRecord() *cobra.Command {
+func (a *front) qaRecord() *cobra.Command {
 	var evidence string
 	var yes bool
 	cmd := &cobra.Command{
@@ -90,12 +90,8 @@ func (a *app) qaRecord() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			config, err := g.Home().Config()
-			if err != nil {
-				return err
-			}
 			// Anyone may report bad news; good news takes a person's word.
-			if good := c.Status == qa.Passed || c.Status == qa.NotApplicable; good && (!yes || !config.ScriptedApproval) {
+			if c.Status == qa.Passed || c.Status == qa.NotApplicable {
 				if err := askApproval(ctx, g, yes, approvalRequest{
 					subject: artifact.Subject{Kind: "result", ID: c.ID, Hash: r.Hash}, state: artifact.Unapproved,
 					text: fmt.Sprintf("%s\n%s: %s\n", c.Title, c.Status, c.Evidence),
@@ -111,7 +107,7 @@ func (a *app) qaRecord() *cobra.Command {
 	return cmd
 }
 
-func (a *app) qaDefect() *cobra.Command {
+func (a *front) qaDefect() *cobra.Command {
 	var d qa.Defect
 	cmd := &cobra.Command{
 		Use: "defect FEATURE NAME", Short: "Report a defect, which holds up the release until it is resolved", Args: argsAsInUse,
@@ -129,7 +125,7 @@ func (a *app) qaDefect() *cobra.Command {
 	return cmd
 }
 
-func (a *app) qaResolve() *cobra.Command {
+func (a *front) qaResolve() *cobra.Command {
 	var resolution string
 	var accept bool
 	cmd := &cobra.Command{

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/ref"
 	"drawbridge/internal/lifecycle/shape"
@@ -17,7 +18,7 @@ import (
 	"drawbridge/internal/project"
 )
 
-func (a *app) ref() *cobra.Command {
+func (a *front) ref() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "ref", Short: "Compare a mock-up or a page with your components, and agree to any new ones", Args: noArgs,
 		Example: `  drawbridge ref create pricing --image mock.png
@@ -52,7 +53,7 @@ func (a *app) ref() *cobra.Command {
 	return cmd
 }
 
-func (a *app) refCommand(use, short string, run func(context.Context, *gate.Gate, *ref.Ref, []string) error) *cobra.Command {
+func (a *front) refCommand(use, short string, run func(context.Context, *gate.Gate, *ref.Ref, []string) error) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: argsAsInUse,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
@@ -66,7 +67,7 @@ func (a *app) refCommand(use, short string, run func(context.Context, *gate.Gate
 }
 
 // reportRef says where a ref stands after a step, unless that failed.
-func (a *app) reportRef(r *ref.Ref, err error) error {
+func (a *front) reportRef(r *ref.Ref, err error) error {
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (a *app) reportRef(r *ref.Ref, err error) error {
 	return err
 }
 
-func (a *app) refAdd(create bool) *cobra.Command {
+func (a *front) refAdd(create bool) *cobra.Command {
 	var image, website, note, title string
 	cmd := &cobra.Command{
 		Use: "add NAME", Short: "Add a picture or a page, which calls for a new audit", Args: argsAsInUse,
@@ -125,7 +126,7 @@ func (a *app) refAdd(create bool) *cobra.Command {
 	return cmd
 }
 
-func (a *app) refAudit() *cobra.Command {
+func (a *front) refAudit() *cobra.Command {
 	var file string
 	var described []string
 	cmd := a.refCommand("audit NAME", "Find which of the components that it shows exist already", func(ctx context.Context, g *gate.Gate, r *ref.Ref, _ []string) error {
@@ -160,7 +161,7 @@ func (a *app) refAudit() *cobra.Command {
 	return cmd
 }
 
-func (a *app) refPreview() *cobra.Command {
+func (a *front) refPreview() *cobra.Command {
 	var into, address string
 	cmd := a.refCommand("preview NAME REQUIREMENT", "Put a candidate component up for review", func(ctx context.Context, _ *gate.Gate, r *ref.Ref, rest []string) error {
 		return a.reportRef(r, r.Preview(ctx, rest[0], into, address))
@@ -170,7 +171,7 @@ func (a *app) refPreview() *cobra.Command {
 	return cmd
 }
 
-func (a *app) refApprove() *cobra.Command {
+func (a *front) refApprove() *cobra.Command {
 	var yes bool
 	cmd := a.refCommand("approve NAME", "Read the reference and its candidates, approve them, and move those into the project", func(ctx context.Context, g *gate.Gate, r *ref.Ref, _ []string) error {
 		text, err := r.Review()
@@ -178,7 +179,7 @@ func (a *app) refApprove() *cobra.Command {
 			return err
 		}
 		return a.approveArtifact(ctx, g, yes, approvalRequest{subject: r.Subject(), state: r.Standing, text: text, record: func() error {
-			return ref.Approve(ctx, g, r.Name, r.Hash, gate.ByCLI)
+			return ref.Approve(ctx, g, r.Name, r.Hash, plan.ByCLI)
 		}})
 	})
 	addYesFlag(cmd, &yes)

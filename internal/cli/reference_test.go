@@ -31,7 +31,7 @@ Every command takes these flags:
 func TestTheCommandReferenceIsFresh(t *testing.T) {
 	const path = "../../docs/commands.md"
 	page := bytes.NewBufferString(referenceIntroduction)
-	root := new(app).root()
+	root := new(front).root()
 	writeFlags(page, root.PersistentFlags())
 	documented := map[string]string{}
 	for _, group := range root.Groups() {

@@ -14,13 +14,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/app"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/review"
 	"drawbridge/internal/sandbox"
 )
 
-func (a *app) review() *cobra.Command {
+func (a *front) review() *cobra.Command {
 	var port int
 	var noOpen bool
 	cmd := &cobra.Command{
@@ -49,10 +52,10 @@ it goes to standard output instead if that is redirected.`,
 	return cmd
 }
 
-func (a *app) serveReview(ctx context.Context, g *gate.Gate, port int, launch bool) error {
+func (a *front) serveReview(ctx context.Context, g *gate.Gate, port int, launch bool) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	c, show, err := a.linkOutlet(g)
+	c, show, err := a.linkOutlet(ctx, g)
 	if err != nil {
 		return err
 	}
@@ -61,13 +64,13 @@ func (a *app) serveReview(ctx context.Context, g *gate.Gate, port int, launch bo
 	if err != nil {
 		return err
 	}
-	server.OnDecision = func(op *gate.Operation, err error) {
-		if sayOutcome(op, err); err != nil {
+	server.OnDecision = func(rec *plan.Record, err error) {
+		if sayOutcome(rec, err); err != nil {
 			printError(err)
 		}
 	}
 	link := server.NewLink()
-	say("Reviewing %s. This link works once:", g.Dir())
+	say("Reviewing %s. This link works once:", g.Workspace.Dir())
 	show(link)
 	// Whoever captures the output may also have chosen what passes for a browser.
 	if launch && isTerminal(os.Stdout) {
@@ -83,30 +86,25 @@ func (a *app) serveReview(ctx context.Context, g *gate.Gate, port int, launch bo
 	}
 	say("Press Enter for a new link, or Ctrl-C to stop.")
 	go eachLine(c.in, func() { show(server.NewLink()) })
-	defer sandbox.Sweep(context.WithoutCancel(ctx), g)
 	return server.Serve(ctx)
 }
 
 // linkOutlet chooses where links are shown. A link is as good as an approval,
 // so the rule is that of approve.
-func (a *app) linkOutlet(g *gate.Gate) (*console, func(link string), error) {
-	config, err := g.Home().Config()
-	if err != nil {
-		return nil, nil, err
-	}
-	if config.ScriptedApproval && (a.json || !isTerminal(os.Stdout)) {
-		format := "%s\n"
+func (a *front) linkOutlet(ctx context.Context, g *gate.Gate) (*console, func(link string), error) {
+	c, err := askingConsole(ctx, g, app.Consent{
+		Scripted: a.json || !isTerminal(os.Stdout), Act: "the review page's link", Shortcut: "a script gets the link",
+		Refusal: audit.Event{Subject: "review link", Channel: string(plan.ByPage)},
+	})
+	format := "\n  %s\n\n"
+	if c == nil {
+		c = &console{in: os.Stdin, out: os.Stdout, close: func() {}}
+		format = "%s\n"
 		if a.json {
 			format = "{\"url\": %q}\n"
 		}
-		return &console{in: os.Stdin, out: os.Stdout, close: func() {}}, func(link string) { fmt.Printf(format, link) }, nil
 	}
-	c, ok := openConsole()
-	if !ok {
-		return nil, nil, fault.New(fault.ApprovalRequired, "the review page's link is shown only to a person at a terminal, and there is none").
-			Then("run it in a terminal; a script gets the link only with scripted_approval = true in %s", g.Home().ConfigPath())
-	}
-	return c, func(link string) { fmt.Fprintf(c.out, "\n  %s\n\n", link) }, nil
+	return c, func(link string) { fmt.Fprintf(c.out, format, link) }, err
 }
 
 // eachLine calls do for each line of input, until that ends.

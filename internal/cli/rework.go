@@ -7,44 +7,45 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
 )
 
-func (a *app) undo() *cobra.Command {
+func (a *front) undo() *cobra.Command {
 	return a.takesPlan(&cobra.Command{
 		Use: "undo ID", Short: "Offer the reverse of a write from the last seven days, as a new plan",
 		Long: `Offer the reverse of a write from the last seven days, as a new plan. ID is the
 plan that was written; "drawbridge list --all" shows it as completed.`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
-			plan, err := g.Undo(ctx, args[0])
+			p, err := g.Undo(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			return a.present(ctx, g, plan, summaryAlone)
+			return a.present(ctx, g, p, summaryAlone)
 		}),
-	}, gate.Completed)
+	}, plan.Completed)
 }
 
-func (a *app) bind() *cobra.Command {
-	var purpose gate.Purpose
+func (a *front) bind() *cobra.Command {
+	var purpose plan.Purpose
 	cmd := &cobra.Command{
 		Use: "bind ID", Short: "Bind a sandbox's plan to a feature's approved spec, as a new plan",
 		Example: `  drawbridge bind 3f2a --feature checkout --reference none
   drawbridge bind 3f2a    to the same feature, as it now stands`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
-			plan, err := g.Bind(ctx, args[0], purpose)
+			p, err := g.Bind(ctx, args[0], purpose)
 			if err != nil {
 				return err
 			}
-			return a.present(ctx, g, plan, summaryAlone)
+			return a.present(ctx, g, p, summaryAlone)
 		}),
 	}
 	addPurposeFlags(cmd, &purpose)
-	return a.takesPlan(cmd, gate.Pending)
+	return a.takesPlan(cmd, plan.Pending)
 }
 
-func (a *app) rebase() *cobra.Command {
+func (a *front) rebase() *cobra.Command {
 	var overwrite []string
 	cmd := &cobra.Command{
 		Use: "rebase ID", Short: "Merge your own edits into a sandbox's plan, as a new plan",
@@ -53,22 +54,22 @@ be approved. Rebase merges the two sides into a new plan, and writes nothing.`,
 		Example: `  drawbridge rebase 3f2a
   drawbridge rebase 3f2a --overwrite src/app.ts    where the sides cannot be merged`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
-			plan, stuck, err := g.Rebase(ctx, args[0], overwrite)
+			p, stuck, err := g.Rebase(ctx, args[0], overwrite)
 			if err != nil {
 				return err
 			}
 			if len(stuck) == 0 || !a.interactive() {
-				if err := a.present(ctx, g, plan, summaryAlone); err != nil || len(stuck) == 0 {
+				if err := a.present(ctx, g, p, summaryAlone); err != nil || len(stuck) == 0 {
 					return err
 				}
 			}
 			for _, note := range stuck {
 				say("cannot merge %s", note)
 			}
-			return fault.New(fault.Conflict, "plan %s still has %s", clip.ID(plan.ID), human.Count(len(stuck), "conflict")).
-				Then("keep your side by approving the other files with --targets, or take the plan's with `drawbridge rebase %s --overwrite FILE`", clip.ID(plan.ID))
+			return fault.New(fault.Conflict, "plan %s still has %s", clip.ID(p.ID), human.Count(len(stuck), "conflict")).
+				Then("keep your side by approving the other files with --targets, or take the plan's with `drawbridge rebase %s --overwrite FILE`", clip.ID(p.ID))
 		}),
 	}
 	cmd.Flags().StringSliceVar(&overwrite, "overwrite", nil, "for these comma-separated `FILES`, propose the plan's version in place of yours")
-	return a.takesPlan(cmd, gate.Pending)
+	return a.takesPlan(cmd, plan.Pending)
 }

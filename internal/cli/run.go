@@ -42,7 +42,7 @@ func (f *turnFlags) add(cmd *cobra.Command) {
 }
 
 // start runs a turn whose prompt is words, or else standard input.
-func (a *app) start(cmd *cobra.Command, f *turnFlags, words []string, follow *delegate.Follow) error {
+func (a *front) start(cmd *cobra.Command, f *turnFlags, words []string, follow *delegate.Follow) error {
 	isolation, err := sandbox.ParseIsolation(f.isolation)
 	if err != nil {
 		return usageError{err}
@@ -59,8 +59,8 @@ func (a *app) start(cmd *cobra.Command, f *turnFlags, words []string, follow *de
 	}
 	return a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
 		cwd, _ := os.Getwd() // without one, the agent works in the project
-		if _, inside := paths.Inside(g.Dir(), paths.Real(cwd)); f.Dir == "" && follow == nil {
-			if f.Dir = g.Dir(); inside {
+		if _, inside := paths.Inside(g.Workspace.Dir(), paths.Real(cwd)); f.Dir == "" && follow == nil {
+			if f.Dir = g.Workspace.Dir(); inside {
 				f.Dir = cwd
 			}
 		}
@@ -110,7 +110,7 @@ func (f *turnFlags) read(words []string) (err error) {
 	return err
 }
 
-func (a *app) run() *cobra.Command {
+func (a *front) run() *cobra.Command {
 	var f turnFlags
 	cmd := &cobra.Command{
 		Use:   "run CLI [PROMPT]",
@@ -146,7 +146,7 @@ its edits so far still become a plan.`,
 	return cmd
 }
 
-func (a *app) resume() *cobra.Command {
+func (a *front) resume() *cobra.Command {
 	var f turnFlags
 	var follow delegate.Follow
 	cmd := &cobra.Command{

@@ -14,7 +14,7 @@ import (
 	"drawbridge/internal/lifecycle/spec"
 )
 
-func (a *app) spec() *cobra.Command {
+func (a *front) spec() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "spec", Short: "Say what a feature must do, and approve that", Args: noArgs,
 		Long: `Say what a feature must do, and approve that.
@@ -36,7 +36,7 @@ func oneSpec(_ *cobra.Command, args []string) error {
 }
 
 // onSpec makes a command's body of a function that works on a spec.json.
-func (a *app) onSpec(run func(ctx context.Context, g *gate.Gate, s *spec.Spec, rest []string) error) func(*cobra.Command, []string) error {
+func (a *front) onSpec(run func(ctx context.Context, g *gate.Gate, s *spec.Spec, rest []string) error) func(*cobra.Command, []string) error {
 	return a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 		f, err := feature.Find(g.Workspace, args[0])
 		if err != nil {
@@ -50,7 +50,7 @@ func (a *app) onSpec(run func(ctx context.Context, g *gate.Gate, s *spec.Spec, r
 	})
 }
 
-func (a *app) specCreate() *cobra.Command {
+func (a *front) specCreate() *cobra.Command {
 	var title, brief, mode string
 	cmd := &cobra.Command{
 		Use: "create FEATURE", Short: "Start a spec and, on a terminal, its interview", Args: oneSpec,
@@ -83,7 +83,7 @@ func (a *app) specCreate() *cobra.Command {
 	return cmd
 }
 
-func (a *app) specResume() *cobra.Command {
+func (a *front) specResume() *cobra.Command {
 	var mode string
 	cmd := &cobra.Command{
 		Use: "resume FEATURE", Short: "Go on with the interview; without a terminal, list the open questions", Args: oneSpec,
@@ -103,7 +103,7 @@ func (a *app) specResume() *cobra.Command {
 	return cmd
 }
 
-func (a *app) continueSpec(ctx context.Context, g *gate.Gate, s *spec.Spec) error {
+func (a *front) continueSpec(ctx context.Context, g *gate.Gate, s *spec.Spec) error {
 	if !a.interactive() || len(s.Open()) == 0 {
 		return a.reportSpec(g, s, true)
 	}
@@ -124,7 +124,7 @@ func (a *app) continueSpec(ctx context.Context, g *gate.Gate, s *spec.Spec) erro
 	return a.reportSpec(g, s, false)
 }
 
-func (a *app) specAnswer() *cobra.Command {
+func (a *front) specAnswer() *cobra.Command {
 	var status string
 	cmd := &cobra.Command{
 		Use: "answer FEATURE QUESTION [VALUE...]", Short: "Answer one question, or change an answer",
@@ -154,7 +154,7 @@ For a list, give each item as an argument. A value may also be a JSON array or o
 	return cmd
 }
 
-func (a *app) specGenerate() *cobra.Command {
+func (a *front) specGenerate() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use: "generate FEATURE", Short: "Write the spec as Markdown and Mermaid, beside spec.json", Args: oneSpec,

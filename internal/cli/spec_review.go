@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
 	"drawbridge/internal/lifecycle/spec"
@@ -18,7 +19,7 @@ import (
 )
 
 // reportSpec says where s stands and, if asked, which questions are open.
-func (a *app) reportSpec(g *gate.Gate, s *spec.Spec, questions bool) error {
+func (a *front) reportSpec(g *gate.Gate, s *spec.Spec, questions bool) error {
 	status, err := s.Status(g.Workspace)
 	if err != nil {
 		return err
@@ -78,7 +79,7 @@ func summariseFeature(f *feature.Feature) featureSummary {
 	return s
 }
 
-func (a *app) onAnySpec(run func(context.Context, *gate.Gate, *feature.Feature) error) func(*cobra.Command, []string) error {
+func (a *front) onAnySpec(run func(context.Context, *gate.Gate, *feature.Feature) error) func(*cobra.Command, []string) error {
 	return a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 		f, err := feature.Find(g.Workspace, args[0])
 		if err != nil {
@@ -88,7 +89,7 @@ func (a *app) onAnySpec(run func(context.Context, *gate.Gate, *feature.Feature) 
 	})
 }
 
-func (a *app) specCheck() *cobra.Command {
+func (a *front) specCheck() *cobra.Command {
 	return &cobra.Command{
 		Use: "check FEATURE", Short: "Say where a spec stands; exit 1 while anything in it is open", Args: oneSpec,
 		RunE: a.onAnySpec(func(_ context.Context, g *gate.Gate, f *feature.Feature) (err error) {
@@ -110,7 +111,7 @@ func (a *app) specCheck() *cobra.Command {
 	}
 }
 
-func (a *app) specApprove() *cobra.Command {
+func (a *front) specApprove() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use: "approve FEATURE", Short: "Show a spec, and ask whether to approve it", Args: oneSpec,
@@ -123,7 +124,7 @@ A spec that arrives marked approved needs this once, too.`,
 				return err
 			}
 			return a.approveArtifact(ctx, g, yes, approvalRequest{f.Subject(), f.Approval, f.Markdown(), func() error {
-				return feature.Approve(ctx, g, f.ID, f.Hash, gate.ByCLI)
+				return feature.Approve(ctx, g, f.ID, f.Hash, plan.ByCLI)
 			}})
 		}),
 	}
@@ -131,7 +132,7 @@ A spec that arrives marked approved needs this once, too.`,
 	return cmd
 }
 
-func (a *app) specShow() *cobra.Command {
+func (a *front) specShow() *cobra.Command {
 	return &cobra.Command{
 		Use: "show FEATURE", Short: "Print a spec as Markdown", Args: oneSpec,
 		RunE: a.onAnySpec(func(_ context.Context, _ *gate.Gate, f *feature.Feature) error {
@@ -145,7 +146,7 @@ func (a *app) specShow() *cobra.Command {
 	}
 }
 
-func (a *app) specList() *cobra.Command {
+func (a *front) specList() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the project's specs, whichever tool wrote them", Args: noArgs,
 		RunE: a.onProject(func(_ context.Context, g *gate.Gate, _ []string) error {

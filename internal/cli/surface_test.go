@@ -11,7 +11,7 @@ import (
 )
 
 func TestCommandsAndFlagsOnlyGrow(t *testing.T) {
-	testkit.OnlyGrows(t, "testdata/surface.txt", surfaceOf(new(app).root()), *update)
+	testkit.OnlyGrows(t, "testdata/surface.txt", surfaceOf(new(front).root()), *update)
 }
 
 func surfaceOf(cmd *cobra.Command) []string {

@@ -17,7 +17,7 @@ import (
 	"drawbridge/internal/text/human"
 )
 
-func (a *app) tenant() *cobra.Command {
+func (a *front) tenant() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "tenant", Short: "Give the project databases and storage, and connect its app", Args: noArgs,
 		Long: `Give the project databases and storage, and connect its app.
@@ -33,11 +33,11 @@ Unless you name a hub, one starts on this machine; "drawbridge hub stop" ends it
 	return cmd
 }
 
-func (a *app) tenantRoot() (string, error) {
+func (a *front) tenantRoot() (string, error) {
 	return tenant.Folder(cmp.Or(a.namedProject(), "."))
 }
 
-func (a *app) onTenant(run func(ctx context.Context, t *tenant.Tenant) error) func(*cobra.Command, []string) error {
+func (a *front) onTenant(run func(ctx context.Context, t *tenant.Tenant) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
 		root, err := a.tenantRoot()
 		if err != nil {
@@ -51,7 +51,7 @@ func (a *app) onTenant(run func(ctx context.Context, t *tenant.Tenant) error) fu
 	}
 }
 
-func (a *app) tenantStatus() *cobra.Command {
+func (a *front) tenantStatus() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show the tenant's lifecycle, resources and usage", Args: noArgs,
 		RunE: a.onTenant(func(ctx context.Context, t *tenant.Tenant) error {
@@ -66,9 +66,9 @@ func (a *app) tenantStatus() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			summary := fmt.Sprintf("%s: %s, %s", t.ID(), state.Account.Status, state.Account.Lifecycle)
-			if state.Account.ExpiresAt != "" {
-				summary += " until " + localTime(state.Account.ExpiresAt)
+			summary := fmt.Sprintf("%s: %s, %s", t.ID(), state.Summary.Status, state.Summary.Lifecycle)
+			if state.Summary.ExpiresAt != "" {
+				summary += " until " + localTime(state.Summary.ExpiresAt)
 			}
 			fmt.Println(diff.Visible(summary))
 			for _, notice := range state.Notifications {
@@ -88,7 +88,7 @@ func (a *app) tenantStatus() *cobra.Command {
 	}
 }
 
-func (a *app) tenantProvision() *cobra.Command {
+func (a *front) tenantProvision() *cobra.Command {
 	var configuration string
 	cmd := &cobra.Command{
 		Use: "provision RESOURCE...", Short: "Add resources, such as sqlite, object-storage, postgres or redis",
@@ -139,7 +139,7 @@ func provisionArguments(names []string, configuration string) (backend.Arguments
 	return args, nil
 }
 
-func (a *app) showProvisioned(args backend.Arguments, result json.RawMessage) error {
+func (a *front) showProvisioned(args backend.Arguments, result json.RawMessage) error {
 	type outcome struct {
 		Resource, Status, Message, Error string
 		Success                          *bool
@@ -178,7 +178,7 @@ func (a *app) showProvisioned(args backend.Arguments, result json.RawMessage) er
 	return errors.Join(failures...)
 }
 
-func (a *app) tenantEnv() *cobra.Command {
+func (a *front) tenantEnv() *cobra.Command {
 	var file string
 	cmd := &cobra.Command{
 		Use: "env", Short: "Write the app's connection settings to a private file that git ignores", Args: noArgs,
@@ -205,7 +205,7 @@ func (a *app) tenantEnv() *cobra.Command {
 	return cmd
 }
 
-func (a *app) tenantClaim() *cobra.Command {
+func (a *front) tenantClaim() *cobra.Command {
 	return &cobra.Command{
 		Use: "claim", Short: "Keep the tenant from expiring", Args: noArgs,
 		Long: "Print the link at which you claim the tenant. On the embedded hub, a terminal asks you instead.",

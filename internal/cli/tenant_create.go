@@ -13,7 +13,7 @@ import (
 	"drawbridge/internal/tenant"
 )
 
-func (a *app) tenantCreate() *cobra.Command {
+func (a *front) tenantCreate() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use: "create", Short: "Give the project a tenant, unless it has one", Args: noArgs,

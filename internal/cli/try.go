@@ -15,22 +15,26 @@ import (
 
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/turn"
 )
 
 func addIsolationFlag(cmd *cobra.Command, to *string) {
 	cmd.Flags().StringVar(to, "isolation", string(sandbox.Auto), "the sandbox's `MODE`: auto (an overlay, or else a copy), copy, or off (the real project, with no gate)")
 }
 
-func addPurposeFlags(cmd *cobra.Command, p *gate.Purpose) {
+func addPurposeFlags(cmd *cobra.Command, p *plan.Purpose) {
 	cmd.Flags().StringVar(&p.Feature, "feature", "", "bind the plan to the approved spec of the feature with this `ID`")
 	cmd.Flags().StringVar(&p.Reference, "reference", "", "with --feature: the `NAME` of the approved ref that it follows, or none, or not-applicable if nothing visual changes")
 }
 
-func (a *app) try() *cobra.Command {
-	var opts sandbox.Options
+func (a *front) try() *cobra.Command {
+	var opts turn.Options
 	cmd := &cobra.Command{
 		Use:   "try [flags] -- COMMAND [ARGUMENT...]",
 		Short: "Run a command on a private view of the project; its changes become a plan",
@@ -64,16 +68,15 @@ output then goes to standard error.`,
 type tryResult struct {
 	planSummary
 	sandbox.Report
-	ViewID   string         `json:"view_id,omitempty"`
-	ExitCode int            `json:"exit_code"`
-	Behind   sandbox.Behind `json:"left_behind"`
+	ViewID   string      `json:"view_id,omitempty"`
+	ExitCode int         `json:"exit_code"`
+	Behind   view.Behind `json:"left_behind"`
 }
 
-func (a *app) runTry(ctx context.Context, g *gate.Gate, opts sandbox.Options, argv []string) error {
-	if err := g.CheckPurpose(ctx, opts.Purpose); err != nil {
-		return err
-	}
-	opts.Files[0], opts.Files[1], opts.Files[2] = os.Stdin, os.Stdout, os.Stderr
+func (a *front) runTry(ctx context.Context, g *gate.Gate, opts turn.Options, argv []string) error {
+	opts.Origin = plan.NewOrigin(plan.FromTry, "", commandLine(argv))
+	opts.Profile = delegate.ProfileOf(argv[0])
+	opts.Files = jail.Files{os.Stdin, os.Stdout, os.Stderr}
 	if !a.interactive() {
 		opts.Files[1] = os.Stderr
 	}
@@ -81,54 +84,34 @@ func (a *app) runTry(ctx context.Context, g *gate.Gate, opts sandbox.Options, ar
 		program, _ = filepath.Abs(program) // as far as it can be found
 		opts.Readable = append(opts.Readable, program)
 	}
-	opts.Profile = delegate.ProfileOf(argv[0])
-	result, harvest, err := tryOnce(ctx, g, opts, argv)
-	switch {
-	case err != nil:
-		return err
-	case result.Isolation != sandbox.Off:
-		err = a.present(context.WithoutCancel(ctx), g, harvest.Plan, func(s planSummary) any {
-			result.planSummary = s
-			return result
-		})
-	case !a.interactive():
-		err = printJSON(struct {
-			Changes []sandbox.Change `json:"changes"` // written already, and so in no plan
-			tryResult
-		}{harvest.Changes, result})
-	}
-	if result.ExitCode != 0 {
-		return errors.Join(err, fmt.Errorf("%s exited with status %d", argv[0], result.ExitCode))
-	}
-	return err
-}
-
-// tryOnce is one turn. The view is free again when it returns, before any question.
-func tryOnce(ctx context.Context, g *gate.Gate, opts sandbox.Options, argv []string) (r tryResult, _ *sandbox.Harvest, err error) {
-	box, err := sandbox.Enter(ctx, g, opts)
-	if err != nil {
-		return r, nil, err
-	}
-	defer box.Close()
-	r.Report, r.ViewID = box.Report, box.ViewID()
-	announce(r.Report, opts.Isolation)
-	cwd, _ := os.Getwd() // without one, the command runs in the project
-	if r.ExitCode, err = box.Run(ctx, sandbox.Command{Argv: argv, Dir: paths.Real(cwd), Interruptible: true}); err != nil {
-		return r, nil, err
-	}
-	var warnings []gate.Note
-	if r.ExitCode != 0 {
-		warnings = append(warnings, gate.Note{Message: fmt.Sprintf("the command exited with status %d, so its work may be unfinished", r.ExitCode)})
-		if tip := box.FailureTip(argv); tip != "" {
+	var status int
+	r, err := turn.Take(ctx, g, opts, func(stage *turn.Stage) (failure string, err error) {
+		announce(stage.Report, opts.Isolation)
+		cwd, _ := os.Getwd() // without one, the command runs in the project
+		status, err = stage.Run(ctx, sandbox.Command{Argv: argv, Dir: paths.Real(cwd), Interruptible: true})
+		if status == 0 {
+			return "", err
+		}
+		if tip := stage.FailureTip(argv); tip != "" {
 			hint("%s", tip)
 		}
-	}
-	harvest, err := box.Harvest(context.WithoutCancel(ctx), gate.Origin{Kind: gate.FromTry, Summary: commandLine(argv)}, warnings...)
+		return fmt.Sprintf("exited with status %d", status), err
+	})
 	if err != nil {
-		return r, nil, err
+		return err
 	}
-	r.Behind = harvest.Behind
-	return r, harvest, nil
+	if r.Isolation != sandbox.Off || !a.interactive() {
+		err = a.present(context.WithoutCancel(ctx), g, r.Plan, func(s planSummary) any {
+			if r.Isolation == sandbox.Off {
+				s.Changes = r.Changes // written already, and so in no plan
+			}
+			return tryResult{s, r.Report, r.ViewID, status, r.Behind}
+		})
+	}
+	if status != 0 {
+		return errors.Join(err, fmt.Errorf("%s exited with status %d", argv[0], status))
+	}
+	return err
 }
 
 // announce tells the person, before a command starts, if it is less confined

@@ -20,10 +20,10 @@ func TestEveryGroupRefusesAnUnknownCommand(t *testing.T) {
 			collect(sub)
 		}
 	}
-	collect(new(app).root())
+	collect(new(front).root())
 	for _, group := range groups {
 		for _, line := range []string{group + " nonsense", "help" + group + " nonsense"} {
-			root := new(app).root()
+			root := new(front).root()
 			root.SetOut(io.Discard)
 			root.SetArgs(strings.Fields(line))
 			if err := root.Execute(); err == nil || !strings.Contains(err.Error(), `"nonsense"`) {

@@ -16,7 +16,7 @@ import (
 	"drawbridge/internal/project"
 )
 
-func (a *app) ux() *cobra.Command {
+func (a *front) ux() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "ux", Short: "Describe a feature's journeys and screens, and approve pictures of them", Args: noArgs,
 		Example: `  drawbridge ux create checkout --brief "Pay for an order"
@@ -43,7 +43,7 @@ func (a *app) ux() *cobra.Command {
 	return cmd
 }
 
-func (a *app) uxCommand(use, short string, run func(context.Context, *gate.Gate, *ux.Contract, []string) error) *cobra.Command {
+func (a *front) uxCommand(use, short string, run func(context.Context, *gate.Gate, *ux.Contract, []string) error) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: argsAsInUse,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
@@ -57,7 +57,7 @@ func (a *app) uxCommand(use, short string, run func(context.Context, *gate.Gate,
 }
 
 // reportUX says where a contract stands after a step, unless that failed.
-func (a *app) reportUX(u *ux.Contract, err error) error {
+func (a *front) reportUX(u *ux.Contract, err error) error {
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (a *app) reportUX(u *ux.Contract, err error) error {
 	return nil
 }
 
-func (a *app) uxCreate() *cobra.Command {
+func (a *front) uxCreate() *cobra.Command {
 	var title, brief, spec string
 	cmd := &cobra.Command{
 		Use: "create FEATURE", Short: "Start a UX contract and, on a terminal, its interview", Args: argsAsInUse,
@@ -89,7 +89,7 @@ func (a *app) uxCreate() *cobra.Command {
 	return cmd
 }
 
-func (a *app) continueUX(ctx context.Context, g *gate.Gate, u *ux.Contract) error {
+func (a *front) continueUX(ctx context.Context, g *gate.Gate, u *ux.Contract) error {
 	if a.json || !isTerminal(os.Stdin) || len(u.Questions()) == 0 {
 		return a.reportUX(u, a.printUXQuestions(u))
 	}
@@ -113,7 +113,7 @@ func (a *app) continueUX(ctx context.Context, g *gate.Gate, u *ux.Contract) erro
 	}
 }
 
-func (a *app) printUXQuestions(u *ux.Contract) error {
+func (a *front) printUXQuestions(u *ux.Contract) error {
 	var rows [][]string
 	for _, q := range u.Questions() {
 		rows = append(rows, []string{q.ID, q.Prompt + " " + q.Why})
@@ -124,7 +124,7 @@ func (a *app) printUXQuestions(u *ux.Contract) error {
 	return printTable("QUESTION ASKS", rows)
 }
 
-func (a *app) uxAnswer() *cobra.Command {
+func (a *front) uxAnswer() *cobra.Command {
 	var input, status string
 	cmd := a.uxCommand("answer FEATURE [QUESTION VALUE... | SECTION]", "Answer one question, or replace sections with JSON", func(ctx context.Context, g *gate.Gate, u *ux.Contract, rest []string) error {
 		if input == "" && len(rest) == 0 || input != "" && len(rest) > 1 {
@@ -152,7 +152,7 @@ func (a *app) uxAnswer() *cobra.Command {
 	return cmd
 }
 
-func (a *app) uxCheck() *cobra.Command {
+func (a *front) uxCheck() *cobra.Command {
 	return a.uxCommand("check FEATURE", "List what the design lacks; exit 1 until it is complete", func(_ context.Context, _ *gate.Gate, u *ux.Contract, _ []string) error {
 		var text strings.Builder
 		report := u.Check()
@@ -169,7 +169,7 @@ func (a *app) uxCheck() *cobra.Command {
 	})
 }
 
-func (a *app) uxGenerate() *cobra.Command {
+func (a *front) uxGenerate() *cobra.Command {
 	return a.uxCommand("generate FEATURE", "Write ux.md beside the contract, with Mermaid flows", func(_ context.Context, _ *gate.Gate, u *ux.Contract, _ []string) error {
 		file, err := u.Generate()
 		if err != nil {

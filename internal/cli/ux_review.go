@@ -7,17 +7,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/capture"
 	"drawbridge/internal/lifecycle/ux"
 )
 
-func (a *app) uxPreview() *cobra.Command {
+func (a *front) uxPreview() *cobra.Command {
 	var addresses []string
 	cmd := a.uxCommand("preview FEATURE", "Take pictures of each screen's wireframe in Chromium, at five sizes", func(ctx context.Context, g *gate.Gate, u *ux.Contract, _ []string) error {
 		if err := u.Complete(); err != nil {
 			return err
 		}
-		config, err := g.Home().Config()
+		config, err := g.Workspace.Home().Config()
 		if err != nil {
 			return err
 		}
@@ -37,9 +38,9 @@ func (a *app) uxPreview() *cobra.Command {
 	return cmd
 }
 
-func (a *app) uxApprove() *cobra.Command {
+func (a *front) uxApprove() *cobra.Command {
 	var yes bool
-	var role gate.Role
+	var role plan.Role
 	cmd := a.uxCommand("approve FEATURE", "Read the contract, and approve it with its pictures", func(ctx context.Context, g *gate.Gate, u *ux.Contract, _ []string) error {
 		if err := role.Check(); err != nil {
 			return usageError{err}
@@ -49,7 +50,7 @@ func (a *app) uxApprove() *cobra.Command {
 			return err
 		}
 		return a.approveArtifact(ctx, g, yes, approvalRequest{subject: u.Subject(), state: u.Standing, text: text, record: func() error {
-			return ux.Approve(ctx, g, u.Feature.ID, u.Hash, role, gate.ByCLI)
+			return ux.Approve(ctx, g, u.Feature.ID, u.Hash, role, plan.ByCLI)
 		}})
 	})
 	addYesFlag(cmd, &yes)

@@ -12,7 +12,7 @@ import (
 
 func TestVersion1RecordsStillWork(t *testing.T) {
 	d := newDesk(t, "")
-	d.check(os.CopyFS(d.gate.StatePath(), os.DirFS("testdata/v1")))
+	d.check(os.CopyFS(d.gate.Workspace.StatePath(), os.DirFS("testdata/v1")))
 	if job := d.find("1111"); !job.OK || job.Response != "hello" || len(job.Changes) != 1 || job.ToolCalls[0].Name != "edit" || job.Isolation != "overlay" {
 		t.Errorf("%+v", job)
 	}

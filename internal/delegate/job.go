@@ -38,7 +38,7 @@ func Find(g *gate.Gate, id string) (*Job, error) {
 			return job, err
 		}
 	}
-	return nil, fault.New(fault.Unavailable, "no job %.80q in %s", id, g.Top()).Then("`drawbridge runs` and delegate_status list them")
+	return nil, fault.New(fault.Unavailable, "no job %.80q in %s", id, g.Workspace.Top()).Then("`drawbridge runs` and delegate_status list them")
 }
 
 func loadJob(shelf shelf, id string) (*Job, error) {

@@ -19,7 +19,7 @@ import (
 func TestEditsBecomeAPlanAndConversationsKeepTheirView(t *testing.T) {
 	d := newDesk(t, "")
 	first := d.wait(d.start(Request{Prompt: "echo new > a.txt; finish hello", Label: "fix", Settings: Settings{Model: "m1"}}, nil), agent.Success)
-	if first.Response != "hello" || first.OperationID == "" || first.Summary != "1 file: 1 updated" || read(d.gate.Dir(), "a.txt") != "one\n" {
+	if first.Response != "hello" || first.PlanID == "" || first.Summary != "1 file: 1 updated" || read(d.gate.Workspace.Dir(), "a.txt") != "one\n" {
 		t.Fatalf("first turn: %+v", first)
 	}
 	if info, err := os.Stat(first.LogPath); err != nil || info.Mode().Perm() != 0o600 || !strings.Contains(read(first.LogPath), "hello") {
@@ -121,8 +121,8 @@ func TestAStoppedJobKeepsItsEdits(t *testing.T) {
 	d := newDesk(t, "")
 	late := d.wait(d.start(Request{Prompt: "echo half > a.txt; trap '' TERM INT; sleep 600", TimeoutSeconds: new(1)}, nil), agent.Timeout)
 	for _, job := range []*Job{late, d.cancel(d.startBusy(""))} {
-		if job.OperationID == "" || len(job.Warnings) != 1 || !strings.Contains(job.Warnings[0].Message, string(job.Status)) {
-			t.Errorf("%s: plan %q, warnings %v", job.Status, job.OperationID, job.Warnings)
+		if job.PlanID == "" || len(job.Warnings) != 1 || !strings.Contains(job.Warnings[0].Message, string(job.Status)) {
+			t.Errorf("%s: plan %q, warnings %v", job.Status, job.PlanID, job.Warnings)
 		}
 	}
 }
@@ -141,7 +141,7 @@ func TestADeadWorkerIsReportedAndItsConversationGoesOn(t *testing.T) {
 		t.Errorf("the error is %q", job.Error)
 	}
 	d.await("its CLI to end", func() bool { return len(d.processes("")) == 0 })
-	if job := d.wait(d.start(Request{Prompt: `finish "$(cat a.txt)"`, Label: "fix"}, &Follow{}), agent.Success); job.Response != "half" || job.OperationID == "" {
+	if job := d.wait(d.start(Request{Prompt: `finish "$(cat a.txt)"`, Label: "fix"}, &Follow{}), agent.Success); job.Response != "half" || job.PlanID == "" {
 		t.Errorf("the next turn: %+v", job)
 	}
 }
@@ -187,7 +187,7 @@ func TestARunWritesOnlyWhatItsProfileKeeps(t *testing.T) {
 				echo run | tee $f > /dev/null && seen="$seen ${f##*/}"
 			done; finish "$seen"`}, nil), agent.Success)
 		d.needEnforcement(job)
-		if want := "mineminelent settings .shell.json h c.log RULES.md db"; job.Response != want || job.OperationID != "" {
+		if want := "mineminelent settings .shell.json h c.log RULES.md db"; job.Response != want || job.PlanID != "" {
 			t.Errorf("%s: it read and wrote %q, not %q", isolation, job.Response, want)
 		}
 		for name, want := range map[string]string{
@@ -205,11 +205,11 @@ func TestIsolationOffEditsInPlaceAndSaysSo(t *testing.T) {
 	d := newDesk(t, "")
 	d.isolation = sandbox.Off
 	job := d.run("echo new > a.txt; finish", agent.Success)
-	if read(d.gate.Dir(), "a.txt") != "new\n" || job.OperationID != "" || len(job.Changes) != 1 || !strings.Contains(job.Permissions, "isolation is off") {
+	if read(d.gate.Workspace.Dir(), "a.txt") != "new\n" || job.PlanID != "" || len(job.Changes) != 1 || !strings.Contains(job.Permissions, "isolation is off") {
 		t.Errorf("%+v", job)
 	}
 	d.needEnforcement(d.wait(d.start(Request{Prompt: "echo newer > a.txt; finish", Settings: Settings{Mode: PlanMode}}, nil), agent.Success))
-	if read(d.gate.Dir(), "a.txt") != "new\n" {
+	if read(d.gate.Workspace.Dir(), "a.txt") != "new\n" {
 		t.Error("plan mode wrote to the project")
 	}
 }

@@ -8,13 +8,13 @@ import (
 const progressInterval = 200 * time.Millisecond
 
 // reportProgress writes the job's state until stop is called.
-func (t *turn) reportProgress() (stop func()) {
-	t.news = true
+func (w *worker) reportProgress() (stop func()) {
+	w.news = true
 	done, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
 		for {
-			t.writeNews()
+			w.writeNews()
 			select {
 			case <-done:
 				return
@@ -29,20 +29,20 @@ func (t *turn) reportProgress() (stop func()) {
 }
 
 // writeNews lets a write fail, since the job's last records have it all.
-func (t *turn) writeNews() {
-	t.mu.Lock()
+func (w *worker) writeNews() {
+	w.mu.Lock()
 	var job *Job
-	if t.news {
-		job, t.news = t.snapshot(), false
+	if w.news {
+		job, w.news = w.snapshot(), false
 	}
-	t.mu.Unlock()
+	w.mu.Unlock()
 	if job == nil {
 		return
 	}
-	_ = writeRecord(t.dir.path(progressFile), job)
+	_ = writeRecord(w.dir.path(progressFile), job)
 	// With its id on record, the conversation survives this worker's death.
-	if c := t.conversation; c.ID == "" && job.ConversationID != "" {
+	if c := w.conversation; c.ID == "" && job.ConversationID != "" {
 		c.ID = job.ConversationID
-		_ = c.save(t.caller)
+		_ = c.save(w.caller)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/paths"
 )
@@ -61,7 +62,7 @@ type Settings struct {
 	Agent           string   `json:"agent,omitempty"`
 	Sandbox         *bool    `json:"sandbox,omitempty"`
 	AddDirs         []string `json:"add_dirs,omitempty"`
-	gate.Purpose
+	plan.Purpose
 }
 
 func (s *Settings) inherit(from Settings) {
@@ -168,7 +169,7 @@ func (r *Request) compileSchema() (*jsonschema.Resolved, error) {
 // resolveDirs makes the folders real, and returns the project of the turn's plan.
 func (s *Settings) resolveDirs(g *gate.Gate) (project string, err error) {
 	allowed := os.Getenv(DefaultDirEnv)
-	base := g.Dir()
+	base := g.Workspace.Dir()
 	if allowed != "" {
 		if allowed, err = realDir(DefaultDirEnv, base, allowed); err != nil {
 			return "", err
@@ -183,13 +184,13 @@ func (s *Settings) resolveDirs(g *gate.Gate) (project string, err error) {
 			return "", err
 		}
 	}
-	if paths.Holds(g.Dir(), s.Dir) {
-		return g.Dir(), nil
+	if paths.Holds(g.Workspace.Dir(), s.Dir) {
+		return g.Workspace.Dir(), nil
 	}
 	if paths.Holds(allowed, s.Dir) && allowed != "" {
 		return s.Dir, nil
 	}
-	return "", fault.New(fault.AccessDenied, "cwd %s is outside the project, %s", s.Dir, g.Dir()).Then("choose a folder inside it")
+	return "", fault.New(fault.AccessDenied, "cwd %s is outside the project, %s", s.Dir, g.Workspace.Dir()).Then("choose a folder inside it")
 }
 
 func realDir(argument, base, dir string) (string, error) {

@@ -9,9 +9,11 @@ import (
 
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
+	"drawbridge/internal/turn"
 )
 
 // A Job is one turn: its result once it has ended, and until then its progress.
@@ -28,12 +30,12 @@ type Job struct {
 	Structured   json.RawMessage `json:"structured_output,omitempty"`
 	Notes        []string        `json:"notes,omitempty"`
 
-	OperationID string           `json:"operation_id,omitempty"`
-	Approval    string           `json:"approval,omitempty"` // how the plan gets written
-	Summary     string           `json:"summary,omitempty"`
-	Changes     []sandbox.Change `json:"changes"`
-	Warnings    []gate.Note      `json:"warnings,omitempty"`
-	LeftOut     []gate.Note      `json:"left_out,omitempty"`
+	PlanID   string       `json:"operation_id,omitempty"`
+	Approval string       `json:"approval,omitempty"` // how the plan gets written
+	Summary  string       `json:"summary,omitempty"`
+	Changes  []plan.Entry `json:"changes"`
+	Warnings []plan.Note  `json:"warnings,omitempty"`
+	LeftOut  []plan.Note  `json:"left_out,omitempty"`
 
 	ToolCalls     []agent.ToolCall `json:"tool_calls"`
 	ToolCallCount int              `json:"tool_call_count"`
@@ -61,6 +63,18 @@ type Job struct {
 	LogPath        string      `json:"log_path"`
 	// ResultPath is where the whole of a shortened result is.
 	ResultPath string `json:"result_path,omitempty"`
+}
+
+// take gives the job what came of its turn.
+func (j *Job) take(r *turn.Result) {
+	j.PlanID = r.Plan.ID
+	j.Changes = r.Changes
+	j.Summary = summarise(r.Changes, r.Plan.LeftOut)
+	j.Warnings = r.Plan.Warnings
+	j.LeftOut = r.Plan.LeftOut
+	if r.Plan.ID != "" {
+		j.Approval = "the edits reach " + j.Project + " only when a person runs `" + r.Plan.ApproveCommand() + "` there"
+	}
 }
 
 // maxResponse is how much of an answer a job's record holds.
@@ -123,20 +137,20 @@ func (j *Job) Activity() string {
 }
 
 // summarise counts changes by kind, and the files that no plan could take.
-func summarise(changes []sandbox.Change, leftOut []gate.Note) string {
+func summarise(changes []plan.Entry, leftOut []plan.Note) string {
 	rest := ""
-	if files := slices.DeleteFunc(slices.Clone(leftOut), func(n gate.Note) bool { return n.Path == "" }); len(files) > 0 {
+	if files := slices.DeleteFunc(slices.Clone(leftOut), func(n plan.Note) bool { return n.Path == "" }); len(files) > 0 {
 		rest = "; " + human.Count(len(files), "file") + " left out"
 	}
 	if len(changes) == 0 {
 		return "no files changed" + rest
 	}
-	counts := map[gate.Kind]int{}
+	counts := map[plan.Verb]int{}
 	for _, c := range changes {
-		counts[c.Kind]++
+		counts[c.Verb]++
 	}
 	var parts []string
-	for _, kind := range []gate.Kind{gate.Create, gate.Update, gate.Delete} {
+	for _, kind := range []plan.Verb{plan.Create, plan.Update, plan.Delete} {
 		if counts[kind] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %sd", counts[kind], kind))
 		}
@@ -152,7 +166,7 @@ type Entry struct {
 	Task           string       `json:"task"`
 	Label          string       `json:"label,omitempty"`
 	ConversationID string       `json:"conversation_id,omitempty"`
-	OperationID    string       `json:"operation_id,omitempty"`
+	PlanID         string       `json:"operation_id,omitempty"`
 	StartedAt      time.Time    `json:"started_at"`
 }
 
@@ -160,7 +174,7 @@ type Entry struct {
 func Entries(jobs []*Job) []Entry {
 	entries := make([]Entry, len(jobs))
 	for i, j := range jobs {
-		entries[i] = Entry{j.ID, j.CLI, j.Status, j.Task, j.Label, j.ConversationID, j.OperationID, j.StartedAt}
+		entries[i] = Entry{j.ID, j.CLI, j.Status, j.Task, j.Label, j.ConversationID, j.PlanID, j.StartedAt}
 	}
 	return entries
 }

@@ -42,10 +42,10 @@ var shell = &agent.CLI{
 			Env: []string{"RESUME=" + turn.Resume, "MODEL=" + turn.Model},
 		}, nil
 	},
-	Decode: func(_ agent.Turn, a *agent.Account) agent.Decoder { return shellDecoder{a} },
+	Decode: func(_ agent.Turn, a *agent.Progress) agent.Decoder { return shellDecoder{a} },
 }
 
-type shellDecoder struct{ *agent.Account }
+type shellDecoder struct{ *agent.Progress }
 
 func (d shellDecoder) Stdout(line []byte) {
 	var e struct {
@@ -93,7 +93,7 @@ func newDesk(t *testing.T, config string) *desk {
 	t.Setenv("DRAWBRIDGE_HOME", filepath.Join(home, ".drawbridge"))
 	t.Setenv(DefaultDirEnv, "")
 	d.write(".drawbridge/config.toml", config)
-	d.gate, err = gate.Open(testkit.Repo(t, map[string]string{"a.txt": "one\n", "sub/b.txt": "two\n"}), gate.NoChecks{})
+	d.gate, err = gate.Open(testkit.Repo(t, map[string]string{"a.txt": "one\n", "sub/b.txt": "two\n"}), gate.NoRules{})
 	d.check(err)
 	t.Cleanup(func() {
 		d.await("the workers to end", func() bool { return len(d.processes("")) == 0 })

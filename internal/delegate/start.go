@@ -43,7 +43,7 @@ func Start(g *gate.Gate, isolation sandbox.Isolation, r Request, follow *Follow)
 	if err := r.checkForm(); err != nil {
 		return "", err
 	}
-	text, err := json.Marshal(order{g.Dir(), isolation, r, follow})
+	text, err := json.Marshal(order{g.Workspace.Dir(), isolation, r, follow})
 	if err != nil {
 		return "", err
 	}

@@ -29,8 +29,8 @@ type shelf string
 
 const lockFile = "lock"
 
-func jobShelf(g *gate.Gate) shelf          { return shelf(g.StatePath("jobs")) }
-func conversationShelf(g *gate.Gate) shelf { return shelf(g.StatePath("conversations")) }
+func jobShelf(g *gate.Gate) shelf          { return shelf(g.Workspace.StatePath("jobs")) }
+func conversationShelf(g *gate.Gate) shelf { return shelf(g.Workspace.StatePath("conversations")) }
 
 func (s shelf) path(names ...string) string { return filepath.Join(string(s), filepath.Join(names...)) }
 

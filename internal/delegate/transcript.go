@@ -43,9 +43,9 @@ type log struct {
 	err     error
 }
 
-func (t *turn) openLog(name string) *log {
-	file, err := os.OpenFile(t.dir.path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	return &log{redactor: t.redactor, file: file, err: err}
+func (w *worker) openLog(name string) *log {
+	file, err := os.OpenFile(w.dir.path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return &log{redactor: w.redactor, file: file, err: err}
 }
 
 // longPiece is how much of an unended line is held, lest a secret be split.

@@ -15,11 +15,13 @@ import (
 
 	"github.com/google/uuid"
 
-	"drawbridge/internal/checks"
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/filelock"
 	"drawbridge/internal/text/clip"
@@ -34,19 +36,20 @@ const (
 	MaxQueued   = 32
 )
 
-// Taking over in init lets any program that links this package be its own worker.
-func init() {
+// WorkIfAsked does the job that this process was started for, if it is a worker,
+// and then ends the process. A worker opens its projects with open.
+func WorkIfAsked(open func(dir string) (*gate.Gate, error)) {
 	if len(os.Args) != 1 || os.Args[0] != workerName {
 		return
 	}
-	if err := work(); err != nil {
+	if err := (&worker{open: open}).work(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func work() error {
+func (w *worker) work() error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -54,12 +57,13 @@ func work() error {
 	if err := json.NewDecoder(os.Stdin).Decode(&o); err != nil {
 		return err
 	}
-	t := &turn{Request: o.Request, isolation: o.Isolation}
+	w.Request = o.Request
+	w.isolation = o.Isolation
 	var answer receipt
-	if err := t.admit(o); err != nil {
+	if err := w.admit(o); err != nil {
 		answer.Refusal = fault.From(err)
 	} else {
-		answer.Job = t.job.ID
+		answer.Job = w.job.ID
 	}
 	// The job goes on even if whoever asked for it has gone.
 	_ = json.NewEncoder(os.Stdout).Encode(answer)
@@ -69,110 +73,110 @@ func work() error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go t.watchForCancel(cancel)
-	err := t.finish(t.run(ctx))
-	t.alive.Close()
-	sandbox.Sweep(context.Background(), t.gate)
-	Sweep(t.caller)
+	go w.watchForCancel(cancel)
+	err := w.finish(w.run(ctx))
+	w.alive.Close()
+	view.Sweep(context.Background(), w.gate)
+	Sweep(w.caller)
 	return err
 }
 
 // admit checks the order against the project, and puts its job on record.
-func (t *turn) admit(o order) (err error) {
-	if t.caller, err = checks.Open(o.Project); err != nil {
+func (w *worker) admit(o order) (err error) {
+	if w.caller, err = w.open(o.Project); err != nil {
 		return err
 	}
-	if t.conversation = newConversation(&t.Request); o.Follow != nil {
-		if t.conversation, err = o.Follow.find(t.caller, &t.Request); err != nil {
+	if w.conversation = newConversation(&w.Request); o.Follow != nil {
+		if w.conversation, err = o.Follow.find(w.caller, &w.Request); err != nil {
 			return err
 		}
 	}
-	if err := t.check(); err != nil {
+	if err := w.check(); err != nil {
 		return err
 	}
-	config, err := t.caller.Home().Config()
+	config, err := w.caller.Workspace.Home().Config()
 	if err != nil {
 		return err
 	}
-	t.slots = cmp.Or(int(config.Delegate.MaxJobs), DefaultJobs)
-	if taken, err := t.takeSlot("admitted", t.slots+MaxQueued); err != nil {
+	w.slots = cmp.Or(int(config.Delegate.MaxJobs), DefaultJobs)
+	if taken, err := w.takeSlot("admitted", w.slots+MaxQueued); err != nil {
 		return err
 	} else if !taken {
-		return fault.New(fault.Unavailable, "%d jobs are running and %d more are waiting", t.slots, MaxQueued).Then("wait for some to end, or cancel them")
+		return fault.New(fault.Unavailable, "%d jobs are running and %d more are waiting", w.slots, MaxQueued).Then("wait for some to end, or cancel them")
 	}
-	lock, err := t.conversation.take(t.caller)
+	lock, err := w.conversation.take(w.caller)
 	if err != nil {
 		return err
 	}
-	t.locks = append(t.locks, lock)
-	if t.resume = t.conversation.ID; o.Follow != nil && t.resume == "" {
+	w.locks = append(w.locks, lock)
+	if w.resume = w.conversation.ID; o.Follow != nil && w.resume == "" {
 		return fault.New(fault.InvalidInput, "that conversation ended before its CLI had begun it").Then("start a new run")
 	}
-	return t.record()
+	return w.record()
 }
 
 // check completes the request from its conversation, and refuses what cannot run.
-func (t *turn) check() (err error) {
-	if t.cli, err = Named(t.conversation.CLI); err != nil {
+func (w *worker) check() (err error) {
+	if w.cli, err = Named(w.conversation.CLI); err != nil {
 		return err
 	}
-	t.inherit(t.conversation.Settings)
-	project, err := t.resolveDirs(t.caller)
+	w.inherit(w.conversation.Settings)
+	project, err := w.resolveDirs(w.caller)
 	if err != nil {
 		return err
 	}
-	if began := t.conversation.Dir; began != "" && began != t.Dir {
-		return fault.New(fault.InvalidInput, "that conversation works in %s, and cannot move to %s", began, t.Dir).Then("leave cwd out, or start a new run")
+	if began := w.conversation.Dir; began != "" && began != w.Dir {
+		return fault.New(fault.InvalidInput, "that conversation works in %s, and cannot move to %s", began, w.Dir).Then("leave cwd out, or start a new run")
 	}
-	if t.schema, err = t.compileSchema(); err != nil {
+	if w.schema, err = w.compileSchema(); err != nil {
 		return err
 	}
-	if err := t.checkOptions(t.cli); err != nil {
+	if err := w.checkOptions(w.cli); err != nil {
 		return err
 	}
-	if _, err := t.cli.Invoke(t.describe(sandbox.Report{Enforced: true}, t.Dir, func(path string) string { return path })); err != nil {
+	if _, err := w.cli.Invoke(w.describe(sandbox.Report{Enforced: true}, w.Dir, func(path string) string { return path })); err != nil {
 		return err
 	}
-	if t.program, err = t.cli.Program(); err != nil {
+	if w.program, err = w.cli.Program(); err != nil {
 		return orAnother(err)
 	}
-	if t.gate, err = checks.Open(project); err != nil {
+	if w.gate, err = w.open(project); err != nil {
 		return err
 	}
-	return t.gate.CheckPurpose(context.Background(), t.Purpose)
+	return w.gate.CheckPurpose(context.Background(), w.Purpose)
 }
 
-func (t *turn) record() (err error) {
+func (w *worker) record() (err error) {
 	id := uuid.NewString()
-	t.dir = shelf(jobShelf(t.caller).path(id))
-	if err := home.MakeDir(t.dir.path()); err != nil {
+	w.dir = shelf(jobShelf(w.caller).path(id))
+	if err := home.MakeDir(w.dir.path()); err != nil {
 		return err
 	}
-	if t.alive, err = filelock.Take(context.Background(), t.dir.path(lockFile), time.Minute); err != nil {
+	if w.alive, err = filelock.Take(context.Background(), w.dir.path(lockFile), time.Minute); err != nil {
 		return err
 	}
-	if t.Label != "" {
-		t.conversation.Label = t.Label
+	if w.Label != "" {
+		w.conversation.Label = w.Label
 	}
-	t.conversation.LastJob, t.conversation.Settings = id, t.Settings
-	t.account.Before, t.redactor = t.conversation.Usage, newRedactor(profileOf(t.cli))
-	task := strings.Join(strings.Fields(secret.Redact(clip.Bytes(t.Prompt, 4096))), " ")
-	t.job = Job{
-		ID: id, Status: agent.Queued, CLI: t.cli.Name, Task: clip.Bytes(task, 200), Label: t.conversation.Label, ConversationID: t.resume,
-		Project: t.gate.Dir(), Dir: t.Dir, Mode: t.Mode, StartedAt: time.Now().UTC(), LogPath: t.dir.path(transcriptFile), Changes: []sandbox.Change{},
+	w.conversation.LastJob, w.conversation.Settings = id, w.Settings
+	w.progress.Before, w.redactor = w.conversation.Usage, newRedactor(profileOf(w.cli))
+	task := strings.Join(strings.Fields(secret.Redact(clip.Bytes(w.Prompt, 4096))), " ")
+	w.job = Job{
+		ID: id, Status: agent.Queued, CLI: w.cli.Name, Task: clip.Bytes(task, 200), Label: w.conversation.Label, ConversationID: w.resume,
+		Project: w.gate.Workspace.Dir(), Dir: w.Dir, Mode: w.Mode, StartedAt: time.Now().UTC(), LogPath: w.dir.path(transcriptFile), Changes: []plan.Entry{},
 	}
-	return errors.Join(t.conversation.save(t.caller), writeRecord(t.dir.path(jobFile), t.snapshot()))
+	return errors.Join(w.conversation.save(w.caller), writeRecord(w.dir.path(jobFile), w.snapshot()))
 }
 
 // takeSlot locks one of n files that all of the user's workers share.
-func (t *turn) takeSlot(kind string, n int) (bool, error) {
-	dir := shelf(t.caller.Home().Path("slots"))
+func (w *worker) takeSlot(kind string, n int) (bool, error) {
+	dir := shelf(w.caller.Workspace.Home().Path("slots"))
 	if err := home.MakeDir(dir.path()); err != nil {
 		return false, err
 	}
 	for i := range n {
 		if lock, err := filelock.Take(context.Background(), dir.path(kind+strconv.Itoa(i)), 0); !errors.Is(err, filelock.ErrBusy) {
-			t.locks = append(t.locks, lock)
+			w.locks = append(w.locks, lock)
 			return err == nil, err
 		}
 	}
@@ -181,9 +185,9 @@ func (t *turn) takeSlot(kind string, n int) (bool, error) {
 
 const pollInterval = 50 * time.Millisecond
 
-func (t *turn) awaitSlot(ctx context.Context) error {
+func (w *worker) awaitSlot(ctx context.Context) error {
 	for {
-		if taken, err := t.takeSlot("running", t.slots); taken || err != nil {
+		if taken, err := w.takeSlot("running", w.slots); taken || err != nil {
 			return err
 		}
 		select {
@@ -194,17 +198,17 @@ func (t *turn) awaitSlot(ctx context.Context) error {
 	}
 }
 
-func (t *turn) watchForCancel(cancel func()) {
+func (w *worker) watchForCancel(cancel func()) {
 	for range time.Tick(pollInterval) {
-		if _, err := os.Stat(t.dir.path(cancelFile)); err == nil {
+		if _, err := os.Stat(w.dir.path(cancelFile)); err == nil {
 			cancel()
 			return
 		}
 	}
 }
 
-func (t *turn) releaseAllButJob() {
-	for _, lock := range t.locks {
+func (w *worker) releaseAllButJob() {
+	for _, lock := range w.locks {
 		lock.Close()
 	}
 }

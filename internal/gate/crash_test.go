@@ -14,6 +14,7 @@ import (
 
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/crashpoint"
 	"drawbridge/internal/testkit"
 )
@@ -44,9 +45,9 @@ func victim(dir, id, at string) {
 		_ = self.Kill()
 		select {}
 	}
-	g, err := gate.Open(dir, gate.NoChecks{})
+	g, err := gate.Open(dir, gate.NoRules{})
 	if err == nil {
-		_, err = g.Decide(context.Background(), id, gate.Verdict{Choice: gate.Approve, Role: gate.Developer, Channel: gate.ByCLI})
+		_, err = g.Decide(context.Background(), id, gate.Verdict{Choice: plan.Approve, Role: plan.Developer, Channel: plan.ByCLI})
 	}
 	if err != nil {
 		panic(err)
@@ -57,24 +58,24 @@ func victim(dir, id, at string) {
 // the project holds, and that the change can still be written, once.
 func (p *project) survives(id string, reported error) {
 	p.t.Helper()
-	op := p.find(id)
-	if reported == nil && op.Status != gate.Completed {
-		p.t.Fatalf("success was reported of a plan that is %s", op.Status)
+	rec := p.find(id)
+	if reported == nil && rec.Status != plan.Completed {
+		p.t.Fatalf("success was reported of a plan that is %s", rec.Status)
 	}
-	if op.Status != gate.Completed {
+	if rec.Status != plan.Completed {
 		p.holds(allOld)
-		if strings.Contains(reported.Error(), "pending again") && op.ReplacedBy() == "" {
+		if strings.Contains(reported.Error(), "pending again") && rec.ReplacedBy() == "" {
 			p.t.Fatalf("nothing replaces the plan, though the error said: %v", reported)
 		}
-		if op.ReplacedBy() != "" {
-			id = op.ReplacedBy()
+		if rec.ReplacedBy() != "" {
+			id = rec.ReplacedBy()
 		}
 		testkit.Must(p.t, p.approve(id))
 	}
 	p.holds(allNew)
 	entries, err := p.Audit(p.t.Context())
 	testkit.Must(p.t, err)
-	if last := entries[len(entries)-1]; last.Type != audit.Executed || last.Outcome != string(gate.Completed) {
+	if last := entries[len(entries)-1]; last.Type != audit.Executed || last.Outcome != string(plan.Completed) {
 		p.t.Fatalf("the log ends with %+v", last)
 	}
 }
@@ -85,7 +86,7 @@ func TestAKillAtAnyStepOfAnApprovalLosesNothing(t *testing.T) {
 		t.Run(strconv.Itoa(at), func(t *testing.T) {
 			p := newProject(t, allOld)
 			id := p.offer(oldToNew).ID
-			cmd := exec.Command(os.Args[0], "victim", p.Dir(), id, strconv.Itoa(at))
+			cmd := exec.Command(os.Args[0], "victim", p.Workspace.Dir(), id, strconv.Itoa(at))
 			cmd.Env = append(os.Environ(), "GOCOVERDIR="+t.TempDir())
 			step, err := cmd.Output()
 			if (err != nil) != (len(step) > 0) {
@@ -148,7 +149,7 @@ func TestAnEditAfterAFailedWriteIsKeptAndReported(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	p.write(files{"a": "mine"})
-	if e := p.find(id).Execution; e.Outcome != gate.Partial || !strings.HasSuffix(e.Summary(), "edited since: a") {
+	if e := p.find(id).Execution; e.Outcome != plan.Partial || !strings.HasSuffix(e.Summary(), "edited since: a") {
 		t.Errorf("the outcome is %s: %s", e.Outcome, e.Summary())
 	}
 	want := maps.Clone(allOld)

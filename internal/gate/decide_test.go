@@ -11,6 +11,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
@@ -20,11 +21,11 @@ func TestAnApprovalIsImmutableAndWorksOnce(t *testing.T) {
 	p := newProject(t, files{"a": "old"})
 	id := p.plan(files{"a": "new"})
 	refused(t, p.execute(id), fault.ApprovalRequired, "drawbridge approve "+clip.ID(id))
-	refused(t, p.decide(id, gate.Verdict{Choice: gate.Approve, Hashes: "other"}), fault.Conflict, "what was reviewed")
+	refused(t, p.decide(id, gate.Verdict{Choice: plan.Approve, Hashes: "other"}), fault.Conflict, "what was reviewed")
 	testkit.Must(t, p.approve(clip.ID(id)))
 	refused(t, p.approve(id), fault.Conflict, "cannot be changed")
-	refused(t, p.decide(id, gate.Verdict{Choice: gate.Deny}), fault.Conflict, "cannot be changed")
-	refused(t, open(t, p.Dir()).execute(id), fault.Conflict, "another session")
+	refused(t, p.decide(id, gate.Verdict{Choice: plan.Deny}), fault.Conflict, "cannot be changed")
+	refused(t, open(t, p.Workspace.Dir()).execute(id), fault.Conflict, "another session")
 	p.holds(files{"a": "old"})
 	testkit.Must(t, p.execute(id))
 	p.holds(files{"a": "new"})
@@ -39,7 +40,7 @@ func TestAnApprovalIsImmutableAndWorksOnce(t *testing.T) {
 func TestADenialIsFinalAndGivesItsReason(t *testing.T) {
 	p := newProject(t, nil)
 	id := p.plan(files{"a": "new"})
-	testkit.Must(t, p.decide(id, gate.Verdict{Choice: gate.Deny, Reason: "use tabs"}))
+	testkit.Must(t, p.decide(id, gate.Verdict{Choice: plan.Deny, Reason: "use tabs"}))
 	refused(t, p.execute(id), fault.Cancelled, "use tabs")
 	refused(t, p.approve(id), fault.Conflict, "denied")
 	testkit.Must(t, os.Remove(p.record(id, "approval")))
@@ -91,11 +92,11 @@ func TestAnyDriftRefusesTheWholeWrite(t *testing.T) {
 			held, stored := p.plan(change), p.offer(change).ID
 			testkit.Must(t, p.approve(held))
 			drift(p)
-			want := filesIn(t, p.Dir())
+			want := filesIn(t, p.Workspace.Dir())
 			refused(t, p.execute(held), fault.Conflict, "nothing of plan")
 			refused(t, p.execute(held), fault.Conflict, "used up")
 			refused(t, p.approve(stored), fault.Conflict, "drawbridge rebase")
-			p.is(stored, gate.Pending)
+			p.is(stored, plan.Pending)
 			p.holds(want)
 		})
 	}
@@ -126,8 +127,8 @@ func TestForgedRecordsCountForNothing(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if ops, err := p.List(t.Context(), false); err == nil || len(ops) != 1 {
-		t.Errorf("listed %d plans and %v, want the sound one and an error", len(ops), err)
+	if records, err := p.List(t.Context(), false); err == nil || len(records) != 1 {
+		t.Errorf("listed %d plans and %v, want the sound one and an error", len(records), err)
 	}
 	p.holds(nil)
 }
@@ -135,15 +136,15 @@ func TestForgedRecordsCountForNothing(t *testing.T) {
 func TestOnlyAnAgentsPlanIsLostWithItsServer(t *testing.T) {
 	server := newProjectIn(t, t.TempDir()+"/"+strings.Repeat("too long for a socket ", 5), nil)
 	held, stored := server.plan(files{"a": "held\n"}), server.offer(files{"b": "stored"}).ID
-	p := open(t, server.Dir())
+	p := open(t, server.Workspace.Dir())
 	if text := p.review(held); !strings.Contains(text, "+held") {
 		t.Errorf("the review lacks the content:\n%s", text)
 	}
 	server.End()
-	p.is(held, gate.Lost)
-	testkit.Must(t, os.RemoveAll(p.Home().Path("run")))
+	p.is(held, plan.Lost)
+	testkit.Must(t, os.RemoveAll(p.Workspace.Home().Path("run")))
 	refused(t, p.approve(held), fault.Conflict, "lost")
-	testkit.Must(t, p.decide(held, gate.Verdict{Choice: gate.Deny}))
+	testkit.Must(t, p.decide(held, gate.Verdict{Choice: plan.Deny}))
 
 	testkit.Must(t, os.RemoveAll(p.path(workspace.RecordsDir)))
 	testkit.Must(t, p.approve(stored))
@@ -153,18 +154,18 @@ func TestOnlyAnAgentsPlanIsLostWithItsServer(t *testing.T) {
 func TestAPlanWhoseContentIsGoneCanStillBeDenied(t *testing.T) {
 	p := newProject(t, nil)
 	id := p.offer(files{"a": "new"}).ID
-	testkit.Must(t, os.RemoveAll(p.StatePath("content")))
+	testkit.Must(t, os.RemoveAll(p.Workspace.StatePath("content")))
 	refused(t, p.approve(id), fault.InvalidState, "deny it")
-	testkit.Must(t, p.decide(id, gate.Verdict{Choice: gate.Deny}))
+	testkit.Must(t, p.decide(id, gate.Verdict{Choice: plan.Deny}))
 }
 
 func TestABusyProjectIsReportedWithinAMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newProject(t, nil)
 		id := p.offer(files{"a": "new"}).ID
-		lock, err := p.Lock(t.Context())
+		lock, err := p.Workspace.Hold(t.Context())
 		testkit.Must(t, err)
-		defer lock.Unlock()
+		defer lock.Close()
 		began := time.Now()
 		if refused(t, p.approve(id), fault.Conflict, "still writing"); time.Since(began) > time.Minute {
 			t.Errorf("it took %s on the test's clock", time.Since(began))

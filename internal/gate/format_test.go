@@ -7,34 +7,34 @@ import (
 	"testing/synctest"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
 )
 
 // The fixture holds a written plan, a denied one and a pending one. Its dates
 // are those at which the clock of a synctest bubble starts.
-func openVersion1(t *testing.T) (*project, map[gate.Status]*gate.Operation) {
+func openVersion1(t *testing.T) (*project, map[plan.Status]*plan.Record) {
 	p := newProject(t, files{"written": "new\n"})
 	testkit.Must(t, os.Chmod(p.path("written"), 0o644))
-	for from, to := range map[string]string{"home": p.Home().Path(), "state": p.StatePath(), "records": p.path(workspace.RecordsDir)} {
+	for from, to := range map[string]string{"home": p.Workspace.Home().Path(), "state": p.Workspace.StatePath(), "records": p.path(workspace.RecordsDir)} {
 		testkit.Must(t, os.CopyFS(to, os.DirFS("testdata/v1/"+from)))
 	}
-	ops, err := p.List(t.Context(), true)
+	records, err := p.List(t.Context(), true)
 	testkit.Must(t, err)
-	byStatus := map[gate.Status]*gate.Operation{}
-	for _, op := range ops {
-		byStatus[op.Status] = op
+	byStatus := map[plan.Status]*plan.Record{}
+	for _, rec := range records {
+		byStatus[rec.Status] = rec
 	}
 	return p, byStatus
 }
 
 func TestVersion1RecordsStillWork(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p, ops := openVersion1(t)
-		refused(t, p.execute(ops[gate.Denied].ID), fault.Cancelled, "not now")
-		testkit.Must(t, p.approve(ops[gate.Pending].ID))
-		undo, err := p.Undo(t.Context(), ops[gate.Completed].ID)
+		p, records := openVersion1(t)
+		refused(t, p.execute(records[plan.Denied].ID), fault.Cancelled, "not now")
+		testkit.Must(t, p.approve(records[plan.Pending].ID))
+		undo, err := p.Undo(t.Context(), records[plan.Completed].ID)
 		testkit.Must(t, err)
 		testkit.Must(t, p.approve(undo.ID))
 		p.holds(files{"written": "old\n", "pending": "new\n"})
@@ -46,9 +46,9 @@ func TestVersion1RecordsStillWork(t *testing.T) {
 
 func TestRecordsOfALaterVersionAskForAnUpgrade(t *testing.T) {
 	for _, kind := range []string{"plan", "approval", "execution"} {
-		p, ops := openVersion1(t)
-		id := ops[gate.Completed].ID
-		key, err := p.Home().Key()
+		p, records := openVersion1(t)
+		id := records[plan.Completed].ID
+		key, err := p.Workspace.Home().Key()
 		testkit.Must(t, err)
 		testkit.Must(t, key.WriteFile(p.record(id, kind), kind+" "+id, json.RawMessage(`{"version":2,"id":{}}`)))
 		_, err = p.Find(t.Context(), id)

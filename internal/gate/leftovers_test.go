@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/atomicfile"
 )
 
@@ -23,5 +23,5 @@ func TestTidyRemovesRecordsThatWereNeverFinished(t *testing.T) {
 	if _, err := os.Stat(p.path(filepath.Join(".drawbridge", "operations", "unborn"))); err == nil {
 		t.Error("the folder of a plan that was never recorded is still there")
 	}
-	p.is(id, gate.Pending)
+	p.is(id, plan.Pending)
 }

@@ -6,6 +6,8 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/policy"
 	"drawbridge/internal/testkit"
 )
 
@@ -15,8 +17,8 @@ func TestAProjectCanRequireAMaintainer(t *testing.T) {
 	fixture, err := os.ReadFile("testdata/drawbridge.toml")
 	testkit.Must(t, err)
 	for name, content := range map[string]files{
-		"by policy":              {gate.PolicyFile: string(fixture)},
-		"which none below lifts": {gate.PolicyFile: needsMaintainer, "sub/" + gate.PolicyFile: `required_role = "application-developer"`},
+		"by policy":              {policy.File: string(fixture)},
+		"which none below lifts": {policy.File: needsMaintainer, "sub/" + policy.File: `required_role = "application-developer"`},
 		"as CocoFrame":           {"package.json": `{"name": "cocoframe"}`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -24,15 +26,15 @@ func TestAProjectCanRequireAMaintainer(t *testing.T) {
 			p := open(t, newProject(t, content).path("sub"))
 			id := p.plan(files{"a": "new"})
 			refused(t, p.approve(id), fault.AccessDenied, "--role framework-maintainer")
-			refused(t, p.decide(id, gate.Verdict{Choice: gate.Approve, Role: "root"}), fault.InvalidInput, "not a role")
-			testkit.Must(t, p.decide(id, gate.Verdict{Choice: gate.Approve, Role: gate.Maintainer}))
+			refused(t, p.decide(id, gate.Verdict{Choice: plan.Approve, Role: "root"}), fault.InvalidInput, "not a role")
+			testkit.Must(t, p.decide(id, gate.Verdict{Choice: plan.Approve, Role: plan.Maintainer}))
 			testkit.Must(t, p.execute(id))
 		})
 	}
 }
 
 func TestProtectedPaths(t *testing.T) {
-	p := newProject(t, files{gate.PolicyFile: `protected_paths = ["db/migrations/", "*.sql", "/LICENSE", "app/[id]/page.tsx", "v[12]", "cafe\u0301"]`})
+	p := newProject(t, files{policy.File: `protected_paths = ["db/migrations/", "*.sql", "/LICENSE", "app/[id]/page.tsx", "v[12]", "cafe\u0301"]`})
 	for _, name := range []string{"db/migrations/1/up", "DB/Migrations./x", "x/a.sql", "2024T10:00.sql", "license", "app/[id]/page.tsx", "v1/a", "caf\u00e9", "cafe\u0301"} {
 		_, err := p.propose(whole(files{name: ""})...)
 		refused(t, err, fault.AccessDenied, "protected by drawbridge.toml")
@@ -47,16 +49,16 @@ func TestProtectedPaths(t *testing.T) {
 func TestAnUnreadablePolicyFailsClosed(t *testing.T) {
 	p := newProject(t, nil)
 	id := p.plan(files{"a": ""})
-	for policy, want := range map[string]string{
+	for text, want := range map[string]string{
 		"required_role = ": "drawbridge.toml:1", `required_role = "admin"`: "admin", "scripted_approval = true": "unknown setting",
 		`protected_paths = "a"`: "wrong type", "version = 2": "upgrade Drawbridge",
 		`protected_paths = ["[a"]`: "not a pattern", `protected_paths = ["!a"]`: "not a pattern", `protected_paths = ["../a"]`: "not a pattern",
 		`protected_paths = ["."]`: "not a pattern", `protected_paths = ["src\tests"]`: "forward slashes",
 	} {
-		p.write(files{gate.PolicyFile: policy})
+		p.write(files{policy.File: text})
 		_, err := p.propose(whole(files{"a": ""})...)
 		refused(t, err, fault.InvalidState, want)
-		refused(t, p.approve(id), fault.InvalidState, gate.PolicyFile)
+		refused(t, p.approve(id), fault.InvalidState, policy.File)
 	}
 }
 
@@ -64,11 +66,11 @@ func TestTheStricterOfThenAndNowApplies(t *testing.T) {
 	p := newProject(t, nil)
 	before := p.plan(files{"a": ""})
 	testkit.Must(t, p.approve(before))
-	p.write(files{gate.PolicyFile: needsMaintainer})
+	p.write(files{policy.File: needsMaintainer})
 	refused(t, p.execute(before), fault.AccessDenied, "framework-maintainer")
 
 	during := p.plan(files{"a": ""})
-	p.write(files{gate.PolicyFile: gone})
+	p.write(files{policy.File: gone})
 	refused(t, p.approve(during), fault.AccessDenied, "framework-maintainer")
 	p.holds(nil)
 }

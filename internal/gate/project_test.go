@@ -11,7 +11,10 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/home"
+	"drawbridge/internal/review/textview"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
@@ -50,7 +53,7 @@ func newProjectIn(t *testing.T, dir string, content files) *project {
 
 func open(t *testing.T, dir string) *project {
 	t.Helper()
-	g, err := gate.Open(dir, gate.NoChecks{})
+	g, err := gate.Open(dir, gate.NoRules{})
 	testkit.Must(t, err)
 	p := &project{g.NewSession(), t}
 	t.Cleanup(func() {
@@ -60,7 +63,7 @@ func open(t *testing.T, dir string) *project {
 	return p
 }
 
-func (p *project) path(name string) string { return filepath.Join(p.Dir(), name) }
+func (p *project) path(name string) string { return filepath.Join(p.Workspace.Dir(), name) }
 
 func (p *project) record(id, kind string) string {
 	return p.path(".drawbridge/operations/" + id + "/" + kind + ".json")
@@ -104,18 +107,18 @@ func filesIn(t *testing.T, dir string) files {
 
 func (p *project) holds(want files) {
 	p.t.Helper()
-	if got := filesIn(p.t, p.Dir()); !maps.Equal(got, want) {
+	if got := filesIn(p.t, p.Workspace.Dir()); !maps.Equal(got, want) {
 		p.t.Fatalf("the project holds %q, want %q", got, want)
 	}
 }
 
-func (p *project) propose(changes ...gate.FileChange) (*gate.Plan, error) {
-	return p.Propose(p.t.Context(), gate.Proposal{Changes: changes, Workflow: &gate.Workflow{Version: 1, Intent: gate.Mechanical}})
+func (p *project) propose(changes ...proposal.File) (*plan.Plan, error) {
+	return p.Propose(p.t.Context(), proposal.Proposal{Files: changes, Workflow: &plan.Workflow{Version: 1, Intent: plan.Mechanical}})
 }
 
-func whole(content files) (changes []gate.FileChange) {
+func whole(content files) (changes []proposal.File) {
 	for _, name := range slices.Sorted(maps.Keys(content)) {
-		changes = append(changes, gate.FileChange{Path: name, Content: new(content[name])})
+		changes = append(changes, proposal.File{Path: name, Content: new(content[name])})
 	}
 	return changes
 }
@@ -123,20 +126,20 @@ func whole(content files) (changes []gate.FileChange) {
 // plan proposes content as an agent does, and returns the plan's id.
 func (p *project) plan(content files) string {
 	p.t.Helper()
-	plan, err := p.propose(whole(content)...)
+	planned, err := p.propose(whole(content)...)
 	testkit.Must(p.t, err)
-	return plan.ID
+	return planned.ID
 }
 
 // offer stores content as a sandbox does.
-func (p *project) offer(content files) *gate.Plan {
+func (p *project) offer(content files) *plan.Plan {
 	p.t.Helper()
-	o := gate.Offer{Session: "view", Origin: gate.Origin{Kind: gate.FromTry}, Content: blob.Set{}}
+	o := &plan.Draft{Project: p.Workspace, Workflow: plan.Purpose{}.Workflow(), SourceID: "view", Origin: plan.Origin{Kind: plan.FromTry}, Content: blob.Set{}}
 	for name, text := range content {
-		path, err := p.Path(name)
+		path, err := p.Workspace.Path(name)
 		testkit.Must(p.t, err)
 		c := workspace.Change{Path: path, After: workspace.Absent}
-		c.Before, err = p.Stat(path)
+		c.Before, err = p.Workspace.Stat(path)
 		testkit.Must(p.t, err)
 		if old, err := os.ReadFile(p.path(name)); err == nil {
 			o.Content.Add(old)
@@ -147,21 +150,21 @@ func (p *project) offer(content files) *gate.Plan {
 		}
 		o.Changes = append(o.Changes, c)
 	}
-	plan, err := p.Offer(p.t.Context(), o)
+	planned, err := p.Offer(p.t.Context(), o)
 	testkit.Must(p.t, err)
-	return plan
+	return planned
 }
 
 func (p *project) decide(id string, v gate.Verdict) error {
-	if v.Channel = gate.ByHost; v.Role == "" {
-		v.Role = gate.Developer
+	if v.Channel = plan.ByHost; v.Role == "" {
+		v.Role = plan.Developer
 	}
 	_, err := p.Decide(p.t.Context(), id, v)
 	return err
 }
 
 func (p *project) approve(id string, targets ...string) error {
-	return p.decide(id, gate.Verdict{Choice: gate.Approve, Targets: targets})
+	return p.decide(id, gate.Verdict{Choice: plan.Approve, Targets: targets})
 }
 
 func (p *project) execute(id string) error {
@@ -176,14 +179,14 @@ func (p *project) land(id string) {
 	testkit.Must(p.t, p.execute(id))
 }
 
-func (p *project) find(id string) *gate.Operation {
+func (p *project) find(id string) *plan.Record {
 	p.t.Helper()
-	op, err := p.Find(p.t.Context(), id)
+	rec, err := p.Find(p.t.Context(), id)
 	testkit.Must(p.t, err)
-	return op
+	return rec
 }
 
-func (p *project) is(id string, want gate.Status) {
+func (p *project) is(id string, want plan.Status) {
 	p.t.Helper()
 	if got := p.find(id).Status; got != want {
 		p.t.Fatalf("the plan is %s, want %s", got, want)
@@ -196,6 +199,6 @@ func (p *project) review(id string) string {
 	testkit.Must(p.t, err)
 	defer r.Close()
 	var text strings.Builder
-	testkit.Must(p.t, r.WriteText(&text, r.Targets, false))
+	testkit.Must(p.t, textview.Printer{W: &text}.Review(r, r.Changes))
 	return text.String()
 }

@@ -8,6 +8,9 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/policy"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
@@ -52,18 +55,18 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func edits(pairs ...string) (c gate.FileChange) {
+func edits(pairs ...string) (c proposal.File) {
 	for ; len(pairs) > 0; pairs = pairs[2:] {
-		c.Edits = append(c.Edits, gate.Edit{OldText: pairs[0], NewText: &pairs[1]})
+		c.Edits = append(c.Edits, proposal.Edit{OldText: pairs[0], NewText: &pairs[1]})
 	}
 	return c
 }
 
 func TestChangesToAFile(t *testing.T) {
-	content := func(text string) gate.FileChange { return gate.FileChange{Content: &text} }
+	content := func(text string) proposal.File { return proposal.File{Content: &text} }
 	for name, c := range map[string]struct {
 		old           string
-		change        gate.FileChange
+		change        proposal.File
 		want, refusal string
 	}{
 		"edits are literal":        {old: "a.*b axb\n", change: edits("a.*b", `$& $1 \1`), want: "$& $1 \\1 axb\n"},
@@ -77,22 +80,22 @@ func TestChangesToAFile(t *testing.T) {
 		"two matches":              {old: "x\na\na\n", change: edits("a", "b"), refusal: "more than once, first on line 2"},
 		"overlapping matches":      {old: "aaa", change: edits("aa", "b"), refusal: "more than once"},
 		"empty oldText":            {old: "a", change: edits("", "b"), refusal: "non-empty"},
-		"no newText":               {old: "a", change: gate.FileChange{Edits: []gate.Edit{{OldText: "a"}}}, refusal: "a newText"},
+		"no newText":               {old: "a", change: proposal.File{Edits: []proposal.Edit{{OldText: "a"}}}, refusal: "a newText"},
 		"neither form":             {old: "a", refusal: "either content or edits"},
 		"edits to Latin-1":         {old: "caf\xe9", change: edits("caf", "b"), refusal: "another encoding"},
-		"edits past the limit":     {old: "a", change: edits("a", strings.Repeat("\n", gate.MaxFileSize+1)), refusal: "over the limit"},
+		"edits past the limit":     {old: "a", change: edits("a", strings.Repeat("\n", proposal.MaxFileSize+1)), refusal: "over the limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, files{"file": c.old})
 			testkit.Must(t, os.Chmod(p.path("file"), 0o751))
 			c.change.Path = "file"
-			plan, err := p.propose(c.change)
+			planned, err := p.propose(c.change)
 			if p.holds(files{"file": c.old}); c.refusal != "" {
 				refused(t, err, fault.InvalidInput, c.refusal)
 				return
 			}
 			testkit.Must(t, err)
-			p.land(plan.ID)
+			p.land(planned.ID)
 			p.holds(files{"file": c.want})
 			if info, err := os.Stat(p.path("file")); err != nil || info.Mode() != 0o751 {
 				t.Errorf("the mode did not survive: %v, %v", info, err)
@@ -103,12 +106,12 @@ func TestChangesToAFile(t *testing.T) {
 
 func TestBaseHashIsTheHashOfTheRead(t *testing.T) {
 	p := newProject(t, files{"a": "\uFEFFone\r\n"})
-	text, err := p.Read(t.Context(), "a")
+	text, err := proposal.Read(p.Workspace, "a")
 	testkit.Must(t, err)
 	if text.Hash != blob.Hash([]byte("\uFEFFone\r\n")) || text.Content != "one\r\n" || !text.BOM || text.LineEnding != "crlf" {
 		t.Fatalf("read %+v", text)
 	}
-	changes := []gate.FileChange{{Path: "a", Content: new("two"), BaseHash: text.Hash}, {Path: "b", Content: new(""), BaseHash: "absent"}}
+	changes := []proposal.File{{Path: "a", Content: new("two"), BaseHash: text.Hash}, {Path: "b", Content: new(""), BaseHash: "absent"}}
 	_, err = p.propose(changes...)
 	testkit.Must(t, err)
 	p.write(files{"a": "mine", "b": "mine"})
@@ -134,7 +137,7 @@ func TestSecretsAreRefusedWithoutAnEcho(t *testing.T) {
 		".env.example": "API_KEY=your-api-key-here\nDB_PASSWORD=\n", "docs/basic usage.md": "Basic configuration needs a Bearer token.\n",
 		"b.js": "const password = process.env.PASSWORD\n", "old.js": "const t = '" + token + "'\nmore()\n",
 	})
-	text, err := p.Read(t.Context(), "old.js")
+	text, err := proposal.Read(p.Workspace, "old.js")
 	testkit.Must(t, err)
 	if shown := text.Content + p.review(id); strings.Contains(shown, token) || !strings.Contains(shown, "more()") {
 		t.Errorf("shown:\n%s", shown)
@@ -142,14 +145,14 @@ func TestSecretsAreRefusedWithoutAnEcho(t *testing.T) {
 }
 
 func TestAnOfferLeavesOutWhatTheRulesRefuse(t *testing.T) {
-	const policy = `protected_paths = ["locked"]`
-	p := newProject(t, files{gate.PolicyFile: policy})
-	plan := p.offer(files{"fine": "x", "leak": token, "locked": "x"})
-	if len(plan.LeftOut) != 2 || strings.Contains(p.review(plan.ID), token) {
-		t.Errorf("left out %v", plan.LeftOut)
+	const rules = `protected_paths = ["locked"]`
+	p := newProject(t, files{policy.File: rules})
+	planned := p.offer(files{"fine": "x", "leak": token, "locked": "x"})
+	if len(planned.LeftOut) != 2 || strings.Contains(p.review(planned.ID), token) {
+		t.Errorf("left out %v", planned.LeftOut)
 	}
-	testkit.Must(t, p.approve(plan.ID))
-	p.holds(files{gate.PolicyFile: policy, "fine": "x"})
+	testkit.Must(t, p.approve(planned.ID))
+	p.holds(files{policy.File: rules, "fine": "x"})
 }
 
 func TestWarnings(t *testing.T) {
@@ -160,7 +163,7 @@ func TestWarnings(t *testing.T) {
 		{"sub/.Claude/settings.json", "", "agent settings"},
 		{"lefthook:local.yml", "", "hooks"},
 		{".vscode/tasks.json", "", "folder is opened"},
-		{gate.PolicyFile, "", "Drawbridge's rules"},
+		{policy.File, "", "Drawbridge's rules"},
 		{"a/package.json", `{"scripts": {"test": "go", "postinstall": "x"}}`, "package scripts"},
 		{"main.go", "a \u202e b", "hidden characters"},
 		{"a/package.json", `{"name": "a", "scripts": {"test":"go"}}`, ""},
@@ -175,13 +178,13 @@ func TestWarnings(t *testing.T) {
 
 func TestNoFileHoldsAnAgentsContent(t *testing.T) {
 	p := newProject(t, files{"a": "earlier words\n"})
-	plan, err := p.Propose(t.Context(), gate.Proposal{
-		Changes: whole(files{"a": "proposed words\n"}), Summary: "with " + token, Workflow: &gate.Workflow{Version: 1, Intent: gate.Mechanical},
+	planned, err := p.Propose(t.Context(), proposal.Proposal{
+		Files: whole(files{"a": "proposed words\n"}), Summary: "with " + token, Workflow: &plan.Workflow{Version: 1, Intent: plan.Mechanical},
 	})
 	testkit.Must(t, err)
-	testkit.Must(t, p.decide(plan.ID, gate.Verdict{Choice: gate.Approve, Reason: token, Actor: token}))
-	noContentIn(t, p.Home().Path())
-	testkit.Must(t, p.execute(plan.ID))
+	testkit.Must(t, p.decide(planned.ID, gate.Verdict{Choice: plan.Approve, Reason: token, Actor: token}))
+	noContentIn(t, p.Workspace.Home().Path())
+	testkit.Must(t, p.execute(planned.ID))
 	noContentIn(t, p.path(".drawbridge"))
 }
 

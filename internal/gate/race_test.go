@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/testkit"
 )
 
@@ -74,7 +74,7 @@ func (s *server) plan(content files) string {
 func TestOfTwoServersRacingOnTheSameFilesOneWins(t *testing.T) {
 	binary := testkit.Binary(t)
 	p, want := newProject(t, nil), files{}
-	servers := []*server{startServer(t, binary, p.Dir()), startServer(t, binary, p.Dir())}
+	servers := []*server{startServer(t, binary, p.Workspace.Dir()), startServer(t, binary, p.Workspace.Dir())}
 	for round := range 10 {
 		var contents [2]files
 		var ids [2]string
@@ -90,7 +90,7 @@ func TestOfTwoServersRacingOnTheSameFilesOneWins(t *testing.T) {
 		winners := 0
 		for i, s := range servers {
 			if !s.receive().OK {
-				p.is(ids[i], gate.Failed)
+				p.is(ids[i], plan.Failed)
 				continue
 			}
 			winners++

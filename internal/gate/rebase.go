@@ -6,103 +6,64 @@ import (
 	"maps"
 	"slices"
 
-	"drawbridge/internal/fault"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/blob"
-	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 
 // Rebase replaces a stored plan with one that starts from the project as it is
-// now, merging what both changed. Targets that overwrite picks take the plan's
+// now, merging what both changed. Files that overwrite picks take the plan's
 // side without a merge. Those that cannot be merged stay in conflict, and are
 // returned with the reason.
-func (g *Gate) Rebase(ctx context.Context, id string, overwrite []string) (*Plan, []Note, error) {
-	op, err := g.Find(ctx, id)
+func (g *Gate) Rebase(ctx context.Context, id string, overwrite []string) (*plan.Plan, []plan.Note, error) {
+	rec, err := g.Find(ctx, id)
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case !op.Stored():
-		return nil, nil, fault.New(fault.Conflict, "plan %s is held by an agent's server, which cannot merge", clip.ID(op.ID)).Then("deny it with a reason, and the agent will plan again")
-	case op.Status != Pending && (op.Status != Expired || op.Decision.Choice != Approve):
-		return nil, nil, op.closed()
+	case !rec.Stored():
+		return nil, nil, errHeld(rec, "which cannot merge")
+	case rec.Status != plan.Pending && !rec.Lapsed():
+		return nil, nil, rec.Undecided()
 	}
-	var forced []Target
+	var forced plan.Changes
 	if len(overwrite) > 0 {
-		if forced, err = op.Select(overwrite); err != nil {
+		if forced, err = rec.Select(overwrite); err != nil {
 			return nil, nil, err
 		}
 	}
-	pack, err := g.packOf(op.Plan)
+	d, pack, err := g.redraft(rec.Plan)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer pack.Close()
-	project := g.Project(op.Project)
-	offer := op.again(pack)
-	offer.sameBasis = true
-	var stuck []Note
-	for _, t := range op.Targets {
-		c, obstacle, err := project.rebased(t.Change(), offer.Content, slices.Contains(forced, t))
-		if err != nil {
+	d.KeepBasis = true
+	var stuck []plan.Note
+	for i, c := range d.Changes {
+		var obstacle string
+		if d.Changes[i], obstacle, err = rebased(d, c, slices.Contains(forced, c)); err != nil {
 			return nil, nil, err
 		}
 		if obstacle != "" {
-			stuck = append(stuck, Note{t.Path.String(), obstacle})
-		}
-		if c.Before != c.After {
-			offer.Changes = append(offer.Changes, c)
+			stuck = append(stuck, plan.Note{Path: c.Path.String(), Message: obstacle})
 		}
 	}
-	plan, err := project.Offer(ctx, offer)
-	return plan, stuck, err
-}
-
-// again begins an offer in a stored plan's place. What was said of its files is found anew.
-func (op *Operation) again(pack *blob.Pack) Offer {
-	return Offer{
-		Session: op.SessionID, Origin: op.Origin, Content: maps.Clone(pack.Set), LeftOut: op.LeftOut, Replaces: op,
-		Warnings: slices.DeleteFunc(slices.Clone(op.Warnings), func(n Note) bool { return n.Path != "" }),
-	}
-}
-
-// Bind replaces a stored plan with one that has the same changes, and is bound
-// to a feature as that now stands.
-func (g *Gate) Bind(ctx context.Context, id string, p Purpose) (*Plan, error) {
-	op, err := g.Find(ctx, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case op.Status != Pending:
-		return nil, op.closed()
-	case !op.Stored():
-		return nil, fault.New(fault.Conflict, "plan %s is held by an agent's server, and only that can bind it", clip.ID(op.ID)).Then("deny it with a reason, and the agent will plan again")
-	case op.Origin.Kind == FromUndo:
-		return nil, fault.New(fault.InvalidInput, "plan %s is an undo, which needs no binding", clip.ID(op.ID)).Then("review it with `%s`", op.ApproveCommand())
-	case p.Feature == "" && op.Workflow.FeatureID == "":
-		return nil, fault.New(fault.SpecRequired, "plan %s has no feature yet", clip.ID(op.ID)).Then("name one with --feature")
-	}
-	pack, err := g.packOf(op.Plan)
-	if err != nil {
-		return nil, err
-	}
-	defer pack.Close()
-	offer := op.again(pack)
-	offer.Changes, offer.Workflow, offer.strict = changesOf(op.Targets), p.Or(op.Workflow.Purpose()).Workflow(), true
-	return g.Project(op.Project).Offer(ctx, offer)
+	d.Changes = slices.DeleteFunc(d.Changes, func(c workspace.Change) bool { return c.Before == c.After })
+	p, err := g.Derive(ctx, rec, d)
+	return p, stuck, err
 }
 
 // rebased returns c starting from the present, or else c itself and why.
-func (g *Gate) rebased(c workspace.Change, content blob.Set, overwrite bool) (_ workspace.Change, obstacle string, err error) {
-	now, err := g.Stat(c.Path)
+func rebased(d *plan.Draft, c workspace.Change, overwrite bool) (_ workspace.Change, obstacle string, err error) {
+	now, err := d.Project.Stat(c.Path)
 	if err != nil {
-		return c, "", errUnreadable(c.Path, err)
+		return c, "", workspace.Unreadable(c.Path, err)
 	}
 	if now == c.Before {
 		return c, "", nil
 	}
-	if now.HasContent() && content[now.Hash] == nil {
-		maps.Copy(content, inProject(g.Workspace, c.Path, now.Hash))
+	if now.HasContent() && d.Content[now.Hash] == nil {
+		maps.Copy(d.Content, d.Project.AsBlob(c.Path, now.Hash))
 	}
 	switch {
 	case now == c.After || overwrite && now.Mode != workspace.Special:
@@ -118,17 +79,18 @@ func (g *Gate) rebased(c workspace.Change, content blob.Set, overwrite bool) (_ 
 		return c, "you changed it, and the plan deletes it", nil
 	case c.Before == workspace.Unknown:
 		return c, "what it held when the command started is not known", nil
-	case c.Before.Mode.Type() != workspace.File || now.Mode.Type() != workspace.File || c.After.Mode.Type() != workspace.File:
+	case !c.Before.IsFile() || !now.IsFile() || !c.After.IsFile():
 		return c, "only ordinary files can be merged", nil
 	}
 	mode, ok := pick(c.Before.Mode, now.Mode, c.After.Mode)
 	if !ok {
 		return c, "both you and the plan changed its mode", nil
 	}
-	merged, obstacle := mergeContent(content, c.Before, now, c.After)
+	merged, obstacle := mergeContent(d.Content, c.Before, now, c.After)
 	if obstacle == "" {
 		merged.Mode = mode
-		c.Before, c.After = now, merged
+		c.Before = now
+		c.After = merged
 	}
 	return c, obstacle, nil
 }
@@ -141,18 +103,18 @@ func pick[T comparable](base, ours, theirs T) (T, bool) {
 	return theirs, ours == base || ours == theirs
 }
 
-func mergeContent(content blob.Set, base, ours, theirs workspace.State) (merged workspace.State, obstacle string) {
-	base.Mode, ours.Mode, theirs.Mode = 0, 0, 0
-	if merged, ok := pick(base, ours, theirs); ok {
+func mergeContent(blobs blob.Set, base, ours, theirs workspace.State) (merged workspace.State, obstacle string) {
+	content := func(s workspace.State) workspace.State { return workspace.State{Hash: s.Hash, Size: s.Size} }
+	if merged, ok := pick(content(base), content(ours), content(theirs)); ok {
 		return merged, ""
 	}
 	var texts [3][]byte
 	for i, s := range []workspace.State{base, ours, theirs} {
-		if s.Size > MaxShownSize {
+		if s.Size > plan.MaxShownSize {
 			return merged, "it is too large to merge"
 		}
 		var err error
-		if texts[i], err = blob.Read(content, s.Hash); err != nil {
+		if texts[i], err = blob.Read(blobs, s.Hash); err != nil {
 			return merged, "what it held when the plan was made is no longer kept"
 		}
 		if diff.IsBinary(texts[i]) {
@@ -163,5 +125,5 @@ func mergeContent(content blob.Set, base, ours, theirs workspace.State) (merged 
 	if !ok {
 		return merged, fmt.Sprintf("both you and the plan changed it at line %d", line)
 	}
-	return workspace.State{Hash: content.Add(text), Size: int64(len(text))}, ""
+	return workspace.State{Hash: blobs.Add(text), Size: int64(len(text))}, ""
 }

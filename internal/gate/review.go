@@ -2,67 +2,78 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 
-// A Review is an operation with what a person needs to decide on it.
+// A Review is a plan with what a person needs to decide on it.
 type Review struct {
-	*Operation
+	*plan.Record
 	Conflicts []workspace.Conflict `json:"conflicts,omitempty"`
 	// Blocked says why the plan's binding keeps it from being approved whole.
 	Blocked string `json:"blocked,omitempty"`
 
 	project *workspace.Workspace
-	sources []blob.Source
-	closers []io.Closer
+	content *blob.Pack // nil once nothing is kept
 }
 
-// Review opens an operation for reading. Close it afterwards.
+// Review opens a plan for reading. Close it afterwards.
 func (g *Gate) Review(ctx context.Context, id string) (*Review, error) {
-	op, err := g.Find(ctx, id)
+	rec, err := g.Find(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	r := &Review{Operation: op, project: g.At(op.Project)}
-	if op.Status != Pending && op.Status != Approved {
-		if old, err := blob.OpenPack(g.UndoCopy(op.ID)); err == nil {
-			r.sources, r.closers = []blob.Source{old}, []io.Closer{old}
-		}
+	r := &Review{Record: rec, project: g.Workspace.At(rec.Project)}
+	if !rec.Open() {
+		r.content, _ = blob.OpenPack(g.Workspace.UndoCopy(rec.ID)) // only a recent write has one
 		return r, nil
 	}
-	if r.Conflicts, err = g.ConflictsOf(op.Plan); err != nil {
+	if r.Conflicts, err = g.ConflictsOf(rec.Plan); err != nil {
 		return nil, err
 	}
-	if err := g.holds(op.Plan, op.Targets); err != nil {
+	if err := g.holds(rec.Plan, rec.Changes); err != nil {
 		r.Blocked = err.Error()
 	}
-	content, closer, err := g.ContentOf(op.Plan)
-	if err != nil {
+	if r.content, err = g.ContentOf(rec.Plan); err != nil {
 		return nil, err
 	}
-	r.sources, r.closers = []blob.Source{content}, []io.Closer{closer}
 	return r, nil
 }
 
-// ConflictsOf compares a plan with the project as it is now.
-func (g *Gate) ConflictsOf(p *Plan) ([]workspace.Conflict, error) {
-	return g.At(p.Project).Conflicts(changesOf(p.Targets))
+// ContentOf opens where a plan's content is kept: its pack, or its server.
+func (g *Gate) ContentOf(p *plan.Plan) (*blob.Pack, error) {
+	if !p.Stored() {
+		return remoteContent(g.Workspace.Home(), p), nil
+	}
+	pack, err := blob.OpenPack(packPath(g.Workspace, p.ID))
+	if _, explained := errors.AsType[*fault.Error](err); explained {
+		return nil, err
+	} else if err != nil {
+		return nil, fault.New(fault.InvalidState, "the content of plan %s is gone: %w", clip.ID(p.ID), err).
+			Then("deny it, and make the change again")
+	}
+	return pack, nil
 }
 
-// Content returns a target's bytes before and after, checked against the plan's
-// hashes. A version that is absent, unknown or over [MaxShownSize] is nil.
-func (r *Review) Content(t Target) (before, after []byte) {
-	c := t.Change()
-	if c.Before.Size <= MaxShownSize {
+// ConflictsOf compares a plan with the project as it is now.
+func (g *Gate) ConflictsOf(p *plan.Plan) ([]workspace.Conflict, error) {
+	return g.Workspace.At(p.Project).Conflicts(p.Changes)
+}
+
+// Content returns a file's bytes before and after, checked against the plan's
+// hashes. A version that is absent, unknown or over [plan.MaxShownSize] is nil.
+func (r *Review) Content(c workspace.Change) (before, after []byte) {
+	if c.Before.Size <= plan.MaxShownSize {
 		before, _ = r.read(c.Path, c.Before)
 	}
-	if c.After.Size <= MaxShownSize {
+	if c.After.Size <= plan.MaxShownSize {
 		after, _ = r.read(c.Path, c.After)
 	}
 	return before, after
@@ -70,22 +81,21 @@ func (r *Review) Content(t Target) (before, after []byte) {
 
 // Close releases the review's content.
 func (r *Review) Close() {
-	for _, c := range r.closers {
-		c.Close()
+	if r.content != nil {
+		r.content.Close()
 	}
 }
 
-// A FileDiff is how one target changes.
+// A FileDiff is how one file changes.
 type FileDiff struct {
 	// Facts are what lines cannot show: modes, types, and why there are no lines.
 	Facts []string
 	diff.Text
 }
 
-// Diff compares what a target was with what it is to be. Every byte that it
+// Diff compares what a file was with what it is to be. Every byte that it
 // shows has been checked against the plan's hashes.
-func (r *Review) Diff(t Target) (FileDiff, error) {
-	c := t.Change()
+func (r *Review) Diff(c workspace.Change) (FileDiff, error) {
 	d := FileDiff{Facts: modeFacts(c)}
 	if c.Before.Hash == c.After.Hash || !c.Before.HasContent() && !c.After.HasContent() {
 		if len(d.Facts) == 0 {
@@ -93,18 +103,20 @@ func (r *Review) Diff(t Target) (FileDiff, error) {
 		}
 		return d, nil
 	}
-	if max(c.Before.Size, c.After.Size) > MaxShownSize {
+	if max(c.Before.Size, c.After.Size) > plan.MaxShownSize {
 		return d.note("too large to show: %s", sizes(c)), nil
 	}
 	after, known := r.read(c.Path, c.After)
-	if !known && (r.Status == Pending || r.Status == Approved) {
-		return d, fault.New(fault.Unavailable, "cannot read the proposed content of %s", c.Path).Then("check that the agent's server is still running, and try again")
+	if !known && r.Open() {
+		return d, fault.New(fault.Unavailable, "cannot read the proposed content of %s", c.Path).
+			Then("check that the agent's server is still running, and try again")
 	} else if !known {
 		return d.note("the plan no longer holds its content"), nil
 	}
 	before, known := r.read(c.Path, c.Before)
 	if !known {
-		if before, known = r.readNow(c.Path); !known || r.Status != Pending && r.Status != Approved {
+		before, known = r.readNow(c.Path)
+		if !known || !r.Open() {
 			return d.note("what it replaces is no longer known"), nil
 		}
 		d.note("compared with the file as it is now, which is not what the change started from")
@@ -135,17 +147,18 @@ func (r *Review) read(path workspace.Path, s workspace.State) (content []byte, k
 	if !s.HasContent() {
 		return nil, s != workspace.Unknown
 	}
-	for _, source := range append(r.sources, inProject(r.project, path, s.Hash)) {
-		if content, err := blob.Read(source, s.Hash); err == nil {
+	if r.content != nil {
+		if content, err := blob.Read(r.content, s.Hash); err == nil {
 			return content, true
 		}
 	}
-	return nil, false
+	content, err := blob.Read(r.project.AsBlob(path, s.Hash), s.Hash)
+	return content, err == nil
 }
 
 func (r *Review) readNow(path workspace.Path) (content []byte, known bool) {
 	now, err := r.project.Stat(path)
-	if err != nil || now.Size > MaxShownSize {
+	if err != nil || now.Size > plan.MaxShownSize {
 		return nil, false
 	}
 	return r.read(path, now)

@@ -9,6 +9,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/workspace"
@@ -42,8 +43,8 @@ func TestUndoLeavesLaterEditsAlone(t *testing.T) {
 	p.write(files{"b": "mine", "same": "mine"})
 	undo, err := p.Undo(t.Context(), id)
 	testkit.Must(t, err)
-	if len(undo.Targets) != 2 {
-		t.Errorf("the undo has the targets %v, want those that the write changed", undo.Targets)
+	if len(undo.Changes) != 2 {
+		t.Errorf("the undo has the targets %v, want those that the write changed", undo.Changes)
 	}
 	refused(t, p.approve(undo.ID), fault.Conflict, "b was changed")
 	testkit.Must(t, p.approve(undo.ID, "a"))
@@ -64,22 +65,22 @@ func TestRebase(t *testing.T) {
 			p := newProject(t, files{"a": base})
 			old := p.offer(files{"a": c.planned, "b": "new"}).ID
 			p.write(files{"a": c.mine})
-			plan, stuck, err := p.Rebase(t.Context(), old, nil)
+			planned, stuck, err := p.Rebase(t.Context(), old, nil)
 			testkit.Must(t, err)
 			want := files{"a": c.merged, "b": "new"}
 			if c.obstacle != "" {
 				if len(stuck) != 1 || !strings.Contains(stuck[0].Message, c.obstacle) {
 					t.Fatalf("stuck: %v, want %q", stuck, c.obstacle)
 				}
-				refused(t, p.approve(plan.ID), fault.Conflict, "nothing was written")
-				plan, _, err = p.Rebase(t.Context(), plan.ID, []string{"a"})
+				refused(t, p.approve(planned.ID), fault.Conflict, "nothing was written")
+				planned, _, err = p.Rebase(t.Context(), planned.ID, []string{"a"})
 				testkit.Must(t, err)
 				if want["a"] = c.planned; c.planned == gone {
 					delete(want, "a")
 				}
 			}
-			refused(t, p.approve(old), fault.Conflict, "replaced by plan "+plan.ID)
-			testkit.Must(t, p.approve(plan.ID))
+			refused(t, p.approve(old), fault.Conflict, "replaced by plan "+planned.ID)
+			testkit.Must(t, p.approve(planned.ID))
 			p.holds(want)
 		})
 	}
@@ -90,7 +91,7 @@ func TestTidyRemovesOnlyWhatHasHadItsTime(t *testing.T) {
 	aged, recent, pending := p.offer(files{"a": "new"}).ID, p.offer(files{"b": "new"}).ID, p.offer(files{"c": "new"}).ID
 	testkit.Must(t, p.approve(aged))
 	testkit.Must(t, p.approve(recent))
-	testkit.Must(t, os.Chtimes(p.UndoCopy(aged), time.Time{}, time.Now().Add(-gate.UndoLife-time.Hour)))
+	testkit.Must(t, os.Chtimes(p.Workspace.UndoCopy(aged), time.Time{}, time.Now().Add(-gate.UndoLife-time.Hour)))
 	_, err := p.Tidy(t.Context())
 	testkit.Must(t, err)
 	_, err = p.Undo(t.Context(), aged)
@@ -103,15 +104,15 @@ func TestTidyRemovesOnlyWhatHasHadItsTime(t *testing.T) {
 // A sandbox may not know what a file was when its command began.
 func TestAnUnknownBaseIsNotBlamedOnThePerson(t *testing.T) {
 	p := newProject(t, files{})
-	path, err := p.Path("a")
+	path, err := p.Workspace.Path("a")
 	testkit.Must(t, err)
 	content := blob.Set{}
 	content.Add([]byte("new"))
 	change := workspace.Change{Path: path, Before: workspace.Unknown, After: workspace.StateOf([]byte("new"), workspace.NewFileMode())}
-	plan, err := p.Offer(t.Context(), gate.Offer{Origin: gate.Origin{Kind: gate.FromTry}, Changes: []workspace.Change{change}, Content: content})
+	planned, err := p.Offer(t.Context(), &plan.Draft{Project: p.Workspace, Workflow: plan.Purpose{}.Workflow(), Origin: plan.Origin{Kind: plan.FromTry}, Changes: []workspace.Change{change}, Content: content})
 	testkit.Must(t, err)
-	refused(t, p.approve(plan.ID), fault.Conflict, "may have been deleted")
-	_, stuck, err := p.Rebase(t.Context(), plan.ID, nil)
+	refused(t, p.approve(planned.ID), fault.Conflict, "may have been deleted")
+	_, stuck, err := p.Rebase(t.Context(), planned.ID, nil)
 	testkit.Must(t, err)
 	if len(stuck) != 1 || !strings.Contains(stuck[0].Message, "is not known") {
 		t.Errorf("the rebase says %v", stuck)

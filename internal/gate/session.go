@@ -1,9 +1,8 @@
 package gate
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -12,13 +11,19 @@ import (
 	"github.com/google/uuid"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/policy"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sys/blob"
-	"drawbridge/internal/text/clip"
 )
 
 // MaxHeld is how much content one session keeps for plans that still wait.
 const MaxHeld = 128 << 20
+
+// proposalLife is how long a server holds an undecided plan.
+const proposalLife = 7 * 24 * time.Hour
 
 // A Session is one server's dealings with a gate. It holds the content of the
 // plans that it proposed; when it closes, those that were not written are lost.
@@ -30,12 +35,12 @@ type Session struct {
 	mu       sync.Mutex
 	listener net.Listener // from the first plan on
 	held     map[string]held
-	heldSize int
+	heldSize int64
 }
 
 type held struct {
 	content blob.Set
-	size    int
+	size    int64
 }
 
 // NewSession starts a session. It touches nothing before its first plan.
@@ -57,8 +62,41 @@ func (s *Session) End() {
 	s.heldSize = 0
 }
 
+// Propose checks a proposal and queues it as a plan. It changes no file of the
+// project, and the content stays in the session's memory.
+func (s *Session) Propose(ctx context.Context, asked proposal.Proposal) (*plan.Plan, error) {
+	p, err := s.propose(ctx, asked)
+	return p, s.refused(ctx, audit.Event{Type: audit.PlanRefused, SourceID: s.id}, err)
+}
+
+func (s *Session) propose(ctx context.Context, asked proposal.Proposal) (*plan.Plan, error) {
+	if err := cmp.Or(asked.Check(), s.Recover(ctx)); err != nil {
+		return nil, err
+	}
+	rules, err := policy.Load(s.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	d, err := asked.Draft(s.Workspace, rules)
+	if err != nil {
+		return nil, err
+	}
+	d.SourceID = s.id
+	d.Inspected = s.inspected.Load()
+	found, err := s.rules.Examine(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	p := d.Seal(found, rules.Role)
+	p.ExpiresAt = p.CreatedAt.Add(proposalLife)
+	if err := s.hold(ctx, p, held{d.Content, p.Changes.Size()}); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
 // hold keeps a plan's content, and queues the plan.
-func (s *Session) hold(ctx context.Context, plan *Plan, h held) error {
+func (s *Session) hold(ctx context.Context, p *plan.Plan, h held) error {
 	return s.locked(ctx, func(tx *txn) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -79,10 +117,10 @@ func (s *Session) hold(ctx context.Context, plan *Plan, h held) error {
 			return fault.New(fault.Unavailable, "this server already holds %d MiB of undecided plans", MaxHeld>>20).
 				Then("ask the person to approve or deny some")
 		}
-		if err := tx.enqueue(plan); err != nil {
+		if err := tx.enqueue(p); err != nil {
 			return err
 		}
-		s.held[plan.ID] = h
+		s.held[p.ID] = h
 		s.heldSize += h.size
 		return nil
 	})
@@ -94,7 +132,7 @@ func (s *Session) begin(tx *txn) error {
 		ID                string    `json:"id"`
 		WorkspaceIdentity string    `json:"workspaceIdentity"`
 		CreatedAt         time.Time `json:"createdAt"`
-	}{home.RecordVersion, s.id, blob.Hash([]byte(s.Dir())), now()})
+	}{home.RecordVersion, s.id, blob.Hash([]byte(s.Workspace.Dir())), plan.Now()})
 	if err != nil {
 		return err
 	}
@@ -111,23 +149,4 @@ func (s *Session) content(id string) blob.Set {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.held[id].content
-}
-
-// ContentOf opens where a plan's content is kept: its pack, or its server.
-func (g *Gate) ContentOf(plan *Plan) (blob.Source, io.Closer, error) {
-	if !plan.Stored() {
-		return remoteContent{g.Home(), plan}, io.NopCloser(nil), nil
-	}
-	pack, err := g.packOf(plan)
-	return pack, pack, err
-}
-
-func (g *Gate) packOf(plan *Plan) (*blob.Pack, error) {
-	pack, err := blob.OpenPack(packPath(g.Workspace, plan.ID))
-	if _, explained := errors.AsType[*fault.Error](err); explained {
-		return nil, err
-	} else if err != nil {
-		return nil, fault.New(fault.InvalidState, "the content of plan %s is gone: %w", clip.ID(plan.ID), err).Then("deny it, and make the change again")
-	}
-	return pack, nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sys/blob"
 )
@@ -20,7 +21,7 @@ import (
 // user's private folder. It sends one request line and gets the bytes; it can
 // do nothing else there.
 const (
-	socketRequest = "drawbridge-content-v1 %s %s\n" // operation, hash
+	socketRequest = "drawbridge-content-v1 %s %s\n" // plan, hash
 	socketTimeout = 10 * time.Second
 )
 
@@ -43,7 +44,7 @@ func withAddress[T any](path string, use func(network, address string) (T, error
 }
 
 func (s *Session) listen() error {
-	path := socketPath(s.Home(), s.id)
+	path := socketPath(s.Workspace.Home(), s.id)
 	if err := home.MakeDir(filepath.Dir(path)); err != nil {
 		return err
 	}
@@ -72,7 +73,7 @@ func (s *Session) listen() error {
 
 func (s *Session) stopListening() {
 	s.listener.Close()
-	_ = os.Remove(socketPath(s.Home(), s.id))
+	_ = os.Remove(socketPath(s.Workspace.Home(), s.id))
 	s.listener = nil
 }
 
@@ -85,19 +86,22 @@ func (s *Session) answer(conn net.Conn) {
 	}
 }
 
-// remoteContent is a plan's content in its server.
-type remoteContent struct {
-	home *home.Home
-	plan *Plan
+// remoteContent is what a plan writes, as its server has it.
+func remoteContent(h *home.Home, p *plan.Plan) *blob.Pack {
+	content := blob.Set{}
+	for _, c := range p.Changes {
+		content[c.After.Hash] = func() (io.ReadCloser, error) { return request(h, p, c.After.Hash) }
+	}
+	return &blob.Pack{Set: content, Closer: io.NopCloser(nil)}
 }
 
-func (r remoteContent) Open(hash string) (io.ReadCloser, error) {
-	conn, err := withAddress(socketPath(r.home, r.plan.SessionID), net.Dial)
+func request(h *home.Home, p *plan.Plan, hash string) (io.ReadCloser, error) {
+	conn, err := withAddress(socketPath(h, p.SourceID), net.Dial)
 	if err != nil {
 		return nil, err
 	}
 	_ = conn.SetDeadline(time.Now().Add(socketTimeout))
-	if _, err := fmt.Fprintf(conn, socketRequest, r.plan.ID, hash); err != nil {
+	if _, err := fmt.Fprintf(conn, socketRequest, p.ID, hash); err != nil {
 		conn.Close()
 		return nil, err
 	}

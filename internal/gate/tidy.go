@@ -2,11 +2,14 @@ package gate
 
 import (
 	"context"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/atomicfile"
 )
 
@@ -28,60 +31,62 @@ func (g *Gate) TidyLightly(ctx context.Context) error {
 }
 
 func (g *Gate) tidy(ctx context.Context, pause time.Duration) (freed int64, err error) {
-	if _, err := os.Stat(g.StatePath()); missing(err) {
+	if _, err := os.Stat(g.Workspace.StatePath()); missing(err) {
 		return 0, nil
 	}
-	lock, err := g.Lock(ctx)
+	lock, err := g.Workspace.Hold(ctx)
 	if err != nil {
 		return 0, err
 	}
-	defer lock.Unlock()
-	r, err := g.openRecords()
-	if err != nil || g.Interrupted() {
+	defer lock.Close()
+	s, err := g.openStore()
+	if err != nil || g.Workspace.Interrupted() {
 		return 0, err
 	}
-	defer r.close()
-	ids, err := r.ids("", false)
+	defer s.close()
+	ids, err := s.ids("", false)
 	if err != nil {
 		return 0, err
 	}
 	for _, id := range ids {
-		if op, err := r.load(id); err == nil && op.stale() {
-			_ = r.dequeue(id) // tried again next time
+		if rec, err := s.load(id); err == nil && stale(rec) {
+			_ = s.dequeue(id) // tried again next time
 		}
 	}
-	atomicfile.Sweep(g.StatePath("queue"))
-	if pause == 0 { // it looks into every operation's folder
-		freed += r.removeUnfinished()
+	atomicfile.Sweep(g.Workspace.StatePath("queue"))
+	if pause == 0 { // it looks into every plan's folder
+		freed += s.removeUnfinished()
 	}
 	freed += g.expireUndoCopies(pause)
-	freed += removeIf(filepath.Dir(packPath(r.w, "")), func(path string, _ time.Duration) bool {
-		return !r.queued(strings.TrimSuffix(filepath.Base(path), ".zip"))
+	freed += removeIf(filepath.Dir(packPath(s.w, "")), func(path string, _ time.Duration) bool {
+		return !s.queued(strings.TrimSuffix(filepath.Base(path), ".zip"))
 	})
-	removeIf(g.Home().Path("run"), func(path string, age time.Duration) bool { return age > time.Minute && !listening(path) })
+	removeIf(g.Workspace.Home().Path("run"), func(path string, age time.Duration) bool {
+		return age > time.Minute && !listening(path)
+	})
 	return freed, nil
 }
 
 // expireUndoCopies removes the old ones, unless that was done within pause.
 func (g *Gate) expireUndoCopies(pause time.Duration) (freed int64) {
-	stamp := g.StatePath("undo.tidied")
+	stamp := g.Workspace.StatePath("undo.tidied")
 	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < pause {
 		return 0
 	}
-	freed = removeIf(g.UndoDir(), func(_ string, age time.Duration) bool { return age > UndoLife })
+	freed = removeIf(g.Workspace.UndoDir(), func(_ string, age time.Duration) bool { return age > UndoLife })
 	if os.WriteFile(stamp, nil, 0o600) == nil { // without it, they are gone through again
 		_ = os.Chtimes(stamp, time.Time{}, time.Now())
 	}
 	return freed
 }
 
-// stale reports whether a queued operation is of no more use to anybody.
-func (op *Operation) stale() bool {
-	switch op.Status {
-	case Pending, Approved:
+// stale reports whether a queued plan is of no more use to anybody.
+func stale(rec *plan.Record) bool {
+	switch rec.Status {
+	case plan.Pending, plan.Approved:
 		return false
-	case Lost, Expired:
-		return !op.Stored() && time.Since(op.CreatedAt) > lostLife
+	case plan.Lost, plan.Expired:
+		return !rec.Stored() && time.Since(rec.CreatedAt) > lostLife
 	}
 	return true
 }
@@ -90,9 +95,33 @@ func removeIf(dir string, obsolete func(path string, age time.Duration) bool) (f
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read has nothing to free
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if info, err := entry.Info(); err == nil && obsolete(path, time.Since(info.ModTime())) && os.Remove(path) == nil {
+		info, err := entry.Info()
+		if err == nil && obsolete(path, time.Since(info.ModTime())) && os.Remove(path) == nil {
 			freed += info.Size()
 		}
+	}
+	return freed
+}
+
+// removeUnfinished removes the records that a killed process was writing, and
+// returns their size. The caller holds the lock, under which all are written.
+func (s *store) removeUnfinished() (freed int64) {
+	if s.dir == nil {
+		return 0
+	}
+	for _, dir := range []string{"sessions", operationsDir} {
+		_ = fs.WalkDir(s.dir.FS(), dir, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.Type().IsRegular() || !strings.HasPrefix(entry.Name(), atomicfile.TempPrefix) {
+				return nil //nolint:nilerr // what cannot be read has nothing to free
+			}
+			if info, err := entry.Info(); err == nil && s.dir.Remove(name) == nil {
+				freed += info.Size()
+			}
+			if parent := path.Dir(name); parent != dir {
+				_ = s.dir.Remove(parent) // it is empty if the file was to be its plan
+			}
+			return nil
+		})
 	}
 	return freed
 }

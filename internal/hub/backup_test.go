@@ -30,7 +30,7 @@ var fixture = must(filepath.Abs("testdata/backup-v1.zip"))
 // populate makes a claimed tenant with something in each offering.
 func populate(t *testing.T, h *hub.Hub) (key string) {
 	t.Helper()
-	tenant := must(h.Tenants.Create(t.Context(), tenancy.Creation{Account: "ada"}))
+	tenant := must(h.Tenants.Create(t.Context(), tenancy.Creation{AccountID: "ada"}))
 	for _, name := range h.Offerings {
 		request(t, 200, "POST", h.URL+"/api/resources/"+name, tenant.ManagementKey, "")
 		edge := func(method, path, body string) string {

@@ -10,6 +10,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
 )
@@ -78,8 +79,8 @@ func Next(records []Record) string {
 // A Decision is a person's approval of the artifact whose hash they were shown.
 type Decision struct {
 	Lifecycle, ID, Hash string
-	Role                gate.Role // a UX contract records it
-	Channel             gate.Channel
+	Role                plan.Role // a UX contract records it
+	Channel             plan.Channel
 }
 
 // Approve records d, unless the artifact has changed or is not complete.

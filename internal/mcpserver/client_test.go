@@ -15,9 +15,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/testkit"
@@ -216,7 +217,7 @@ func (a *testAgent) execute(id string) answer {
 }
 
 type standing struct {
-	Status             gate.Status
+	Status             plan.Status
 	Reason, NextAction string
 	Decision           struct{ Channel, Role, ActorLabel string }
 }
@@ -227,12 +228,12 @@ func (a *testAgent) status(id string) standing {
 }
 
 // decide gives a verdict as another process would.
-func decide(t *testing.T, dir, id string, choice gate.Choice, reason string) {
+func decide(t *testing.T, dir, id string, choice plan.Choice, reason string) {
 	t.Helper()
-	g, err := checks.Open(dir)
+	g, err := app.Open(dir)
 	testkit.Must(t, err)
 	defer g.Close()
-	_, err = g.Decide(t.Context(), id, gate.Verdict{Choice: choice, Reason: reason, Role: gate.Developer, Channel: gate.ByCLI})
+	_, err = g.Decide(t.Context(), id, gate.Verdict{Choice: choice, Reason: reason, Role: plan.Developer, Channel: plan.ByCLI})
 	testkit.Must(t, err)
 }
 
@@ -254,7 +255,7 @@ func (a *testAgent) wantFiles(want files) {
 func (a *testAgent) wantUndecided(id string, unchanged files) {
 	a.t.Helper()
 	a.wantFiles(unchanged)
-	if got := a.status(id).Status; got != gate.Pending {
+	if got := a.status(id).Status; got != plan.Pending {
 		a.t.Errorf("the plan is %s, want it pending", got)
 	}
 }

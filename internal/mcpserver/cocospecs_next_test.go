@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/spec"
 	"drawbridge/internal/testkit"
@@ -32,7 +32,7 @@ func TestAnAgentFillsInASpecButCannotApproveIt(t *testing.T) {
 	content, err := json.Marshal(s)
 	testkit.Must(t, err)
 	id := a.plan(files{next.CanonicalFile: string(content)})
-	decide(t, a.dir, id, gate.Approve, "")
+	decide(t, a.dir, id, plan.Approve, "")
 	a.execute(id).succeeds()
 
 	next = dataOf[specNextResult](a.call("cocospecs_next", object{"feature": "wish-list"}))

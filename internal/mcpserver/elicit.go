@@ -14,7 +14,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/home"
+	"drawbridge/internal/review/textview"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
@@ -44,7 +47,7 @@ func (q *questions) ask(subject, hashes string) (state string, err error) {
 	}
 	maps.DeleteFunc(q.open, func(_ string, lapses time.Time) bool { return time.Now().After(lapses) })
 	nonce := rand.Text()
-	q.open[nonce] = time.Now().Add(gate.DecisionLife)
+	q.open[nonce] = time.Now().Add(plan.DecisionLife)
 	sealed, err := q.key.Seal("question", question{home.RecordVersion, subject, hashes, nonce})
 	return base64.RawURLEncoding.EncodeToString(sealed), err
 }
@@ -65,20 +68,20 @@ func (q *questions) redeem(state, subject, hashes string) bool {
 
 // seekDecision puts a pending plan to the person through the client's form, and
 // records a submitted answer. It returns nil if nothing was decided.
-func (c *call) seekDecision(s *gate.Session, id string) (*gate.Operation, error) {
+func (c *call) seekDecision(s *gate.Session, id string) (*plan.Record, error) {
 	if !c.canElicit() {
 		return nil, nil
 	}
-	op, err := s.Find(c.ctx, id)
-	if err != nil || !s.CanExecute(op.Plan) {
+	rec, err := s.Find(c.ctx, id)
+	if err != nil || !s.CanExecute(rec.Plan) {
 		return nil, nil //nolint:nilerr // executing gives the error, and records the refusal
 	}
 	answer, answered := c.req.Params.InputResponses["approval"].(*mcp.ElicitResult)
-	if !answered && op.Status == gate.Pending {
-		return nil, c.askForApproval(s, op.ID)
+	if !answered && rec.Status == plan.Pending {
+		return nil, c.askForApproval(s, rec.ID)
 	}
 	// Headless clients decline or cancel by themselves, so those decide nothing.
-	if !answered || !c.questions.redeem(c.req.Params.RequestState, op.ID, op.ReviewedHashes) || answer.Action != "accept" {
+	if !answered || !c.questions.redeem(c.req.Params.RequestState, rec.ID, rec.ReviewedHashes) || answer.Action != "accept" {
 		return nil, nil
 	}
 	field := func(name string) string {
@@ -89,14 +92,14 @@ func (c *call) seekDecision(s *gate.Session, id string) (*gate.Operation, error)
 		return nil, nil // nobody filled the form in
 	}
 	verdict := gate.Verdict{
-		Choice: gate.Choice(cmp.Or(field("decision"), string(gate.Approve))), Role: gate.Role(field("role")),
-		Actor: field("actorLabel"), Reason: field("reason"), Hashes: op.ReviewedHashes, Channel: gate.ByElicitation,
+		Choice: plan.Choice(cmp.Or(field("decision"), string(plan.Approve))), Role: plan.Role(field("role")),
+		Actor: field("actorLabel"), Reason: field("reason"), Hashes: rec.ReviewedHashes, Channel: plan.ByElicitation,
 	}
 	if targets := field("approvedTargets"); targets != "" {
 		// A lone comma still names a file, "", and so does not approve them all.
 		verdict.Targets = strings.Split(strings.Trim(targets, ", "), ",")
 	}
-	return s.Decide(c.ctx, op.ID, verdict)
+	return s.Decide(c.ctx, rec.ID, verdict)
 }
 
 func (c *call) canElicit() bool {
@@ -138,18 +141,18 @@ const formSchema = `{"type": "object", "properties": {
 // agent's plan fit, so that long ones cannot push another out of sight.
 const (
 	notesRoom = 3000
-	filesRoom = gate.MaxFiles * (workspace.MaxTypedPath + len("  update \n"))
+	filesRoom = proposal.MaxFiles * (workspace.MaxTypedPath + len("  update \n"))
 	diffRoom  = 8000
 )
 
 func formMessage(r *gate.Review) (string, error) {
 	var message, notes, files, diffs strings.Builder
-	r.WriteHeading(&message, false)
-	r.WriteNotes(&notes, false)
-	for i, t := range r.Targets {
-		fmt.Fprintf(&files, "  %s %s\n", t.Kind, diff.Visible(t.Path.String()))
+	textview.Printer{W: &message}.Heading(r.Record)
+	textview.Printer{W: &notes}.Cautions(r)
+	for i, c := range r.Changes {
+		fmt.Fprintf(&files, "  %s %s\n", plan.VerbOf(c), diff.Visible(c.Path.String()))
 		if diffs.Len() <= diffRoom {
-			if err := r.WriteDiffs(&diffs, r.Targets[i:i+1], false); err != nil {
+			if err := (textview.Printer{W: &diffs}).Diffs(r, r.Changes[i:i+1]); err != nil {
 				return "", err
 			}
 		}

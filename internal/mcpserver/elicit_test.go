@@ -12,7 +12,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/policy"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/text/clip"
 )
@@ -20,7 +22,7 @@ import (
 var (
 	oldFiles  = files{"a.txt": "old a\n", "b.txt": "old b\n", "c.txt": "old c\n"}
 	newFiles  = files{"a.txt": "new a\n", "b.txt": "new b\n", "c.txt": "new c\n"}
-	submitted = &mcp.ElicitResult{Action: "accept", Content: object{"role": gate.Developer}}
+	submitted = &mcp.ElicitResult{Action: "accept", Content: object{"role": plan.Developer}}
 )
 
 // A person gives the same answer to every form, and remembers what it said.
@@ -43,14 +45,14 @@ func submitting(form object) *person {
 
 func TestASubmittedFormWritesThePlanOnce(t *testing.T) {
 	inBothEras(t, func(t *testing.T, revision string) {
-		p := submitting(object{"role": gate.Developer, "actorLabel": "Zoë"})
+		p := submitting(object{"role": plan.Developer, "actorLabel": "Zoë"})
 		a := setup{revision: revision, person: p.fill}.on(t, oldFiles)
 		id := a.plan(newFiles)
 		a.wantUndecided(id, oldFiles)
 
 		a.execute(id).succeeds()
 		a.wantFiles(newFiles)
-		if s := a.status(id); s.Status != gate.Completed || s.Decision.Channel != "elicitation" || s.Decision.ActorLabel != "Zoë" {
+		if s := a.status(id); s.Status != plan.Completed || s.Decision.Channel != "elicitation" || s.Decision.ActorLabel != "Zoë" {
 			t.Errorf("the record says %+v", s)
 		}
 		a.execute(id).refused(fault.Conflict, "already been written")
@@ -68,31 +70,31 @@ func TestWhatTheFormSaysIsWhatHappens(t *testing.T) {
 		form    object
 		refusal fault.Code
 		says    string
-		status  gate.Status
+		status  plan.Status
 		files   files
 	}{
 		"a subset": {
-			form: object{"role": gate.Developer, "approvedTargets": "a.txt, c.txt,"}, status: gate.Completed,
+			form: object{"role": plan.Developer, "approvedTargets": "a.txt, c.txt,"}, status: plan.Completed,
 			files: files{"a.txt": "new a\n", "b.txt": "old b\n", "c.txt": "new c\n"},
 		},
 		"a file outside the plan": {
-			form: object{"role": gate.Developer, "approvedTargets": "d.txt"}, refusal: fault.InvalidInput, says: "d.txt", status: gate.Pending, files: oldFiles,
+			form: object{"role": plan.Developer, "approvedTargets": "d.txt"}, refusal: fault.InvalidInput, says: "d.txt", status: plan.Pending, files: oldFiles,
 		},
 		"a list of no files": {
-			form: object{"role": gate.Developer, "approvedTargets": ","}, refusal: fault.InvalidInput, status: gate.Pending, files: oldFiles,
+			form: object{"role": plan.Developer, "approvedTargets": ","}, refusal: fault.InvalidInput, status: plan.Pending, files: oldFiles,
 		},
 		"a denial": {
-			form: object{"role": gate.Developer, "decision": "deny", "reason": "wrong branch"}, refusal: fault.Cancelled, says: "wrong branch", status: gate.Denied, files: oldFiles,
+			form: object{"role": plan.Developer, "decision": "deny", "reason": "wrong branch"}, refusal: fault.Cancelled, says: "wrong branch", status: plan.Denied, files: oldFiles,
 		},
 		"too low a role": {
-			policy: maintainersOnly, form: object{"role": gate.Developer}, refusal: fault.AccessDenied, says: "framework-maintainer", status: gate.Pending, files: oldFiles,
+			policy: maintainersOnly, form: object{"role": plan.Developer}, refusal: fault.AccessDenied, says: "framework-maintainer", status: plan.Pending, files: oldFiles,
 		},
-		"the required role": {policy: maintainersOnly, form: object{"role": gate.Maintainer}, status: gate.Completed, files: newFiles},
+		"the required role": {policy: maintainersOnly, form: object{"role": plan.Maintainer}, status: plan.Completed, files: newFiles},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBothEras(t, func(t *testing.T, revision string) {
 				start := maps.Clone(oldFiles)
-				start[gate.PolicyFile] = tc.policy
+				start[policy.File] = tc.policy
 				a := setup{revision: revision, person: submitting(tc.form).fill}.on(t, start)
 				id := a.plan(newFiles)
 				if r := a.execute(id); tc.refusal == "" {
@@ -122,7 +124,7 @@ func TestOnlyASubmittedFormDecides(t *testing.T) {
 				a.execute(id).refused(fault.ApprovalRequired, "drawbridge approve "+clip.ID(id))
 				a.wantUndecided(id, oldFiles)
 
-				decide(t, a.dir, id, gate.Approve, "")
+				decide(t, a.dir, id, plan.Approve, "")
 				a.execute(id).succeeds()
 				a.wantFiles(newFiles)
 			})
@@ -209,7 +211,7 @@ func TestAFormCannotOverturnADecisionMadeWhileItWasOpen(t *testing.T) {
 	a := setup{revision: statelessRevision, person: new(person).fill, manual: true}.on(t, oldFiles)
 	id := a.plan(newFiles)
 	state := a.question(id)
-	decide(t, a.dir, id, gate.Deny, "not today")
+	decide(t, a.dir, id, plan.Deny, "not today")
 	a.answerForm(id, state, submitted).refused(fault.Conflict, "not today")
 	a.wantFiles(oldFiles)
 }
@@ -217,15 +219,15 @@ func TestAFormCannotOverturnADecisionMadeWhileItWasOpen(t *testing.T) {
 func TestAQuestionLapses(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var q questions
-		plan := &gate.Plan{ID: "id", ReviewedHashes: "hashes"}
-		early, _ := q.ask(plan.ID, plan.ReviewedHashes)
-		late, _ := q.ask(plan.ID, plan.ReviewedHashes)
-		time.Sleep(gate.DecisionLife - time.Second)
-		if !q.redeem(early, plan.ID, plan.ReviewedHashes) {
+		p := &plan.Plan{ID: "id", ReviewedHashes: "hashes"}
+		early, _ := q.ask(p.ID, p.ReviewedHashes)
+		late, _ := q.ask(p.ID, p.ReviewedHashes)
+		time.Sleep(plan.DecisionLife - time.Second)
+		if !q.redeem(early, p.ID, p.ReviewedHashes) {
 			t.Error("an answer in time was refused")
 		}
 		time.Sleep(time.Second)
-		if q.redeem(late, plan.ID, plan.ReviewedHashes) {
+		if q.redeem(late, p.ID, p.ReviewedHashes) {
 			t.Error("a late answer counted")
 		}
 	})
@@ -245,7 +247,7 @@ func TestALongDiffIsShortenedButNamesEveryFile(t *testing.T) {
 	p := &person{answer: &mcp.ElicitResult{Action: "cancel"}}
 	a := setup{person: p.fill}.on(t, nil)
 	long := files{}
-	for i := range gate.MaxFiles {
+	for i := range proposal.MaxFiles {
 		long[fmt.Sprintf("%s/file%02d.txt", strings.Repeat("d", 200), i)] = strings.Repeat("a line of text, né ici\n", 1000)
 	}
 	id := a.plan(long)

@@ -2,6 +2,8 @@ package mcpserver
 
 import (
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/workspace"
 )
 
@@ -38,11 +40,11 @@ func executeMutation(c *call, s *gate.Session, p executeParams) (any, error) {
 }
 
 type executionResult struct {
-	gate.Execution
+	plan.Execution
 	AffectedCount int `json:"affectedCount"`
 }
 
-func executionResultOf(e *gate.Execution) *executionResult {
+func executionResultOf(e *plan.Execution) *executionResult {
 	if e == nil {
 		return nil
 	}
@@ -54,7 +56,7 @@ func executionResultOf(e *gate.Execution) *executionResult {
 // firstPaths keeps a reply small when a stored plan has thousands of files. The
 // paths of an agent's own plan always fit.
 func firstPaths(paths []workspace.Path) []workspace.Path {
-	budget := gate.MaxFiles * (workspace.MaxTypedPath + len(`"",`))
+	budget := proposal.MaxFiles * (workspace.MaxTypedPath + len(`"",`))
 	for i, p := range paths {
 		if budget -= len(p.String()) + len(`"",`); budget < 0 {
 			return paths[:i]

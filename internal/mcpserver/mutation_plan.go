@@ -5,6 +5,8 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 )
 
 var mutationPlan = &tool{
@@ -32,10 +34,10 @@ var mutationPlan = &tool{
 
 type planParams struct {
 	bridgeScope
-	Action   string            `json:"action"`
-	Changes  []gate.FileChange `json:"changes"`
+	Action   string          `json:"action"`
+	Changes  []proposal.File `json:"changes"`
 	Workflow *struct {
-		gate.Workflow
+		plan.Workflow
 		// Targets are the link declarations that CocoFrame's clients send.
 		Targets []json.RawMessage `json:"targets"`
 	} `json:"workflow"`
@@ -43,9 +45,9 @@ type planParams struct {
 }
 
 type planResult struct {
-	Operation         gate.Operation `json:"operation"`
-	VerifiedTargets   []gate.Link    `json:"verifiedTargets"`
-	UnverifiedTargets []gate.Link    `json:"unverifiedTargets,omitempty"`
+	Operation         plan.Record `json:"operation"`
+	VerifiedTargets   []plan.Link `json:"verifiedTargets"`
+	UnverifiedTargets []plan.Link `json:"unverifiedTargets,omitempty"`
 	// UnlistedTargets counts the links that the two lists have no room for.
 	UnlistedTargets int          `json:"unlistedTargets,omitempty"`
 	Approval        approvalHint `json:"approval"`
@@ -54,8 +56,8 @@ type planResult struct {
 // linkRoom is how much of a reply each list of links may take.
 const linkRoom = 6000
 
-func (r *planResult) list(links []gate.Link) {
-	used := map[*[]gate.Link]int{}
+func (r *planResult) list(links []plan.Link) {
+	used := map[*[]plan.Link]int{}
 	for _, l := range links {
 		list := &r.VerifiedTargets
 		if l.Evidence == "" {
@@ -71,14 +73,14 @@ func (r *planResult) list(links []gate.Link) {
 
 // vouchedIn returns the declarations that come with evidence. The rest of what
 // they say is found out anyway.
-func vouchedIn(declarations []json.RawMessage) (links []gate.Link) {
+func vouchedIn(declarations []json.RawMessage) (links []plan.Link) {
 	for _, raw := range declarations {
 		var d struct {
 			Source, Target   string
 			ExternalEvidence struct{ Status string }
 		}
 		if json.Unmarshal(raw, &d) == nil && d.ExternalEvidence.Status == "verified" {
-			links = append(links, gate.Link{Source: d.Source, Target: d.Target})
+			links = append(links, plan.Link{Source: d.Source, Target: d.Target})
 		}
 	}
 	return links
@@ -87,28 +89,28 @@ func vouchedIn(declarations []json.RawMessage) (links []gate.Link) {
 type approvalHint struct {
 	Required bool        `json:"required"`
 	Channel  string      `json:"channel"`
-	Roles    []gate.Role `json:"roles"`
+	Roles    []plan.Role `json:"roles"`
 	Command  string      `json:"command"`
 }
 
 func planMutation(c *call, s *gate.Session, p planParams) (any, error) {
-	if p.Action != "" && p.Action != gate.WriteAction {
-		return nil, fault.New(fault.InvalidInput, "the only action is %q", gate.WriteAction).Then("leave action out")
+	if p.Action != "" && p.Action != plan.WriteAction {
+		return nil, fault.New(fault.InvalidInput, "the only action is %q", plan.WriteAction).Then("leave action out")
 	}
-	proposal := gate.Proposal{Changes: p.Changes, By: c.clientName(), Summary: p.Summary}
+	asked := proposal.Proposal{Files: p.Changes, By: c.clientName(), Summary: p.Summary}
 	if p.Workflow != nil {
-		proposal.Workflow = &p.Workflow.Workflow
-		proposal.Workflow.Vouched = vouchedIn(p.Workflow.Targets)
+		asked.Workflow = &p.Workflow.Workflow
+		asked.Workflow.Vouched = vouchedIn(p.Workflow.Targets)
 	}
-	plan, err := s.Propose(c.ctx, proposal)
+	planned, err := s.Propose(c.ctx, asked)
 	if err != nil {
 		return nil, err
 	}
 	result := planResult{
-		Operation:       gate.Operation{Plan: plan, Status: gate.Pending},
-		VerifiedTargets: []gate.Link{},
-		Approval:        approvalHint{true, "mcp-elicitation-or-host", plan.RequiredRole.Approvers(), plan.ApproveCommand()},
+		Operation:       plan.Record{Plan: planned, Status: plan.Pending},
+		VerifiedTargets: []plan.Link{},
+		Approval:        approvalHint{true, "mcp-elicitation-or-host", planned.RequiredRole.Approvers(), planned.ApproveCommand()},
 	}
-	result.list(plan.Links)
+	result.list(planned.Links)
 	return result, nil
 }

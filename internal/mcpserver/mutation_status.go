@@ -6,6 +6,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 )
 
 var mutationStatus = &tool{
@@ -28,12 +29,12 @@ type statusParams struct {
 
 type statusResult struct {
 	OperationID string           `json:"operationId"`
-	Status      gate.Status      `json:"status"`
+	Status      plan.Status      `json:"status"`
 	Reason      string           `json:"reason,omitempty"`
-	Comments    []gate.Comment   `json:"comments,omitempty"`
+	Comments    []plan.Comment   `json:"comments,omitempty"`
 	ReplacedBy  string           `json:"replacedBy,omitempty"`
 	NextAction  string           `json:"nextAction"`
-	Decision    *gate.Decision   `json:"decision,omitempty"`
+	Decision    *plan.Decision   `json:"decision,omitempty"`
 	Execution   *executionResult `json:"execution,omitempty"`
 }
 
@@ -46,25 +47,25 @@ func mutationState(c *call, s *gate.Session, p statusParams) (any, error) {
 		return nil, err
 	}
 	defer stop()
-	op, err := s.Wait(c.ctx, p.OperationID, patience)
+	rec, err := s.Wait(c.ctx, p.OperationID, patience)
 	if err != nil {
 		return nil, err
 	}
-	r := statusResult{OperationID: op.ID, Status: op.Status, ReplacedBy: op.ReplacedBy(), Execution: executionResultOf(op.Execution)}
-	if op.Decision != nil {
-		decision := *op.Decision
+	r := statusResult{OperationID: rec.ID, Status: rec.Status, ReplacedBy: rec.ReplacedBy(), Execution: executionResultOf(rec.Execution)}
+	if rec.Decision != nil {
+		decision := *rec.Decision
 		r.Reason, decision.Reason = decision.Reason, ""
 		r.Comments, decision.Comments = decision.Comments, nil
 		decision.ApprovedTargets = firstPaths(decision.ApprovedTargets)
 		r.Decision = &decision
 	}
-	switch op.Status {
-	case gate.Pending:
-		r.NextAction = "the person decides with `" + op.ApproveCommand() + "` or `drawbridge review`; call mutation_status again to go on waiting"
-	case gate.Approved:
+	switch rec.Status {
+	case plan.Pending:
+		r.NextAction = "the person decides with `" + rec.ApproveCommand() + "` or `drawbridge review`; call mutation_status again to go on waiting"
+	case plan.Approved:
 		r.NextAction = "call mutation_execute"
 	default:
-		r.NextAction = fault.From(op.Undecided()).Next
+		r.NextAction = fault.From(rec.Undecided()).Next
 	}
 	return r, nil
 }

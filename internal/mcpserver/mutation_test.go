@@ -8,7 +8,8 @@ import (
 	"testing"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/text/clip"
 )
@@ -24,9 +25,9 @@ func TestABadPlanIsRefusedInTheEnvelope(t *testing.T) {
 	a := setup{}.on(t, files{"a.txt": "one\ntwo\ntwo\n"})
 	good := object{"path": "new.txt", "content": "new\n"}
 	with := func(name string, value any) object {
-		plan := planOf(good)
-		plan[name] = value
-		return plan
+		p := planOf(good)
+		p[name] = value
+		return p
 	}
 	for name, tc := range map[string]struct {
 		arguments any
@@ -48,7 +49,7 @@ func TestABadPlanIsRefusedInTheEnvelope(t *testing.T) {
 		"a secret as a name":  {with(token, 1), fault.InvalidInput, "no argument"},
 		"an ambiguous edit":   {planOf(good, edit("a.txt", "two", "2")), fault.InvalidInput, "more than once"},
 		"a stale baseHash":    {planOf(object{"path": "a.txt", "content": "", "baseHash": "absent"}), fault.Conflict, "baseHash"},
-		"too large a file":    {planOf(object{"path": "a.txt", "content": strings.Repeat("x", gate.MaxFileSize+1)}), fault.InvalidInput, "limit"},
+		"too large a file":    {planOf(object{"path": "a.txt", "content": strings.Repeat("x", proposal.MaxFileSize+1)}), fault.InvalidInput, "limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := *a
@@ -66,7 +67,7 @@ func TestABadPlanIsRefusedInTheEnvelope(t *testing.T) {
 func TestProtocolVersion1ReadsButCannotExecute(t *testing.T) {
 	a := setup{}.on(t, oldFiles)
 	id := a.plan(newFiles)
-	decide(t, a.dir, id, gate.Approve, "")
+	decide(t, a.dir, id, plan.Approve, "")
 	a.call("project_read", object{"path": "a.txt", "protocolVersion": 1}).succeeds()
 	a.call("mutation_execute", object{"operationId": id, "protocolVersion": 1}).refused(fault.UnsupportedProtocol)
 	a.wantFiles(oldFiles)
@@ -101,7 +102,7 @@ func TestAnEditOfWhatWasReadKeepsLineEndingsAndBOM(t *testing.T) {
 	change := edit(name, "one\ntwo", "$1\n2")
 	change["baseHash"] = a.read(object{"path": name}).SHA256
 	id := a.propose(change)
-	decide(t, a.dir, id, gate.Approve, "")
+	decide(t, a.dir, id, plan.Approve, "")
 	a.execute(id).succeeds()
 	a.wantFiles(files{name: "\uFEFF$1\r\n2\r\nthree\r\n"})
 }
@@ -109,7 +110,7 @@ func TestAnEditOfWhatWasReadKeepsLineEndingsAndBOM(t *testing.T) {
 func TestAnEditAfterApprovalRefusesTheWholeWrite(t *testing.T) {
 	a := setup{}.on(t, oldFiles)
 	id := a.plan(newFiles)
-	decide(t, a.dir, id, gate.Approve, "")
+	decide(t, a.dir, id, plan.Approve, "")
 	testkit.Must(t, os.WriteFile(filepath.Join(a.dir, "b.txt"), []byte("mine\n"), 0o644))
 	a.execute(id).refused(fault.Conflict, "b.txt")
 	a.wantFiles(files{"a.txt": "old a\n", "b.txt": "mine\n", "c.txt": "old c\n"})
@@ -125,9 +126,9 @@ func TestOnlyThePlanningServerCanExecute(t *testing.T) {
 }
 
 func TestStatusWaitsForTheDecision(t *testing.T) {
-	for choice, want := range map[gate.Choice][]string{
-		gate.Deny:    {`"status":"denied"`, `"reason":"use tabs"`},
-		gate.Approve: {`"status":"approved"`, `"nextAction":"call mutation_execute"`},
+	for choice, want := range map[plan.Choice][]string{
+		plan.Deny:    {`"status":"denied"`, `"reason":"use tabs"`},
+		plan.Approve: {`"status":"approved"`, `"nextAction":"call mutation_execute"`},
 	} {
 		w := newWire(t, oldFiles)
 		id := w.plan()

@@ -15,9 +15,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/paths"
 )
 
@@ -41,20 +42,20 @@ func (s *server) open(dir string) (*gate.Session, error) {
 	if session := p.sessions[dir]; session != nil {
 		return session, nil
 	}
-	g, err := checks.Open(dir)
+	g, err := app.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	if session := p.sessions[g.Dir()]; session != nil {
+	if session := p.sessions[g.Workspace.Dir()]; session != nil {
 		g.Close()
 		return session, nil
 	}
-	g.OnRecovery = func(e gate.Execution) { s.Log.Warn("recovered an interrupted write: " + e.Summary()) }
+	g.OnRecovery = func(e plan.Execution) { s.Log.Warn("recovered an interrupted write: " + e.Summary()) }
 	if p.sessions == nil {
 		p.sessions = map[string]*gate.Session{}
 	}
-	p.sessions[g.Dir()] = g.NewSession()
-	return p.sessions[g.Dir()], nil
+	p.sessions[g.Workspace.Dir()] = g.NewSession()
+	return p.sessions[g.Workspace.Dir()], nil
 }
 
 func (p *projects) close() {
@@ -88,7 +89,7 @@ func (s *server) openAtStart(ctx context.Context) error {
 		return err
 	}
 	if s.Project != "" {
-		s.Project = session.Dir()
+		s.Project = session.Workspace.Dir()
 	}
 	if err := session.Recover(ctx); err != nil {
 		s.Log.Error(err.Error()) // each call fails with it too
@@ -106,8 +107,8 @@ func (c *call) project(root string) (*gate.Session, error) {
 		return nil, err
 	}
 	session, err := c.open(dir)
-	if err == nil && root != "" && paths.Real(filepath.Clean(root)) != session.Dir() {
-		return nil, fault.New(fault.AccessDenied, "this server works on %s, not on %s", session.Dir(), root).Then("leave project_root out, or start a server there")
+	if err == nil && root != "" && paths.Real(filepath.Clean(root)) != session.Workspace.Dir() {
+		return nil, fault.New(fault.AccessDenied, "this server works on %s, not on %s", session.Workspace.Dir(), root).Then("leave project_root out, or start a server there")
 	}
 	return session, err
 }

@@ -1,7 +1,7 @@
 package mcpserver
 
 import (
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/gate"
 )
 
@@ -19,7 +19,7 @@ type doctorParams struct {
 }
 
 type doctorResult struct {
-	checks.Report
+	app.Report
 	Total      int    `json:"total"`
 	NextCursor string `json:"nextCursor,omitempty"`
 }
@@ -28,7 +28,7 @@ func diagnose(c *call, s *gate.Session, p doctorParams) (any, error) {
 	if err := s.Recover(c.ctx); err != nil {
 		return nil, err
 	}
-	report, err := checks.Diagnose(c.ctx, s.Gate, p.Deep, p.Strict)
+	report, err := app.Diagnose(c.ctx, s.Gate, p.Deep, p.Strict)
 	if err != nil {
 		return nil, err
 	}

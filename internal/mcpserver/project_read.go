@@ -8,6 +8,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/proposal"
 )
 
 var projectRead = &tool{
@@ -54,7 +55,10 @@ func readFile(c *call, s *gate.Session, p readParams) (any, error) {
 	if p.MaxChars = cmp.Or(p.MaxChars, defaultChars); p.MaxChars < 100 || p.MaxChars > maxChars {
 		return nil, errRange("maxChars", 100, maxChars)
 	}
-	file, err := s.Read(c.ctx, p.Path)
+	if err := s.Recover(c.ctx); err != nil {
+		return nil, err
+	}
+	file, err := proposal.Read(s.Workspace, p.Path)
 	if err != nil {
 		return nil, err
 	}

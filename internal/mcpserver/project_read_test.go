@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/testkit"
 )
 
@@ -47,7 +47,7 @@ func TestReadRefuses(t *testing.T) {
 		"a.txt": "one\né\n", ".env.local": "TOKEN=" + token, ".env.example": "TOKEN=\n", "src/b.txt": "", "huge.txt": "",
 		"logo.png": "\x89PNG\r\n\x1a\n\x00\x00", "latin1.txt": "caf\xe9\n", "utf16.txt": "\xff\xfea\x00\n\x00",
 	})
-	testkit.Must(t, os.Truncate(filepath.Join(a.dir, "huge.txt"), gate.MaxReadSize+1))
+	testkit.Must(t, os.Truncate(filepath.Join(a.dir, "huge.txt"), proposal.MaxReadSize+1))
 	for _, tc := range []struct {
 		arguments object
 		code      fault.Code

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"drawbridge/internal/checks"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/app"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/testkit"
 )
 
@@ -199,11 +199,11 @@ func TestWaitingForAPersonDoesNotKeepTheServerAlive(t *testing.T) {
 			end(w)
 			contains(t, strings.Join(w.rest(), "\n"), `"status":"pending"`, "APPROVAL_REQUIRED")
 
-			g, err := checks.Open(w.dir)
+			g, err := app.Open(w.dir)
 			testkit.Must(t, err)
 			defer g.Close()
-			if op, err := g.Find(t.Context(), id); err != nil || op.Status != gate.Lost {
-				t.Errorf("afterwards the plan is %+v, %v", op, err)
+			if rec, err := g.Find(t.Context(), id); err != nil || rec.Status != plan.Lost {
+				t.Errorf("afterwards the plan is %+v, %v", rec, err)
 			}
 		})
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle"
 	"drawbridge/internal/lifecycle/qa"
 	"drawbridge/internal/testkit"
@@ -31,10 +31,10 @@ func TestWorkflowStatusFollowsAnApproval(t *testing.T) {
 	}
 	contains(t, r.NextAction, "drawbridge spec approve help")
 
-	g, err := checks.Open(a.dir)
+	g, err := app.Open(a.dir)
 	testkit.Must(t, err)
 	defer g.Close()
-	testkit.Must(t, lifecycle.Approve(t.Context(), g, lifecycle.Decision{Lifecycle: r.Lifecycle, ID: r.ID, Hash: r.Hash, Channel: gate.ByCLI}))
+	testkit.Must(t, lifecycle.Approve(t.Context(), g, lifecycle.Decision{Lifecycle: r.Lifecycle, ID: r.ID, Hash: r.Hash, Channel: plan.ByCLI}))
 	if r := a.workflow(object{}).Records[0]; r.State != "approved" {
 		t.Errorf("after approval: %+v", r)
 	}
@@ -45,19 +45,19 @@ func TestWorkflowStatusFollowsAnApproval(t *testing.T) {
 func TestWorkflowStatusShowsStaleQA(t *testing.T) {
 	const file = ".kiro/specs/help/requirements.md"
 	a := setup{}.on(t, files{file: kiroSpec})
-	g, err := checks.Open(a.dir)
+	g, err := app.Open(a.dir)
 	testkit.Must(t, err)
 	defer g.Close()
 	approve := func() {
 		hash := a.workflow(object{}).Records[0].Hash
-		testkit.Must(t, lifecycle.Approve(t.Context(), g, lifecycle.Decision{Lifecycle: "cocospec", ID: "help", Hash: hash, Channel: gate.ByCLI}))
+		testkit.Must(t, lifecycle.Approve(t.Context(), g, lifecycle.Decision{Lifecycle: "cocospec", ID: "help", Hash: hash, Channel: plan.ByCLI}))
 	}
 	approve()
-	plan, err := qa.Create(t.Context(), g.Workspace, "help", "standard")
+	p, err := qa.Create(t.Context(), g.Workspace, "help", "standard")
 	testkit.Must(t, err)
-	passed, err := plan.Judge("acceptance-1", "passed", "I asked, and it answered")
+	passed, err := p.Judge("acceptance-1", "passed", "I asked, and it answered")
 	testkit.Must(t, err)
-	testkit.Must(t, plan.Attest(t.Context(), passed))
+	testkit.Must(t, p.Attest(t.Context(), passed))
 	if r := a.workflow(object{"feature": "help"}).Records[1]; r.Lifecycle != "cocoqa" || r.State != "draft" {
 		t.Errorf("with fresh evidence: %+v", r)
 	}
@@ -96,7 +96,7 @@ func TestBrokenArtifactsAreNamedAndTheRestAreListed(t *testing.T) {
 	}
 	found := 0
 	for _, d := range dataOf[doctorResult](a.call("project_doctor", object{})).Diagnostics {
-		if d.Category == "lifecycle" && d.Severity == checks.Error && d.Suggestion != "" {
+		if d.Category == "lifecycle" && d.Severity == app.Error && d.Suggestion != "" {
 			found++
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
@@ -123,7 +123,7 @@ func (s *Server) showFeature(w http.ResponseWriter, r *http.Request, refusal err
 }
 
 func (s *Server) approveFeature(w http.ResponseWriter, r *http.Request) error {
-	d := lifecycle.Decision{Lifecycle: r.PostFormValue("lifecycle"), ID: r.PathValue("id"), Hash: r.PostFormValue("hash"), Channel: gate.ByPage}
+	d := lifecycle.Decision{Lifecycle: r.PostFormValue("lifecycle"), ID: r.PathValue("id"), Hash: r.PostFormValue("hash"), Channel: plan.ByPage}
 	if d.Lifecycle != specLifecycle && d.Lifecycle != qaLifecycle {
 		return fault.New(fault.InvalidInput, "this page approves only what it shows in full: specs and QA").
 			Then("use `drawbridge ux approve` or `drawbridge ref approve`")

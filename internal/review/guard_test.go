@@ -13,7 +13,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/testkit"
 )
 
@@ -58,16 +58,16 @@ func TestOnlyTheSecretPathOnALoopbackNameAnswers(t *testing.T) {
 	}
 }
 
-func approval(plan *gate.Plan) (page string, form url.Values) {
-	return "plans/" + plan.ID + "/decision", url.Values{"file": {"0"}, "choice": {"approve"}, "hashes": {plan.ReviewedHashes}}
+func approval(p *plan.Plan) (page string, form url.Values) {
+	return "plans/" + p.ID + "/decision", url.Values{"file": {"0"}, "choice": {"approve"}, "hashes": {p.ReviewedHashes}}
 }
 
-func (s *site) wantStatusOf(plan *gate.Plan, want gate.Status) {
+func (s *site) wantStatusOf(p *plan.Plan, want plan.Status) {
 	s.t.Helper()
-	op, err := s.gate.Find(s.t.Context(), plan.ID)
+	rec, err := s.gate.Find(s.t.Context(), p.ID)
 	testkit.Must(s.t, err)
-	if op.Status != want {
-		s.t.Fatalf("the plan is %s, want %s", op.Status, want)
+	if rec.Status != want {
+		s.t.Fatalf("the plan is %s, want %s", rec.Status, want)
 	}
 }
 
@@ -82,8 +82,8 @@ func submit(address string, form url.Values) chromedp.Action[chromedp.Void] {
 
 func TestAnotherOriginCannotDecideEvenIfItKnowsThePath(t *testing.T) {
 	s := newSite(t, map[string]string{"a.txt": "one\n"})
-	plan := s.propose("Count on", "a.txt", "two\n")
-	page, form := approval(plan)
+	p := s.propose("Count on", "a.txt", "two\n")
+	page, form := approval(p)
 	for _, header := range []http.Header{{}, {"Origin": {"null"}}, {"Origin": {"http://127.0.0.1:9"}}} {
 		if status, _ := s.send(http.MethodPost, s.at(page), form, header); status != http.StatusForbidden {
 			t.Errorf("a decision with %v answers %d", header, status)
@@ -116,10 +116,10 @@ func TestAnotherOriginCannotDecideEvenIfItKnowsThePath(t *testing.T) {
 		t.Errorf("the form was answered with %q", said)
 	}
 	s.photograph(ctx, "refusal")
-	s.wantStatusOf(plan, gate.Pending)
+	s.wantStatusOf(p, plan.Pending)
 
 	s.post(page, form)
-	s.wantStatusOf(plan, gate.Approved)
+	s.wantStatusOf(p, plan.Approved)
 }
 
 // forward relays another local port to the site, as ssh -L does.
@@ -148,15 +148,15 @@ func (s *site) forward() (origin string) {
 
 func TestThePageWorksThroughAPortForward(t *testing.T) {
 	s := newSite(t, map[string]string{"a.txt": "one\n"})
-	plan, origin := s.propose("Count on", "a.txt", "two\n"), s.forward()
-	page, form := approval(plan)
+	p, origin := s.propose("Count on", "a.txt", "two\n"), s.forward()
+	page, form := approval(p)
 	ctx := s.browse("")
 	testkit.Must(t, chromedp.Do(ctx, chromedp.Navigate(strings.Replace(s.NewLink(), s.Origin(), origin, 1)),
 		chromedp.WaitVisible(chromedp.CSS("#waiting")), submit(s.url()+page, form), chromedp.WaitVisible(chromedp.CSS("main"))))
 	if at := ask(ctx, t, chromedp.Location()); !strings.HasPrefix(at, origin) {
 		t.Errorf("the browser was sent to %s", at)
 	}
-	s.wantStatusOf(plan, gate.Approved)
+	s.wantStatusOf(p, plan.Approved)
 }
 
 func TestMarkupThatGotIntoThePageCouldNotRunOrCallOut(t *testing.T) {

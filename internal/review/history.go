@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/plan"
 )
 
 const eventsPerPage = 50
@@ -25,9 +25,9 @@ func (l logged) Word() string {
 	case audit.Planned:
 		return "proposed"
 	case audit.Decided:
-		return cmp.Or(map[gate.Choice]string{
-			gate.Approve: "approved", gate.Deny: "denied", gate.Cancel: "cancelled", gate.Expire: "expired",
-		}[gate.Choice(l.Outcome)], l.Outcome)
+		return cmp.Or(map[plan.Choice]string{
+			plan.Approve: "approved", plan.Deny: "denied", plan.Cancel: "cancelled", plan.Expire: "expired",
+		}[plan.Choice(l.Outcome)], l.Outcome)
 	case audit.Executed:
 		return l.Outcome
 	case audit.ArtifactApproved:
@@ -45,9 +45,9 @@ func (l logged) Refused() string {
 
 // Where is the channel, as the end of a sentence.
 func (l logged) Where() string {
-	return cmp.Or(map[gate.Channel]string{
-		gate.ByCLI: "on a terminal", gate.ByPage: "on this page", gate.ByElicitation: "in the agent's client", gate.ByHost: "in an editor",
-	}[gate.Channel(l.Channel)], l.Channel)
+	return cmp.Or(map[plan.Channel]string{
+		plan.ByCLI: "on a terminal", plan.ByPage: "on this page", plan.ByElicitation: "in the agent's client", plan.ByHost: "in an editor",
+	}[plan.Channel(l.Channel)], l.Channel)
 }
 
 // history pages by an entry's number, so that new entries shift no page.
@@ -73,13 +73,13 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request) error {
 	}
 	headlines := map[string]string{"": ""}
 	for _, e := range slices.Backward(entries[data.Older:data.Last]) {
-		if _, known := headlines[e.OperationID]; !known {
-			headlines[e.OperationID] = ""
-			if op, err := s.gate.Find(r.Context(), e.OperationID); err == nil {
-				headlines[e.OperationID] = queued{Operation: op}.Headline()
+		if _, known := headlines[e.PlanID]; !known {
+			headlines[e.PlanID] = ""
+			if rec, err := s.gate.Find(r.Context(), e.PlanID); err == nil {
+				headlines[e.PlanID] = queued{Record: rec}.Headline()
 			}
 		}
-		data.Events = append(data.Events, logged{e, headlines[e.OperationID]})
+		data.Events = append(data.Events, logged{e, headlines[e.PlanID]})
 	}
 	return s.render(w, recordsPage("history", "history", "History", data))
 }

@@ -11,13 +11,14 @@ import (
 
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/testkit"
 )
 
 func TestTheHistoryIsPagedNewestFirst(t *testing.T) {
 	s := newSite(t, map[string]string{"a.txt": "one\n"})
 	for i := range eventsPerPage + 2 {
-		testkit.Must(t, s.gate.Note(t.Context(), audit.Event{Type: audit.ArtifactApproved, Subject: fmt.Sprintf("spec n%d.", i+1)}))
+		testkit.Must(t, s.gate.Log(t.Context(), audit.Event{Type: audit.ArtifactApproved, Subject: fmt.Sprintf("spec n%d.", i+1)}))
 	}
 	first := s.pageHas("history", "The log verifies", "52 events", "spec n52.", "spec n3.", "?from=2")
 	if strings.Index(first, "n52.") > strings.Index(first, "n51.") || strings.Contains(first, "n2.") {
@@ -30,10 +31,10 @@ func TestTheHistoryIsPagedNewestFirst(t *testing.T) {
 
 func TestATamperedLogIsShownAsNotVerifying(t *testing.T) {
 	s := newSite(t, map[string]string{"a.txt": "one\n"})
-	plan := s.propose("Count to two", "a.txt", "two\n")
-	_, err := s.gate.Decide(t.Context(), plan.ID, gate.Verdict{Choice: gate.Deny, Role: gate.Developer, Channel: gate.ByPage})
+	p := s.propose("Count to two", "a.txt", "two\n")
+	_, err := s.gate.Decide(t.Context(), p.ID, gate.Verdict{Choice: plan.Deny, Role: plan.Developer, Channel: plan.ByPage})
 	testkit.Must(t, err)
-	s.pageHas("history", "The log verifies", ">denied<", s.url("plans", plan.ID))
+	s.pageHas("history", "The log verifies", ">denied<", s.url("plans", p.ID))
 	ctx := s.browse("history")
 	s.looksRight(ctx, "history")
 

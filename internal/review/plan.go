@@ -11,9 +11,11 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/review/diffview"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
+	"drawbridge/internal/workspace"
 )
 
 // A planView is a plan's page, or a part of it.
@@ -27,7 +29,7 @@ type planView struct {
 	// Answer and Reason are set when a decision comes back with a question.
 	Answer *question
 	Reason string
-	ticked []gate.Target
+	ticked []workspace.Change
 }
 
 // number reads a count from the request.
@@ -48,7 +50,7 @@ func (s *Server) openPlan(r *http.Request) (*planView, error) {
 	if p.Review, err = s.gate.Review(r.Context(), r.PathValue("id")); err != nil {
 		return nil, err
 	}
-	p.URL, p.To = s.url("plans", p.ID), min(number(r, "to", math.MaxInt), len(p.Targets))
+	p.URL, p.To = s.url("plans", p.ID), min(number(r, "to", math.MaxInt), len(p.Changes))
 	p.From = min(p.From, p.To)
 	return p, nil
 }
@@ -89,15 +91,15 @@ func (s *Server) planNotes(w http.ResponseWriter, r *http.Request) error {
 
 // planStatus tells a tab that the plan has moved on without it.
 func (s *Server) planStatus(w http.ResponseWriter, r *http.Request) error {
-	op, err := s.gate.Find(r.Context(), r.PathValue("id"))
+	rec, err := s.gate.Find(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	return s.execute(w, http.StatusOK, "plan", "status", struct {
-		*gate.Operation
+		*plan.Record
 		URL string
-		Was gate.Status
-	}{op, s.url("plans", op.ID), gate.Status(r.FormValue("was"))})
+		Was plan.Status
+	}{rec, s.url("plans", rec.ID), plan.Status(r.FormValue("was"))})
 }
 
 func (s *Server) planImage(w http.ResponseWriter, r *http.Request) error {
@@ -107,10 +109,10 @@ func (s *Server) planImage(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer p.Close()
 	i, err := strconv.Atoi(r.PathValue("index"))
-	if err != nil || i < 0 || i >= len(p.Targets) {
+	if err != nil || i < 0 || i >= len(p.Changes) {
 		return notFound("the plan has no such file")
 	}
-	content, kind := imageOf(p.Review, p.Targets[i], r.PathValue("side"))
+	content, kind := imageOf(p.Review, p.Changes[i], r.PathValue("side"))
 	if kind == "" {
 		return notFound("that is not an image")
 	}
@@ -122,17 +124,17 @@ func (s *Server) planImage(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (p *planView) Open() bool      { return p.Status == gate.Pending }
-func (p *planView) NeedsRole() bool { return p.RequiredRole != gate.Developer }
-func (p *planView) MaxReason() int  { return gate.MaxReason }
+func (p *planView) Open() bool      { return p.Status == plan.Pending }
+func (p *planView) NeedsRole() bool { return p.RequiredRole != plan.Developer }
+func (p *planView) MaxReason() int  { return plan.MaxReason }
 
 func (p *planView) Tone() string {
 	switch p.Status {
-	case gate.Pending:
+	case plan.Pending:
 		return "info"
-	case gate.Approved, gate.Completed:
+	case plan.Approved, plan.Completed:
 		return "ok"
-	case gate.Cancelled, gate.Expired, gate.Lost:
+	case plan.Cancelled, plan.Expired, plan.Lost:
 		return "warn"
 	}
 	return "bad"
@@ -142,15 +144,15 @@ func (p *planView) Tone() string {
 func (p *planView) Outcome() string {
 	var text string
 	switch {
-	case p.Status == gate.Completed && p.Decision != nil:
-		text = fmt.Sprintf("wrote %d of %s", len(p.Decision.ApprovedTargets), human.Count(len(p.Targets), "file"))
+	case p.Status == plan.Completed && p.Decision != nil:
+		text = fmt.Sprintf("wrote %d of %s", len(p.Decision.ApprovedTargets), human.Count(len(p.Changes), "file"))
 	case p.Execution != nil:
 		text = p.Execution.Summary()
 	case p.Unwritten():
 		text = "approved, but its write was interrupted"
-	case p.Status == gate.Approved:
-		text = fmt.Sprintf("approved %d of %s, for the agent to write", len(p.Decision.ApprovedTargets), human.Count(len(p.Targets), "file"))
-	case p.Status == gate.Denied:
+	case p.Status == plan.Approved:
+		text = fmt.Sprintf("approved %d of %s, for the agent to write", len(p.Decision.ApprovedTargets), human.Count(len(p.Changes), "file"))
+	case p.Status == plan.Denied:
 		text = "denied, and nothing was written"
 	default:
 		text = fault.From(p.Undecided()).Message
@@ -160,12 +162,12 @@ func (p *planView) Outcome() string {
 
 // A linkedNote leads to its file, if the plan has that.
 type linkedNote struct {
-	gate.Note
+	plan.Note
 	Link string
 }
 
-func (p *planView) linked(n gate.Note) linkedNote {
-	i, found := slices.BinarySearchFunc(p.Targets, n.Path, func(t gate.Target, name string) int { return strings.Compare(t.Path.String(), name) })
+func (p *planView) linked(n plan.Note) linkedNote {
+	i, found := slices.BinarySearchFunc(p.Changes, n.Path, func(t workspace.Change, name string) int { return strings.Compare(t.Path.String(), name) })
 	if !found {
 		return linkedNote{Note: n}
 	}
@@ -181,13 +183,13 @@ func (p *planView) WarningNotes() (notes []linkedNote) {
 
 func (p *planView) ConflictNotes() (notes []linkedNote) {
 	for _, c := range p.Conflicts {
-		notes = append(notes, p.linked(gate.Note{Path: c.Path.String(), Message: c.Reason}))
+		notes = append(notes, p.linked(plan.Note{Path: c.Path.String(), Message: c.Reason}))
 	}
 	return notes
 }
 
 func (p *planView) Tree() template.HTML {
-	tree := diffview.Tree{Targets: p.Targets, Start: p.From, Page: "?view=" + p.View, Flagged: map[string]bool{}, Unticked: map[string]bool{}}
+	tree := diffview.Tree{Changes: p.Changes, Start: p.From, Page: "?view=" + p.View, Flagged: map[string]bool{}, Unticked: map[string]bool{}}
 	if p.Open() {
 		tree.Form = "decide"
 	}
@@ -195,7 +197,7 @@ func (p *planView) Tree() template.HTML {
 		tree.Flagged[n.Path] = true
 	}
 	if p.Answer != nil {
-		for _, t := range p.Targets {
+		for _, t := range p.Changes {
 			tree.Unticked[t.Path.String()] = true
 		}
 		for _, t := range p.ticked {

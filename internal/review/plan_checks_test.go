@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/testkit"
 )
 
@@ -20,18 +21,18 @@ func (s *site) wantIn(page string, texts ...string) {
 
 func TestLinksAndUIWithoutASpecAreWarnedOf(t *testing.T) {
 	s := newSite(t, map[string]string{"index.html": "<html><body></body></html>\n"})
-	op := s.sandboxed(`echo '<a href="/new.html">a</a> <a href="/gone.html">b</a>' >> index.html; echo hello > new.html`, nil)
-	_, page := s.get("plans/" + op.ID)
+	rec := s.sandboxed(`echo '<a href="/new.html">a</a> <a href="/gone.html">b</a>' >> index.html; echo hello > new.html`, nil)
+	_, page := s.get("plans/" + rec.ID)
 	s.wantIn(page, "/gone.html", "LINK_TARGET_MISSING", "spec")
 
 	// Leaving new.html out strands the link to it, which the person must accept first.
-	form := url.Values{"hashes": {op.ReviewedHashes}, "choice": {"approve"}, "file": {"0"}}
-	_, page = s.post("plans/"+op.ID+"/decision", form)
+	form := url.Values{"hashes": {rec.ReviewedHashes}, "choice": {"approve"}, "file": {"0"}}
+	_, page = s.post("plans/"+rec.ID+"/decision", form)
 	s.changed("")
 	_, token, _ := strings.Cut(page, `name="accepted" value="`)
 	token, _, _ = strings.Cut(token, `"`)
 	form.Set("accepted", token)
-	s.post("plans/"+op.ID+"/decision", form)
+	s.post("plans/"+rec.ID+"/decision", form)
 	s.changed(" M index.html\n")
 }
 
@@ -41,11 +42,11 @@ func TestABoundPlanShowsItsCriteria(t *testing.T) {
 	session := s.gate.NewSession()
 	t.Cleanup(session.End)
 	session.MarkInspected()
-	plan, err := session.Propose(t.Context(), gate.Proposal{
-		Changes:  []gate.FileChange{{Path: "prices.txt", Content: new("tea: 3\n")}},
-		Workflow: &gate.Workflow{Version: 1, Intent: gate.UserFacing, Feature: "shop", ReferenceDecision: "not-applicable"},
+	p, err := session.Propose(t.Context(), proposal.Proposal{
+		Files:    []proposal.File{{Path: "prices.txt", Content: new("tea: 3\n")}},
+		Workflow: &plan.Workflow{Version: 1, Intent: plan.UserFacing, Feature: "shop", ReferenceDecision: "not-applicable"},
 	})
 	testkit.Must(t, err)
-	_, page := s.get("plans/" + plan.ID)
+	_, page := s.get("plans/" + p.ID)
 	s.wantIn(page, "Shop front", "Prices are shown")
 }

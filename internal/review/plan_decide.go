@@ -11,12 +11,14 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/workspace"
 )
 
 // A question holds the warnings that only a choice of files brings about.
 type question struct {
-	Warnings []gate.Note
+	Warnings []plan.Note
 	// Token comes back with the form once the person accepts just these.
 	Token string
 }
@@ -24,27 +26,27 @@ type question struct {
 // decidePlan takes the form. With part set, a script sent it: the answer is
 // then a question, or empty.
 func (s *Server) decidePlan(w http.ResponseWriter, r *http.Request) error {
-	op, err := s.gate.Find(r.Context(), r.PathValue("id"))
+	rec, err := s.gate.Find(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	v, err := verdictOf(r, op)
+	v, err := verdictOf(r, rec)
 	if err != nil {
 		return err
 	}
-	if v.Choice == gate.Approve && op.Status == gate.Pending && len(v.Targets) < len(op.Targets) {
-		known := len(op.Warnings)
-		ticked, err := s.gate.Check(r.Context(), op.Plan, v)
+	if v.Choice == plan.Approve && rec.Status == plan.Pending && len(v.Targets) < len(rec.Changes) {
+		known := len(rec.Warnings)
+		ticked, err := s.gate.Admit(r.Context(), rec.Plan, v)
 		if err != nil {
 			return err
 		}
-		q := &question{Warnings: op.Warnings[known:]}
+		q := &question{Warnings: rec.Warnings[known:]}
 		if q.Token = blob.Hash(fmt.Append(nil, q.Warnings)); len(q.Warnings) > 0 && r.PostForm.Get("accepted") != q.Token {
 			return s.ask(w, r, q, ticked)
 		}
 	}
 	// Closing the tab does not interrupt a write. How a write ended is on the plan's page.
-	decided, err := s.gate.Decide(context.WithoutCancel(r.Context()), op.ID, v)
+	decided, err := s.gate.Decide(context.WithoutCancel(r.Context()), rec.ID, v)
 	if decided == nil {
 		return err
 	}
@@ -54,12 +56,12 @@ func (s *Server) decidePlan(w http.ResponseWriter, r *http.Request) error {
 	if r.Form.Has("part") {
 		w.WriteHeader(http.StatusNoContent)
 	} else {
-		http.Redirect(w, r, s.url("plans", op.ID), http.StatusSeeOther)
+		http.Redirect(w, r, s.url("plans", rec.ID), http.StatusSeeOther)
 	}
 	return nil
 }
 
-func (s *Server) ask(w http.ResponseWriter, r *http.Request, q *question, ticked []gate.Target) error {
+func (s *Server) ask(w http.ResponseWriter, r *http.Request, q *question, ticked []workspace.Change) error {
 	if r.Form.Has("part") {
 		return s.execute(w, http.StatusOK, "plan", "answer", q)
 	}
@@ -73,34 +75,34 @@ func (s *Server) ask(w http.ResponseWriter, r *http.Request, q *question, ticked
 	return s.renderPlan(w, p)
 }
 
-func verdictOf(r *http.Request, op *gate.Operation) (gate.Verdict, error) {
+func verdictOf(r *http.Request, rec *plan.Record) (gate.Verdict, error) {
 	form := r.PostForm
 	v := gate.Verdict{
-		Choice: gate.Choice(form.Get("choice")), Role: cmp.Or(gate.Role(form.Get("role")), gate.Developer),
-		Reason: strings.ReplaceAll(form.Get("reason"), "\r\n", "\n"), Hashes: form.Get("hashes"), Channel: gate.ByPage,
+		Choice: plan.Choice(form.Get("choice")), Role: cmp.Or(plan.Role(form.Get("role")), plan.Developer),
+		Reason: strings.ReplaceAll(form.Get("reason"), "\r\n", "\n"), Hashes: form.Get("hashes"), Channel: plan.ByPage,
 	}
 	// To the gate, no hashes mean any, and no targets all.
 	incomplete := fault.New(fault.InvalidInput, "the form is incomplete, so nothing was decided").Then("reload the plan")
-	if v.Hashes == "" || v.Choice != gate.Approve && v.Choice != gate.Deny || json.Unmarshal([]byte(cmp.Or(form.Get("comments"), "[]")), &v.Comments) != nil {
+	if v.Hashes == "" || v.Choice != plan.Approve && v.Choice != plan.Deny || json.Unmarshal([]byte(cmp.Or(form.Get("comments"), "[]")), &v.Comments) != nil {
 		return v, incomplete
 	}
-	if v.Choice == gate.Deny || op.Status != gate.Pending {
+	if v.Choice == plan.Deny || rec.Status != plan.Pending {
 		return v, nil
 	}
 	// The script joins the files into one field, since a form can have only so many.
 	seen := map[int]bool{}
 	for _, field := range strings.FieldsFunc(strings.Join(form["file"], ","), func(r rune) bool { return r == ',' }) {
 		i, err := strconv.Atoi(field)
-		if err != nil || i < 0 || i >= len(op.Targets) || seen[i] {
+		if err != nil || i < 0 || i >= len(rec.Changes) || seen[i] {
 			return v, incomplete
 		}
-		seen[i], v.Targets = true, append(v.Targets, op.Targets[i].Path.String())
+		seen[i], v.Targets = true, append(v.Targets, rec.Changes[i].Path.String())
 	}
 	switch {
 	case len(v.Targets) == 0:
 		return v, fault.New(fault.InvalidInput, "no file is ticked").Then("tick the files to approve, or deny the plan")
-	case op.RequiredRole != gate.Developer && !form.Has("role"):
-		return v, fault.New(fault.AccessDenied, "this plan needs approval by a %s", op.RequiredRole).Then("if you are one, tick the box beside Approve")
+	case rec.RequiredRole != plan.Developer && !form.Has("role"):
+		return v, fault.New(fault.AccessDenied, "this plan needs approval by a %s", rec.RequiredRole).Then("if you are one, tick the box beside Approve")
 	}
 	return v, nil
 }

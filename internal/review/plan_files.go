@@ -10,9 +10,11 @@ import (
 	"strings"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/review/diffview"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/text/clip"
+	"drawbridge/internal/workspace"
 )
 
 // How much of a plan one request renders.
@@ -24,9 +26,9 @@ const (
 	maxDiffLines             = 20000
 )
 
-// A fileView is one target, as its card shows it.
+// A fileView is one change, as its card shows it.
 type fileView struct {
-	gate.Target
+	workspace.Change
 	gate.FileDiff
 	Index    int
 	Warnings []string
@@ -36,12 +38,14 @@ type fileView struct {
 	LeftOut  bool // of an approval
 }
 
+func (f fileView) Verb() plan.Verb { return plan.VerbOf(f.Change) }
+
 func (f fileView) Next() int { return f.Index + 1 }
 
 // ExactPath survives an attribute, which a name with a line break would not.
 func (f fileView) ExactPath() string { return url.PathEscape(f.Path.String()) }
 
-// addFiles renders the targets from p.From on, until the batch is full.
+// addFiles renders the changes from p.From on, until the batch is full.
 func (p *planView) addFiles(whole bool) {
 	size := 0
 	for p.Next = p.From; p.Next < min(p.To, p.From+batchFiles) && size < batchBytes; p.Next++ {
@@ -51,7 +55,7 @@ func (p *planView) addFiles(whole bool) {
 }
 
 func (p *planView) file(i int, whole bool) fileView {
-	f := fileView{Target: p.Targets[i], Index: i}
+	f := fileView{Change: p.Changes[i], Index: i}
 	for _, n := range p.Warnings {
 		if n.Path == f.Path.String() {
 			f.Warnings = append(f.Warnings, n.Message)
@@ -62,17 +66,17 @@ func (p *planView) file(i int, whole bool) fileView {
 			f.Warnings = append(f.Warnings, c.Reason)
 		}
 	}
-	if d := p.Decision; d != nil && d.Choice == gate.Approve {
+	if d := p.Decision; d != nil && d.Choice == plan.Approve {
 		f.LeftOut = !slices.Contains(d.ApprovedTargets, f.Path)
 	}
 	var err error
-	if f.FileDiff, err = p.Diff(f.Target); err != nil {
+	if f.FileDiff, err = p.Diff(f.Change); err != nil {
 		f.Warnings = append(f.Warnings, err.Error())
 		return f
 	}
-	if slices.Contains(imageExtensions, extension(f.Target)) {
+	if slices.Contains(imageExtensions, extension(f.Change)) {
 		for _, side := range []string{"before", "after"} {
-			if _, kind := imageOf(p.Review, f.Target, side); kind != "" {
+			if _, kind := imageOf(p.Review, f.Change, side); kind != "" {
 				f.Images = append(f.Images, side)
 			}
 		}
@@ -90,17 +94,17 @@ func (p *planView) file(i int, whole bool) fileView {
 		f.Folded = true
 	case lines > 0:
 		// A new or deleted file has only one side.
-		f.Table = diffview.Table(f.Path.String(), f.Text, p.View == "split" && f.Kind == gate.Update)
+		f.Table = diffview.Table(f.Path.String(), f.Text, p.View == "split" && f.Verb() == plan.Update)
 	}
 	return f
 }
 
 var imageExtensions = []string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".bmp", ".svg"}
 
-func extension(t gate.Target) string { return strings.ToLower(path.Ext(t.Path.String())) }
+func extension(t workspace.Change) string { return strings.ToLower(path.Ext(t.Path.String())) }
 
-// imageOf returns one side of a target and its media type, if it is an image.
-func imageOf(r *gate.Review, t gate.Target, side string) (content []byte, kind string) {
+// imageOf returns one side of a change and its media type, if it is an image.
+func imageOf(r *gate.Review, t workspace.Change, side string) (content []byte, kind string) {
 	content, after := r.Content(t)
 	if side == "after" {
 		content = after

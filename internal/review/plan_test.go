@@ -22,11 +22,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/testkit"
 )
 
 // sandboxed runs a script under `drawbridge try`, with some variables set, and returns its plan.
-func (s *site) sandboxed(script string, variables map[string]string) *gate.Operation {
+func (s *site) sandboxed(script string, variables map[string]string) *plan.Record {
 	s.t.Helper()
 	cmd := exec.CommandContext(s.t.Context(), testkit.Binary(s.t), "try", "--json", "--", "sh", "-c", script)
 	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "HOME="+s.t.TempDir())
@@ -39,9 +40,9 @@ func (s *site) sandboxed(script string, variables map[string]string) *gate.Opera
 		ID string `json:"operation_id"`
 	}
 	testkit.Must(s.t, json.Unmarshal(out, &result))
-	op, err := s.gate.Find(s.t.Context(), result.ID)
+	rec, err := s.gate.Find(s.t.Context(), result.ID)
 	testkit.Must(s.t, err)
-	return op
+	return rec
 }
 
 // until waits for a script's condition, through any reload.
@@ -91,8 +92,8 @@ export function total(items: Item[]): number {
 func TestApprovingPartOfASandboxsPlanWritesJustThoseFiles(t *testing.T) {
 	s := newSite(t, map[string]string{"src/cart.ts": cartBefore, "src/old.py": "def f():\n    return 1\n", "logo.png": grey(t, 40), "wide.png": grey(t, 120), "run.sh": "ls\n"})
 	after := strings.NewReplacer("Item[])", "Item[], discount = 0)", "price(item);", "price(item) * item.count;", "  return sum;", "  if (discount > 1) throw new Error(\"too\u200b much\");\n  return Math.round(sum * (1 - discount));").Replace(cartBefore)
-	op := s.sandboxed(`printf %s "$CART" > src/cart.ts; rm src/old.py; cp wide.png logo.png; chmod +x run.sh; echo 'export A=1' > .envrc`, map[string]string{"CART": after})
-	ctx := s.browse("plans/" + op.ID)
+	rec := s.sandboxed(`printf %s "$CART" > src/cart.ts; rm src/old.py; cp wide.png logo.png; chmod +x run.sh; echo 'export A=1' > .envrc`, map[string]string{"CART": after})
+	ctx := s.browse("plans/" + rec.ID)
 	s.shows(ctx, ".plan-notes", "runs by itself")
 	s.shows(ctx, "#file-2", "becomes 7")
 	s.shows(ctx, "#file-3 .escape", "<U+200B>")
@@ -125,7 +126,7 @@ func TestADenialsCommentsReachTheAgent(t *testing.T) {
 		Data struct {
 			Operation      struct{ ID string }
 			Status, Reason string
-			Comments       []gate.Comment
+			Comments       []plan.Comment
 		}
 	}
 	call := func(tool, arguments string) {
@@ -148,17 +149,17 @@ func TestADenialsCommentsReachTheAgent(t *testing.T) {
 
 func TestAStaleTabIsRefused(t *testing.T) {
 	s := newSite(t, map[string]string{"a": "1\n"})
-	op := s.sandboxed("echo 2 > a", nil)
-	ctx := s.browse("plans/" + op.ID)
+	rec := s.sandboxed("echo 2 > a", nil)
+	ctx := s.browse("plans/" + rec.ID)
 	testkit.Must(t, os.WriteFile(filepath.Join(s.dir, "a"), []byte("mine\n"), 0o600))
 	testkit.Must(t, chromedp.Do(ctx, chromedp.Click("#approve")))
 	s.shows(ctx, "#answer", "nothing was written")
-	if _, body := s.get("plans/" + op.ID); !strings.Contains(body, "1 conflict") {
+	if _, body := s.get("plans/" + rec.ID); !strings.Contains(body, "1 conflict") {
 		t.Errorf("the page does not name the conflict:\n%s", body)
 	}
 
 	testkit.Git(t, s.dir, "checkout", "a")
-	_, err := s.gate.Decide(t.Context(), op.ID, gate.Verdict{Choice: gate.Deny, Role: gate.Developer})
+	_, err := s.gate.Decide(t.Context(), rec.ID, gate.Verdict{Choice: plan.Deny, Role: plan.Developer})
 	testkit.Must(t, err)
 	s.shows(ctx, "#plan-status", "out of date")
 	testkit.Must(t, chromedp.Do(ctx, chromedp.Click("#approve")))
@@ -168,35 +169,35 @@ func TestAStaleTabIsRefused(t *testing.T) {
 
 func TestAFormDecidesOnlyWhatItWasShown(t *testing.T) {
 	s := newSite(t, map[string]string{"drawbridge.toml": "required_role = \"framework-maintainer\"\n"})
-	op := s.sandboxed("echo 1 > a; echo 2 > b", nil)
-	good := url.Values{"hashes": {op.ReviewedHashes}, "choice": {"approve"}, "file": {"1"}, "role": {string(gate.Maintainer)}}
+	rec := s.sandboxed("echo 1 > a; echo 2 > b", nil)
+	good := url.Values{"hashes": {rec.ReviewedHashes}, "choice": {"approve"}, "file": {"1"}, "role": {string(plan.Maintainer)}}
 	for _, c := range []struct{ field, value, want string }{
 		{"hashes", "sha256:other", "what was reviewed is not"},
 		{"hashes", "", "incomplete"},
 		{"file", "", "no file is ticked"},
 		{"file", "2", "incomplete"},
-		{"role", string(gate.Developer), "needs approval by a framework-maintainer"},
+		{"role", string(plan.Developer), "needs approval by a framework-maintainer"},
 		{"comments", "{", "incomplete"},
 	} {
 		form := maps.Clone(good)
 		form.Set(c.field, c.value)
-		if status, body := s.post("plans/"+op.ID+"/decision", form); status == http.StatusOK || !strings.Contains(body, c.want) {
+		if status, body := s.post("plans/"+rec.ID+"/decision", form); status == http.StatusOK || !strings.Contains(body, c.want) {
 			t.Errorf("%s=%q: got %d, want %q in\n%s", c.field, c.value, status, c.want, body)
 		}
 	}
 	s.changed("")
-	s.post("plans/"+op.ID+"/decision", good)
+	s.post("plans/"+rec.ID+"/decision", good)
 	s.changed("?? b\n")
 }
 
 func TestMarkupInAPlanDoesNotRun(t *testing.T) {
 	s := newSite(t, map[string]string{"a": ""})
 	const name = `"><img id=ran src=x onerror=ran=1>.html`
-	op := s.sandboxed(`mkdir "$NAME"; printf %s "$PAGE" > "$NAME/$NAME"; printf %s "$SVG" > z.svg`, map[string]string{
+	rec := s.sandboxed(`mkdir "$NAME"; printf %s "$PAGE" > "$NAME/$NAME"; printf %s "$SVG" > z.svg`, map[string]string{
 		"NAME": name, "PAGE": `</td></table><script id="ran">ran=1</script>`,
 		"SVG": `<svg xmlns="http://www.w3.org/2000/svg" id="ran" width="50" height="50" onload="top.ran=1"><script>top.ran=1</script></svg>`,
 	})
-	ctx := s.browse("plans/" + op.ID)
+	ctx := s.browse("plans/" + rec.ID)
 	s.shows(ctx, ".tree a", name)
 	s.shows(ctx, "#file-0 .code", `<script id="ran">`)
 	s.until(ctx, `document.querySelector(".images img").naturalWidth == 50`)
@@ -209,12 +210,12 @@ func TestMarkupInAPlanDoesNotRun(t *testing.T) {
 
 func TestALargePlanLoadsItsDiffsAsTheyAreWanted(t *testing.T) {
 	s := newSite(t, map[string]string{"z": "1\n"})
-	op := s.sandboxed(`for i in $(seq 100 299); do echo $i > f$i; done; seq 2000 > f100; echo 2 > z`, nil)
+	rec := s.sandboxed(`for i in $(seq 100 299); do echo $i > f$i; done; seq 2000 > f100; echo 2 > z`, nil)
 	testkit.Must(t, os.WriteFile(filepath.Join(s.dir, "z"), []byte("mine\n"), 0o600))
-	if _, body := s.get("plans/" + op.ID); strings.Count(body, `class="file"`) != batchFiles {
+	if _, body := s.get("plans/" + rec.ID); strings.Count(body, `class="file"`) != batchFiles {
 		t.Errorf("the first screen should have %d files", batchFiles)
 	}
-	ctx := s.browse("plans/" + op.ID)
+	ctx := s.browse("plans/" + rec.ID)
 	s.shows(ctx, ".plan-notes", "1 conflict")
 	testkit.Must(t, chromedp.Do(ctx, chromedp.Click("#file-0 a[data-load]")))
 	s.shows(ctx, "#file-0", "1999")

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/text/human"
 )
 
 // A queued is a row of the queue.
 type queued struct {
-	*gate.Operation
+	*plan.Record
 	Created, Updated, Deleted int
 	Bytes                     int64
 	Conflicts                 int
@@ -23,46 +23,45 @@ func (q queued) Headline() string {
 	switch {
 	case q.Origin.Summary != "":
 		return q.Origin.Summary
-	case len(q.Targets) == 1:
-		return "Change " + q.Targets[0].Path.String()
+	case len(q.Changes) == 1:
+		return "Change " + q.Changes[0].Path.String()
 	}
-	return fmt.Sprintf("Change %s and %s", q.Targets[0].Path, human.Count(len(q.Targets)-1, "more file"))
+	return fmt.Sprintf("Change %s and %s", q.Changes[0].Path, human.Count(len(q.Changes)-1, "more file"))
 }
 
-func (s *Server) queued(op *gate.Operation) queued {
-	conflicts, _ := s.gate.ConflictsOf(op.Plan) // the plan's page names what cannot be read
-	q := queued{Operation: op, Conflicts: len(conflicts)}
-	for _, t := range op.Targets {
-		q.Bytes += t.Size
-		switch t.Kind {
-		case gate.Create:
+func (s *Server) queued(rec *plan.Record) queued {
+	conflicts, _ := s.gate.ConflictsOf(rec.Plan) // the plan's page names what cannot be read
+	q := queued{Record: rec, Conflicts: len(conflicts), Bytes: rec.Changes.Size()}
+	for _, c := range rec.Changes {
+		switch plan.VerbOf(c) {
+		case plan.Create:
 			q.Created++
-		case gate.Update:
+		case plan.Update:
 			q.Updated++
-		case gate.Delete:
+		case plan.Delete:
 			q.Deleted++
 		}
 	}
 	return q
 }
 
-func needsPerson(op *gate.Operation) bool { return op.Status == gate.Pending || op.Unwritten() }
+func needsPerson(rec *plan.Record) bool { return rec.Status == plan.Pending || rec.Unwritten() }
 
 func (s *Server) queue(w http.ResponseWriter, r *http.Request) error {
 	var data struct {
 		Waiting, Approved []queued
 		Problem           *fault.Error
 	}
-	ops, err := s.gate.List(r.Context(), false)
+	records, err := s.gate.List(r.Context(), false)
 	if err != nil {
 		data.Problem = fault.From(err)
 	}
 	// Oldest first, so that an arrival moves no row from under the pointer.
-	for _, op := range ops {
-		if needsPerson(op) {
-			data.Waiting = append(data.Waiting, s.queued(op))
-		} else if op.Status == gate.Approved {
-			data.Approved = append(data.Approved, s.queued(op))
+	for _, rec := range records {
+		if needsPerson(rec) {
+			data.Waiting = append(data.Waiting, s.queued(rec))
+		} else if rec.Status == plan.Approved {
+			data.Approved = append(data.Approved, s.queued(rec))
 		}
 	}
 	return s.render(w, page{View: "queue", Title: "Queue", Tab: "queue", Data: data})
@@ -70,8 +69,8 @@ func (s *Server) queue(w http.ResponseWriter, r *http.Request) error {
 
 // waiting answers with the number on the queue's tab.
 func (s *Server) waiting(w http.ResponseWriter, r *http.Request) error {
-	ops, _ := s.gate.List(r.Context(), false) // the queue names what cannot be read
+	records, _ := s.gate.List(r.Context(), false) // the queue names what cannot be read
 	w.Header().Set("Content-Type", "text/plain")
-	_, _ = fmt.Fprint(w, len(slices.DeleteFunc(ops, func(op *gate.Operation) bool { return !needsPerson(op) })))
+	_, _ = fmt.Fprint(w, len(slices.DeleteFunc(records, func(rec *plan.Record) bool { return !needsPerson(rec) })))
 	return nil
 }

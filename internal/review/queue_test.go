@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/testkit"
 )
 
@@ -35,7 +36,7 @@ func TestPlansArriveInTheQueueAndLeaveItLive(t *testing.T) {
 	}
 	s.photograph(ctx, "queue")
 
-	_, err := s.gate.Decide(t.Context(), first.ID, gate.Verdict{Choice: gate.Deny, Role: gate.Developer, Channel: gate.ByCLI})
+	_, err := s.gate.Decide(t.Context(), first.ID, gate.Verdict{Choice: plan.Deny, Role: plan.Developer, Channel: plan.ByCLI})
 	testkit.Must(t, err)
 	testkit.Must(t, chromedp.Do(ctx, chromedp.WaitNotPresent(chromedp.CSS("#plan-"+first.ID)), chromedp.KeyEvent("?"), chromedp.WaitVisible(chromedp.CSS("#keys dd"))))
 	s.photograph(ctx, "keys")

@@ -58,7 +58,7 @@ func notFound(what string) error { return fault.New(fault.InvalidInput, "%w: %s"
 
 // statusOf is the HTTP status that goes with an error.
 func statusOf(err error) int {
-	if errors.Is(err, errNotFound) || errors.Is(err, gate.ErrNoOperation) {
+	if errors.Is(err, errNotFound) || errors.Is(err, gate.ErrNoPlan) {
 		return http.StatusNotFound
 	}
 	if fault.Is(err, fault.InvalidInput) {

@@ -12,7 +12,7 @@ import (
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/text/clip"
 )
 
@@ -22,7 +22,7 @@ const runsAtOnce = 50
 // A runView is a delegate's job, and its plan if the queue still has that.
 type runView struct {
 	*delegate.Job
-	Plan *gate.Operation
+	Plan *plan.Record
 }
 
 // Duration is how long the run took, or has taken so far.
@@ -125,8 +125,8 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	view := runView{Job: job}
-	if job.OperationID != "" {
-		view.Plan, _ = s.gate.Find(r.Context(), job.OperationID) // the page says that it is not here
+	if job.PlanID != "" {
+		view.Plan, _ = s.gate.Find(r.Context(), job.PlanID) // the page says that it is not here
 	}
 	return s.render(w, recordsPage("runs", "run", "Run "+clip.ID(job.ID), view))
 }

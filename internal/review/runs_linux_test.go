@@ -81,7 +81,7 @@ sleep 120`)
 	if job.Status != agent.Cancelled {
 		t.Errorf("the run is %s", job.Status)
 	}
-	s.pageHas("runs/"+id, ">cancelled<", ">unfinished<", s.url("plans", job.OperationID))
+	s.pageHas("runs/"+id, ">cancelled<", ">unfinished<", s.url("plans", job.PlanID))
 	s.pageHas("runs", "Ended", "Plan of 1 file")
 	s.looksRight(ctx, "run-cancelled")
 }

@@ -18,13 +18,14 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 )
 
 // A Server serves the review page of one project.
 type Server struct {
 	// OnDecision, if set before Serve, is told of each plan that is decided on
 	// the page, with the error if its write failed.
-	OnDecision func(*gate.Operation, error)
+	OnDecision func(*plan.Record, error)
 
 	gate     *gate.Gate
 	listener net.Listener

@@ -13,8 +13,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"drawbridge/internal/checks"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/app"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/home"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/browsertest"
@@ -31,7 +32,7 @@ func newSite(t *testing.T, files map[string]string) *site {
 	t.Helper()
 	t.Setenv(home.Env, t.TempDir())
 	dir := testkit.Repo(t, files)
-	g, err := checks.Open(dir)
+	g, err := app.Open(dir)
 	testkit.Must(t, err)
 	s, err := Listen(t.Context(), g, 0)
 	testkit.Must(t, err)
@@ -75,16 +76,16 @@ func (s *site) send(method, address string, form url.Values, header http.Header)
 }
 
 // propose queues an agent's plan to write one file.
-func (s *site) propose(summary, path, content string) *gate.Plan {
+func (s *site) propose(summary, path, content string) *plan.Plan {
 	s.t.Helper()
 	session := s.gate.NewSession()
 	s.t.Cleanup(session.End)
-	plan, err := session.Propose(s.t.Context(), gate.Proposal{
-		By: "claude-code", Summary: summary, Changes: []gate.FileChange{{Path: path, Content: &content}},
-		Workflow: &gate.Workflow{Version: 1, Intent: gate.Mechanical},
+	p, err := session.Propose(s.t.Context(), proposal.Proposal{
+		By: "claude-code", Summary: summary, Files: []proposal.File{{Path: path, Content: &content}},
+		Workflow: &plan.Workflow{Version: 1, Intent: plan.Mechanical},
 	})
 	testkit.Must(s.t, err)
-	return plan
+	return p
 }
 
 // browse opens a page in a new Chromium, which chromedp drives through the result.

@@ -19,7 +19,7 @@ type cache struct {
 	readable bool
 }
 
-func (r *reach) knownCaches() []cache {
+func (r *Reach) knownCaches() []cache {
 	goPath := cmp.Or(append(filepath.SplitList(os.Getenv("GOPATH")), "~/go")...)
 	cacheHome := cmp.Or(os.Getenv("XDG_CACHE_HOME"), "~/.cache")
 	cargo := cmp.Or(os.Getenv("CARGO_HOME"), "~/.cargo")
@@ -40,10 +40,12 @@ func (r *reach) knownCaches() []cache {
 }
 
 // caches lists the folders that get a throwaway layer.
-func (r *reach) caches(v *view) (dirs []string) {
+func (r *Reach) caches(l Layout) (dirs []string) {
 	for _, c := range r.knownCaches() {
 		info, err := os.Stat(c.path)
-		if err == nil && info.IsDir() && !paths.Overlap(c.path, v.gate.Top()) && !paths.Overlap(c.path, v.dir) && !paths.AnyHolds(dirs, c.path) && !paths.AnyHolds(r.writable, c.path) {
+		overlaps := paths.Overlap(c.path, r.project.Top()) || paths.Overlap(c.path, l.Scratch)
+		covered := paths.AnyHolds(dirs, c.path) || paths.AnyHolds(r.writable, c.path)
+		if err == nil && info.IsDir() && !overlaps && !covered {
 			dirs = append(dirs, c.path)
 		}
 	}
@@ -51,8 +53,8 @@ func (r *reach) caches(v *view) (dirs []string) {
 }
 
 // cacheVariables moves each cache that the command could not write to temp.
-func (r *reach) cacheVariables(spec jail.Spec, temp string) (variables []string) {
-	if spec.Level == jail.Unconfined {
+func (r *Reach) cacheVariables(spec jail.Spec, temp string) (variables []string) {
+	if !spec.BlocksWrites() {
 		return nil
 	}
 	writable := slices.Clone(spec.Writable)

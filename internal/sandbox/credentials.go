@@ -39,6 +39,12 @@ var credentialPaths = []string{
 	".config/github-copilot", ".config/cohesivity", ".config/drawbridge", ".drawbridge",
 }
 
+// movedBy gives the variable that moves each of these folders out of the home folder.
+var movedBy = map[string]string{
+	".config/": "XDG_CONFIG_HOME", ".local/share/": "XDG_DATA_HOME",
+	".codex/": "CODEX_HOME", ".claude/": "CLAUDE_CONFIG_DIR", ".cargo/": "CARGO_HOME",
+}
+
 // credentialPointers are variables that name where credentials are.
 var credentialPointers = []string{
 	"KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE",
@@ -53,7 +59,7 @@ var withheldVariables = []string{
 }
 
 // credentials lists the paths where this person's credentials may be.
-func (r *reach) credentials() (places []string) {
+func (r *Reach) credentials() (places []string) {
 	homes := []string{r.userHome}
 	// ssh goes by the account's home folder, whatever HOME says.
 	if account, err := user.Current(); err == nil && account.HomeDir != r.userHome {
@@ -63,7 +69,7 @@ func (r *reach) credentials() (places []string) {
 		for _, dir := range homes {
 			places = append(places, filepath.Join(dir, name))
 		}
-		for prefix, variable := range map[string]string{".config/": "XDG_CONFIG_HOME", ".local/share/": "XDG_DATA_HOME", ".codex/": "CODEX_HOME", ".claude/": "CLAUDE_CONFIG_DIR", ".cargo/": "CARGO_HOME"} {
+		for prefix, variable := range movedBy {
 			if rest, ok := strings.CutPrefix(name, prefix); ok && os.Getenv(variable) != "" {
 				places = append(places, filepath.Join(os.Getenv(variable), rest))
 			}
@@ -77,13 +83,14 @@ func (r *reach) credentials() (places []string) {
 
 // hidden lists the paths that the command must not read. Between the settings
 // hide and expose, the longer path wins, and hide wins a tie.
-func (r *reach) hidden(v *view) []string {
+func (r *Reach) hidden() []string {
 	var exposed, places []string
 	for _, path := range r.config.Sandbox.Expose {
 		exposed = append(exposed, r.setting(path))
 	}
 	// A hidden folder may hold the project, which has to stay in sight.
-	spared := append([]string{v.gate.Top(), cmp.Or(v.outsideGitDir(), v.gate.Top())}, exposed...)
+	top := r.project.Top()
+	spared := append([]string{top, cmp.Or(git.OutsideDir(top), top)}, exposed...)
 	for _, path := range r.config.Sandbox.Hide {
 		places = append(places, around(r.setting(path), spared)...)
 	}
@@ -95,28 +102,30 @@ func (r *reach) hidden(v *view) []string {
 			}
 		}
 	}
-	hidden := []string{v.gate.Home().Path()} // which no setting exposes
+	hidden := []string{r.project.Home().Path()} // which no setting exposes
 	for _, path := range places {
-		if !paths.AnyHolds(hidden, path) && !paths.Holds(path, v.gate.Top()) && path != os.DevNull {
+		if !paths.AnyHolds(hidden, path) && !paths.Holds(path, top) && path != os.DevNull {
 			hidden = append(hidden, path)
 		}
 	}
 	return hidden
 }
 
-// hiddenNames lists the names in the work tree that no view shows.
-func (r *reach) hiddenNames(v *view) []string {
-	names := append([]string{workspace.RecordsDir}, v.Hidden...)
+// credentialsFile holds the keys to a project's backend.
+const credentialsFile = ".cohesivity"
+
+// HiddenNames lists the names in the work tree that no view shows.
+func (r *Reach) HiddenNames() []string {
+	names := []string{workspace.RecordsDir}
 	if !slices.Contains(r.config.Sandbox.Expose, credentialsFile) {
-		names = append(names, credentialsFile, path.Join(v.Project, credentialsFile))
+		names = append(names, credentialsFile, path.Join(r.project.Sub(), credentialsFile))
 	}
-	for _, hidden := range r.hidden(v) {
-		if name, inside := paths.Inside(v.gate.Top(), hidden); inside {
+	for _, hidden := range r.hidden() {
+		if name, inside := paths.Inside(r.project.Top(), hidden); inside {
 			names = append(names, name)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
 
 // around returns path or, if something exposed lies below it, all else in it.
@@ -138,7 +147,7 @@ func around(path string, exposed []string) (rest []string) {
 }
 
 // environment is this process's, without tokens and the ways to agents that hold keys.
-func (r *reach) environment() []string {
+func (r *Reach) environment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
 		upper := strings.ToUpper(name)
@@ -182,7 +191,7 @@ const npmrcName = ".drawbridge-npmrc"
 
 // filterNpmrc writes the person's hidden npm settings without their sign-ins,
 // so that installs still use their registry. It reports whether there were any.
-func (r *reach) filterNpmrc(spec jail.Spec, to string) bool {
+func (r *Reach) filterNpmrc(spec jail.Spec, to string) bool {
 	from := r.expand(cmp.Or(os.Getenv("NPM_CONFIG_USERCONFIG"), "~/.npmrc"))
 	text, err := os.ReadFile(from)
 	if err != nil || !slices.Contains(spec.Hidden, from) {

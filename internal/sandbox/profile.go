@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"drawbridge/internal/sandbox/jail"
@@ -57,22 +56,22 @@ func (p Profile) hasDatabase(dir string) bool {
 
 // applyProfile adds the profile to a turn's confinement, and returns the
 // variables that go with it. Where nothing is enforced, a CLI uses its real folders.
-func (r *reach) applyProfile(spec *jail.Spec, v *view) (env []string, err error) {
-	p := r.profile
-	if spec.Level == jail.Unconfined {
+func (r *Reach) applyProfile(spec *jail.Spec, l Layout) (env []string, err error) {
+	p := r.access.Profile
+	if !spec.BlocksWrites() {
 		return nil, nil
 	}
 	for _, path := range slices.Concat(p.Shared, p.SharedFiles) {
-		if _, err := os.Stat(path); err == nil && (spec.Level == jail.Namespaced || !p.hasDatabase(path)) {
+		if _, err := os.Stat(path); err == nil && (spec.CanMount() || !p.hasDatabase(path)) {
 			spec.Writable = append(spec.Writable, paths.Real(path))
 		}
 	}
 	r.keeper = &keeper{patterns: p.Kept, layers: map[string]string{}}
-	if spec.Level == jail.Landlocked {
+	if !spec.CanMount() {
 		return r.shadowProfile(spec)
 	}
 	for i, dir := range p.Private {
-		o := jail.Overlay{Path: paths.Real(dir), Upper: v.path(scratchDir, "state"+strconv.Itoa(i)), Work: v.path(scratchDir, "statework"+strconv.Itoa(i))}
+		o := jail.Overlay{Path: paths.Real(dir), Upper: l.scratch("state", i), Work: l.scratch("statework", i)}
 		if err := errors.Join(os.Mkdir(o.Upper, 0o700), os.Mkdir(o.Work, 0o700)); err != nil {
 			return nil, err
 		}
@@ -83,7 +82,7 @@ func (r *reach) applyProfile(spec *jail.Spec, v *view) (env []string, err error)
 		if err != nil {
 			continue // the CLI does without it, as it would outside
 		}
-		bind := jail.Bind{Source: v.path(scratchDir, "file"+strconv.Itoa(i)), Path: paths.Real(file)}
+		bind := jail.Bind{Source: l.scratch("file", i), Path: paths.Real(file)}
 		if err := os.WriteFile(bind.Source, content, 0o600); err != nil {
 			return nil, err
 		}

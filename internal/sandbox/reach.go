@@ -8,48 +8,61 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sys/filetree"
+	"drawbridge/internal/sys/git"
 	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
-// A reach is what a command can touch outside its view.
-type reach struct {
+// Access is what a command is to have besides its view.
+type Access struct {
+	// ReadOnly keeps it from changing even the view.
+	ReadOnly bool
+	// Writable lists paths outside the project that it may really change.
+	Writable []string
+	// Readable lists paths that it must see even if they are under /tmp.
+	Readable []string
+	Profile  Profile
+	Files    jail.Files
+}
+
+// A Reach is an [Access] that has been checked, together with the user's settings.
+type Reach struct {
+	access   Access
 	config   home.Config
 	userHome string
-	project  string
+	project  *workspace.Workspace
 	writable []string
 	readable []string
-	profile  Profile
 	keeper   *keeper // nil until a profile is applied
 }
 
-func newReach(g *gate.Gate, opts Options) (*reach, error) {
-	config, err := g.Home().Config()
+// NewReach works out what a command in a project can touch.
+func NewReach(project *workspace.Workspace, access Access) (*Reach, error) {
+	config, err := project.Home().Config()
 	if err != nil {
 		return nil, err
 	}
-	config.Sandbox.Expose = append(config.Sandbox.Expose, opts.Profile.SignIn...)
-	config.Sandbox.ExposeEnv = append(config.Sandbox.ExposeEnv, opts.Profile.Env...)
-	r := &reach{config: config, project: g.Dir(), profile: opts.Profile}
-	for _, dir := range slices.Concat(opts.Profile.Private, opts.Profile.Shared) {
+	config.Sandbox.Expose = append(config.Sandbox.Expose, access.Profile.SignIn...)
+	config.Sandbox.ExposeEnv = append(config.Sandbox.ExposeEnv, access.Profile.Env...)
+	r := &Reach{access: access, config: config, project: project}
+	for _, dir := range slices.Concat(access.Profile.Private, access.Profile.Shared) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, fault.New(fault.Unavailable, "cannot create the agent's own folder: %w", err).Then("make it writable")
 		}
 	}
 	r.userHome, _ = os.UserHomeDir() // without one, nothing in it needs hiding
-	for _, given := range opts.Writable {
+	for _, given := range access.Writable {
 		path := r.expand(given)
 		if _, err := os.Stat(path); err != nil {
 			return nil, fault.New(fault.InvalidInput, "cannot make %s writable: %w", given, workspace.Cause(err)).Then("create it first")
 		}
-		if paths.Overlap(path, g.Top()) || paths.Overlap(path, g.Home().Path()) {
+		if paths.Overlap(path, project.Top()) || paths.Overlap(path, project.Home().Path()) {
 			return nil, fault.New(fault.AccessDenied, "%s cannot be writable: it overlaps the project or Drawbridge's own folder", given).Then("name a narrower path outside both")
 		}
 		r.writable = append(r.writable, path)
@@ -58,7 +71,7 @@ func newReach(g *gate.Gate, opts Options) (*reach, error) {
 		r.readable = append(r.readable, r.setting(path))
 	}
 	// These would vanish with the rest of /tmp, if they are there.
-	for _, path := range slices.Concat(opts.Readable, filepath.SplitList(os.Getenv("PATH")), []string{r.userHome}) {
+	for _, path := range slices.Concat(access.Readable, filepath.SplitList(os.Getenv("PATH")), []string{r.userHome}) {
 		if filepath.IsAbs(path) {
 			r.readable = append(r.readable, r.expand(path))
 		}
@@ -67,7 +80,7 @@ func newReach(g *gate.Gate, opts Options) (*reach, error) {
 }
 
 // expand makes a path from a flag or a setting absolute and free of links.
-func (r *reach) expand(path string) string {
+func (r *Reach) expand(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		path = filepath.Join(r.userHome, rest)
 	}
@@ -76,37 +89,38 @@ func (r *reach) expand(path string) string {
 }
 
 // setting is expand for the user's config, where a relative path starts at the project.
-func (r *reach) setting(path string) string {
+func (r *Reach) setting(path string) string {
 	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
-		path = filepath.Join(r.project, path)
+		path = filepath.Join(r.project.Dir(), path)
 	}
 	return r.expand(path)
 }
 
-// spec returns the confinement and the environment of a turn in v.
-func (r *reach) spec(v *view, readOnly bool) (jail.Spec, []string, error) {
+// spec returns the confinement and the environment of a command in a view.
+func (r *Reach) spec(l Layout) (jail.Spec, []string, error) {
 	spec := jail.Spec{
-		Landlock: landlockVersion(), Temp: v.path(scratchDir, "tmp"),
-		Writable: slices.Clone(r.writable), Readable: slices.Clone(r.readable), Hidden: r.hidden(v),
+		Confinement: jail.Confinement{Namespaces: l.Isolation == Overlay, Landlock: jail.LandlockVersion()},
+		Temp:        filepath.Join(l.Scratch, "tmp"),
+		Writable:    slices.Clone(r.writable), Readable: slices.Clone(r.readable), Hidden: r.hidden(),
 	}
-	if err := errors.Join(removeTree(v.path(scratchDir)), os.MkdirAll(spec.Temp, 0o700)); err != nil {
+	if err := errors.Join(filetree.Remove(l.Scratch), os.MkdirAll(spec.Temp, 0o700)); err != nil {
 		return spec, nil, err
 	}
-	temp := "/tmp"
-	if v.Isolation == Copy {
-		r.grantCopy(&spec, v, readOnly)
-	} else if err := r.mountView(&spec, v, readOnly); err != nil {
+	if !spec.CanMount() {
+		r.grantCopy(&spec, l)
+	} else if err := r.mountView(&spec, l); err != nil {
 		return spec, nil, err
 	}
-	moved, err := r.applyProfile(&spec, v)
+	moved, err := r.applyProfile(&spec, l)
 	if err != nil {
 		return spec, nil, err
 	}
-	if v.Isolation == Copy {
+	temp := "/tmp"
+	if !spec.CanMount() {
 		spec.TempLink = shortLink(spec.Temp)
 		temp = cmp.Or(spec.TempLink, spec.Temp)
 	}
-	env := setEnv(r.environment(), "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp, InsideEnv+"="+v.ID)
+	env := setEnv(r.environment(), "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp, InsideEnv+"="+l.ViewID)
 	env = setEnv(env, r.cacheVariables(spec, temp)...)
 	if r.filterNpmrc(spec, filepath.Join(spec.Temp, npmrcName)) {
 		env = setEnv(env, "npm_config_userconfig="+filepath.Join(temp, npmrcName))
@@ -127,18 +141,18 @@ func shortLink(dir string) string {
 // InsideEnv is set, to the view's id, for every command in a view.
 const InsideEnv = "DRAWBRIDGE_SANDBOX"
 
-func (r *reach) mountView(spec *jail.Spec, v *view, readOnly bool) error {
-	spec.Level = jail.Namespaced
-	spec.Overlays = []jail.Overlay{{Path: v.gate.Top(), Upper: v.path(upperDir), ReadOnly: readOnly}}
-	if common := v.outsideGitDir(); common != "" {
-		spec.Overlays = append(spec.Overlays, jail.Overlay{Path: common, Upper: v.path(copyGitDir), ReadOnly: readOnly})
+func (r *Reach) mountView(spec *jail.Spec, l Layout) error {
+	spec.Overlays = []jail.Overlay{{Path: r.project.Top(), Upper: l.Root, ReadOnly: r.access.ReadOnly}}
+	// A repository outside the work tree gets a layer of its own, or commits would fail.
+	if common := git.OutsideDir(r.project.Top()); common != "" {
+		spec.Overlays = append(spec.Overlays, jail.Overlay{Path: common, Upper: l.Git, ReadOnly: r.access.ReadOnly})
 	}
-	for i, cache := range r.caches(v) {
-		spec.Overlays = append(spec.Overlays, jail.Overlay{Path: cache, Upper: v.path(scratchDir, "upper"+strconv.Itoa(i)), Optional: true})
+	for i, cache := range r.caches(l) {
+		spec.Overlays = append(spec.Overlays, jail.Overlay{Path: cache, Upper: l.scratch("upper", i), Optional: true})
 	}
 	for i := range spec.Overlays {
 		o := &spec.Overlays[i]
-		o.Work = v.path(scratchDir, "work"+strconv.Itoa(i))
+		o.Work = l.scratch("work", i)
 		if err := errors.Join(os.MkdirAll(o.Upper, 0o700), os.Mkdir(o.Work, 0o700)); err != nil {
 			return err
 		}
@@ -146,16 +160,13 @@ func (r *reach) mountView(spec *jail.Spec, v *view, readOnly bool) error {
 	return nil
 }
 
-func (r *reach) grantCopy(spec *jail.Spec, v *view, readOnly bool) {
-	if spec.Landlock > 0 {
-		spec.Level = jail.Landlocked
-	}
-	own := []string{v.inCopy(), v.path(copyGitDir)}
+func (r *Reach) grantCopy(spec *jail.Spec, l Layout) {
+	own := []string{l.Root, l.Git}
 	spec.Readable = own
-	if !readOnly {
+	if !r.access.ReadOnly {
 		spec.Writable = append(spec.Writable, own...)
 	}
-	for _, name := range v.Hidden {
-		spec.Hidden = append(spec.Hidden, filepath.Join(v.gate.Top(), name))
+	for _, name := range l.Hidden {
+		spec.Hidden = append(spec.Hidden, filepath.Join(r.project.Top(), name))
 	}
 }

@@ -1,10 +1,6 @@
 package sandbox
 
 import (
-	"regexp"
-	"runtime"
-	"strings"
-
 	"drawbridge/internal/fault"
 	"drawbridge/internal/sandbox/jail"
 )
@@ -36,52 +32,26 @@ type Report struct {
 	Why      string `json:"isolation_reason"`
 }
 
-const askedForCopy = "a copy was asked for"
-
-// landlockVersion is a variable so that tests can stand in for older kernels.
-var landlockVersion = jail.LandlockVersion
-
-func systemObstacle() string {
-	if runtime.GOOS != "linux" {
-		return "overlays need Linux"
-	}
-	return ""
-}
-
-func reportOf(v *view, spec jail.Spec) Report {
-	r := Report{Isolation: v.Isolation, Enforced: spec.Level != jail.Unconfined}
-	switch spec.Level {
-	case jail.Unconfined:
-		r.Why = v.Fallback + ", and there is no Landlock: nothing stops the command from reading or writing outside its copy"
-		return r
-	case jail.Landlocked:
-		r.Why = v.Fallback + "; Landlock blocks writes outside the copy, though not changes of mode or time"
-		if spec.Landlock < jail.LandlockTruncate {
-			r.Why += ", nor emptying a file"
-		}
-	case jail.Namespaced:
+func reportOf(l Layout, c jail.Confinement) Report {
+	r := Report{Isolation: l.Isolation, Enforced: c.BlocksWrites()}
+	switch {
+	case c.CanMount():
 		r.Why = "the project is an overlay, and everything else is mounted read-only"
+	case c.BlocksWrites():
+		r.Why = l.Fallback + "; Landlock blocks writes outside the copy, though not changes of mode or time"
+	default:
+		r.Why = l.Fallback + ", and there is no Landlock: nothing stops the command from reading or writing outside its copy"
+		return r
 	}
-	if spec.Landlock < jail.LandlockSockets {
+	if !c.BlocksTruncation() {
+		r.Why += ", nor emptying a file"
+	}
+	if !c.BlocksSockets() {
 		r.Why += "; this kernel cannot shut off all of the host's unix sockets"
 	}
 	return r
 }
 
 // RenameAdvice is the one way in which an overlay surprises ordinary work.
-const RenameAdvice = "a folder that existed before the run cannot be renamed in one step, so `git mv` and rename() on it fail " +
-	"with \"Invalid cross-device link\"; use `mv`, then `git add -A`"
-
-// FailureTip names a limit of the view that may be why its command failed.
-func (b *Box) FailureTip(argv []string) string {
-	if b.Isolation != Overlay {
-		return ""
-	}
-	if b.survey.stop(); b.survey.foreignLater != "" {
-		return b.survey.foreignLater + " has another owner or group, so writing it fails in an overlay; --isolation copy can"
-	}
-	if renames, _ := regexp.MatchString(`(?i)\bmv\b|rename`, strings.Join(argv, " ")); renames {
-		return "in an overlay, " + RenameAdvice
-	}
-	return ""
-}
+const RenameAdvice = "a folder that existed before the run cannot be renamed in one step, " +
+	"so `git mv` and rename() on it fail with \"Invalid cross-device link\"; use `mv`, then `git add -A`"

@@ -8,53 +8,54 @@ import (
 	"slices"
 
 	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sys/filetree"
 	"drawbridge/internal/sys/paths"
 )
 
 // A shadow stands in for layers where there are no mounts. It is a second home
 // folder, with copies of what a profile keeps private and links to all else.
 type shadow struct {
-	*reach
-	*copier
+	*Reach
+	to   *os.Root
 	spec *jail.Spec
 }
 
-func (r *reach) shadowProfile(spec *jail.Spec) (env []string, err error) {
-	if len(r.profile.Private) == 0 {
+func (r *Reach) shadowProfile(spec *jail.Spec) (env []string, err error) {
+	if len(r.access.Profile.Private) == 0 {
 		return nil, nil
 	}
 	root := filepath.Join(spec.Temp, ".state")
 	if err := os.Mkdir(root, 0o700); err != nil {
 		return nil, err
 	}
-	c, err := newCopier("/", root, nil)
+	to, err := os.OpenRoot(root)
 	if err != nil {
 		return nil, err
 	}
-	defer c.close()
-	s := shadow{r, c, spec}
-	for _, variable := range append([]string{"HOME"}, r.profile.Roots...) {
+	defer to.Close()
+	s := shadow{r, to, spec}
+	for _, variable := range append([]string{"HOME"}, r.access.Profile.Roots...) {
 		dir := filepath.Clean(os.Getenv(variable))
 		if !filepath.IsAbs(dir) || !s.leadsToPrivate(dir) {
 			continue
 		}
-		if err := errors.Join(c.to.MkdirAll("."+filepath.Dir(dir), 0o700), s.mirror(dir)); err != nil {
+		if err := errors.Join(to.MkdirAll("."+filepath.Dir(dir), 0o700), s.mirror(dir)); err != nil {
 			return nil, err
 		}
 		env = append(env, variable+"="+filepath.Join(root, dir))
 	}
-	for _, dir := range r.profile.Private {
+	for _, dir := range r.access.Profile.Private {
 		r.keeper.layers[dir] = filepath.Join(root, dir)
 	}
 	return env, nil
 }
 
 func (s shadow) leadsToPrivate(path string) bool {
-	return slices.ContainsFunc(slices.Concat(s.profile.Private, s.profile.PrivateFiles), func(private string) bool { return paths.Holds(path, private) })
+	return slices.ContainsFunc(slices.Concat(s.access.Profile.Private, s.access.Profile.PrivateFiles), func(private string) bool { return paths.Holds(path, private) })
 }
 
 func (s shadow) mirror(path string) error {
-	name, p := "."+path, s.profile
+	name, p := "."+path, s.access.Profile
 	if _, err := s.to.Lstat(name); err == nil {
 		return nil // one root lies in another
 	}
@@ -74,10 +75,11 @@ func (s shadow) mirror(path string) error {
 	case info.Mode().IsRegular() && s.keeper.keeps(path):
 		s.spec.Writable = append(s.spec.Writable, paths.Real(path)) // conversations are many and large
 	case info.Mode().IsRegular():
-		if err := s.copyFile(name, info); !unreadable(err) {
-			return err
+		err := filetree.Copy(path, info, s.to, name)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+			return nil // the CLI could not have read it either
 		}
-		return nil
+		return err
 	case info.Mode()&fs.ModeSymlink == 0:
 		return nil
 	}
@@ -99,7 +101,7 @@ func (s shadow) mirrorDir(dir string) error {
 // follows a link, and keeps its log beside the real file, so that has to be there.
 func (s shadow) shareFiles(dir string) error {
 	err := s.to.Mkdir("."+dir, 0o700)
-	for _, database := range s.profile.Databases {
+	for _, database := range s.access.Profile.Databases {
 		err = errors.Join(err, touch(database+"-wal"), touch(database+"-shm"))
 	}
 	entries, listErr := os.ReadDir(dir)

@@ -51,11 +51,11 @@ func (t *Tenant) ID() string { return t.file.TenantID }
 
 // A State is the part of a status that every hub has.
 type State struct {
-	Account struct {
+	Summary struct {
 		Lifecycle string
 		Status    string
 		ExpiresAt string `json:"expires_at"`
-	}
+	} `json:"account"`
 	Resources []struct {
 		Name   string `json:"resource_name"`
 		Status string
@@ -129,7 +129,7 @@ func (t *Tenant) Approve(ctx context.Context, claim Claim) error {
 		return err
 	}
 	state, err := t.State(ctx)
-	if err == nil && state.Account.Lifecycle != "claimed" {
+	if err == nil && state.Summary.Lifecycle != "claimed" {
 		return backend.Fail(backend.OperationFailed, "this hub wants an account for a claim; open %s", claim.ApprovalURL)
 	}
 	return err

@@ -24,22 +24,39 @@ type Lock struct {
 	file *filelock.Lock
 }
 
+// A Writer is the right to write plans into a work tree. The gate keeps it, and
+// hands out only the [Workspace], which cannot.
+type Writer struct{ w *Workspace }
+
+// OpenWriter is [Open] for the gate.
+func OpenWriter(dir string, h *home.Home) (*Workspace, Writer, error) {
+	w, err := Open(dir, h)
+	return w, Writer{w}, err
+}
+
 // Lock waits for the work tree's lock. Call [Lock.Recover] before anything else.
-func (w *Workspace) Lock(ctx context.Context) (*Lock, error) {
-	key, err := w.home.Key()
+func (wr Writer) Lock(ctx context.Context) (*Lock, error) {
+	key, err := wr.w.home.Key()
 	if err != nil {
 		return nil, err
 	}
+	file, err := wr.w.Hold(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Lock{w: wr.w, key: key, file: file}, nil
+}
+
+// Hold waits for the work tree's lock, and keeps every write out until it is closed.
+func (w *Workspace) Hold(ctx context.Context) (*filelock.Lock, error) {
 	if err := home.MakeDir(w.StatePath()); err != nil {
 		return nil, err
 	}
 	file, err := filelock.Take(ctx, w.StatePath("lock"), lockWait)
 	if errors.Is(err, filelock.ErrBusy) || errors.Is(err, context.DeadlineExceeded) {
 		return nil, fault.New(fault.Conflict, "%w to %s", ErrBusy, w.Top()).Then("try again when it has finished")
-	} else if err != nil {
-		return nil, err
 	}
-	return &Lock{w: w, key: key, file: file}, nil
+	return file, err
 }
 
 // Unlock releases the lock.

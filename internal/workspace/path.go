@@ -192,3 +192,8 @@ func Cause(err error) error {
 	}
 	return err
 }
+
+// Unreadable is the error for a file of the project that cannot be read.
+func Unreadable(p Path, err error) error {
+	return fault.New(fault.AccessDenied, "cannot read %s: %w", p, Cause(err)).Then("check its permissions")
+}

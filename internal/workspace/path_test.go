@@ -137,7 +137,7 @@ func TestNoPathChangesAnythingOutside(t *testing.T) {
 			}
 			return nil
 		}
-		lock, err := w.Lock(t.Context())
+		lock, err := Writer{w}.Lock(t.Context())
 		must(t, err)
 		defer lock.Unlock()
 		must(t, swapParent(0, ""))

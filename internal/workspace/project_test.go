@@ -185,7 +185,7 @@ func (s site) locked(do func(*Lock) error) error {
 		return err
 	}
 	defer w.Close()
-	lock, err := w.Lock(context.Background())
+	lock, err := Writer{w}.Lock(context.Background())
 	if err != nil {
 		return err
 	}

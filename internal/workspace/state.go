@@ -80,8 +80,11 @@ func StateOf(content []byte, mode Mode) State {
 	return State{Hash: blob.Hash(content), Mode: mode, Size: int64(len(content))}
 }
 
+// IsFile reports whether s is an ordinary file.
+func (s State) IsFile() bool { return s.Mode.Type() == File }
+
 // HasContent reports whether s is a file or a link.
-func (s State) HasContent() bool { return s.Mode.Type() == File || s.Mode == Link }
+func (s State) HasContent() bool { return s.IsFile() || s.Mode == Link }
 
 // A Tree reads a folder without following any link in it.
 type Tree struct {
@@ -106,6 +109,11 @@ func (w *Workspace) Lstat(p Path) (fs.FileInfo, error) { return w.tree().Lstat(p
 
 // Content opens the content of the file, or the target of the link, at p.
 func (w *Workspace) Content(p Path) (io.ReadCloser, error) { return w.tree().Content(p.name) }
+
+// AsBlob offers the file at p as the blob with this hash. Reading it shows whether it still is.
+func (w *Workspace) AsBlob(p Path, hash string) blob.Set {
+	return blob.Set{hash: func() (io.ReadCloser, error) { return w.Content(p) }}
+}
 
 var errNotFolder = fmt.Errorf("a link or a file is in the place of a folder: %w", fs.ErrNotExist)
 

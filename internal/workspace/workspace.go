@@ -13,10 +13,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/git"
 	"drawbridge/internal/sys/paths"
 )
 
@@ -46,7 +46,7 @@ func Open(dir string, h *home.Home) (*Workspace, error) {
 	}
 	w := &Workspace{root: root, home: h}
 	w.sub, _ = paths.Inside(top, dir)
-	for _, special := range []string{h.Path(), GitDir(top)} {
+	for _, special := range []string{h.Path(), git.Dir(top)} {
 		if rel, ok := paths.Inside(top, special); ok {
 			w.reserved = append(w.reserved, fold(rel))
 		}
@@ -92,31 +92,11 @@ func tooWide(dir string) bool {
 // folder that is kept in git does not count.
 func workTree(dir string) string {
 	for at := dir; !tooWide(at); at = filepath.Dir(at) {
-		if GitDir(at) != "" {
+		if git.Dir(at) != "" {
 			return at
 		}
 	}
 	return dir
-}
-
-// GitDir returns git's folder for the work tree at top, or "" if it is not one.
-func GitDir(top string) string {
-	dir := filepath.Join(top, ".git")
-	info, err := os.Stat(dir)
-	if err != nil {
-		return ""
-	}
-	if info.Mode().IsRegular() {
-		text, _ := os.ReadFile(dir)
-		target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), "gitdir: ")
-		if !ok {
-			return ""
-		}
-		if dir = filepath.FromSlash(target); !filepath.IsAbs(dir) {
-			dir = filepath.Join(top, dir)
-		}
-	}
-	return paths.Real(dir)
 }
 
 // Close releases the project.

@@ -1,7 +1,7 @@
 // Package agent is what the runner and the adapters of agent CLIs share.
 //
 // An adapter is one [CLI] value. It turns a [Turn] into an [Invocation], and
-// its [Decoder] turns what the program prints into calls on an [Account].
+// its [Decoder] turns what the program prints into calls on a [Progress].
 package agent
 
 import (
@@ -28,7 +28,7 @@ type CLI struct {
 	Profile func(userHome string) sandbox.Profile
 	// Invoke must have no effects: it is also called just to check a request.
 	Invoke func(Turn) (Invocation, error)
-	Decode func(Turn, *Account) Decoder
+	Decode func(Turn, *Progress) Decoder
 	// SignIn finds out whether a run would be let in, without spending quota.
 	// It does what is slow or needs the network only if thorough is set.
 	SignIn func(ctx context.Context, ask Ask, thorough bool) SignIn

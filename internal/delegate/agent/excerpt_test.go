@@ -25,7 +25,7 @@ func FuzzAnOutputBeginsAsItsWholeText(f *testing.F) {
 }
 
 func TestOnlyAnIDThatCanBeAnArgumentIsKept(t *testing.T) {
-	var a Account
+	var a Progress
 	for _, id := range []string{"", "--help", "a\nb", strings.Repeat("x", maxWord+1), "first", "second"} {
 		a.Identify(id)
 	}
@@ -39,7 +39,7 @@ func TestNoCutLeavesPartOfAKey(t *testing.T) {
 	const key = "QZ7/XJ-KQ9+ZX_JQ3.KZ8XJQ5ZKX="
 	for pad := range maxDetail + len(key) {
 		before, after := strings.Repeat("é ", pad/3)+strings.Repeat(" ", pad%3)+`"`+key+`" end`, `"`+key+`"`+strings.Repeat(" ", pad)+"end"
-		var a Account
+		var a Progress
 		a.Call("1", "shell", []byte(before))
 		a.Return("1", CallDenied, before)
 		a.Note(before)

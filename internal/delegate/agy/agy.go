@@ -18,7 +18,7 @@ var CLI = &agent.CLI{
 	Has:        []agent.Option{agent.Model, agent.Effort, agent.Agent, agent.Sandbox, agent.AddDirs, agent.JSONSchema},
 	Profile:    profile,
 	Invoke:     invoke,
-	Decode:     func(t agent.Turn, a *agent.Account) agent.Decoder { return &decoder{turn: t, account: a} },
+	Decode:     func(t agent.Turn, p *agent.Progress) agent.Decoder { return &decoder{turn: t, progress: p} },
 	SignIn:     signIn,
 	SignInHelp: signInHelp,
 }

@@ -67,8 +67,8 @@ func (u usage) common() agent.Usage {
 }
 
 type decoder struct {
-	turn    agent.Turn
-	account *agent.Account
+	turn     agent.Turn
+	progress *agent.Progress
 
 	last     *ending // nil until a result
 	answered bool    // the model finished a response
@@ -92,8 +92,8 @@ func (d *decoder) Stdout(line []byte) {
 	}
 	switch {
 	case e.Event == "init":
-		d.account.Identify(e.Conversation)
-		d.account.PermissionMode = e.Init.PermissionMode
+		d.progress.Identify(e.Conversation)
+		d.progress.PermissionMode = e.Init.PermissionMode
 	case e.Event == "step_update" && e.Step != nil:
 		d.step(e.Step)
 	case e.Event == "result" && e.Result != nil:
@@ -102,13 +102,13 @@ func (d *decoder) Stdout(line []byte) {
 }
 
 func (d *decoder) step(s *step) {
-	d.account.Identify(s.Conversation)
+	d.progress.Identify(s.Conversation)
 	if s.Usage != nil && s.State != "ACTIVE" {
-		d.account.Usage.Add(s.Usage.common())
+		d.progress.Usage.Add(s.Usage.common())
 	}
 	switch s.Type {
 	case "agent_response":
-		d.account.Say(s.Text)
+		d.progress.Say(s.Text)
 		if s.State == "DONE" {
 			d.answered, d.stuck = true, false
 		}
@@ -121,28 +121,28 @@ func (d *decoder) step(s *step) {
 
 func (d *decoder) tool(s *step) {
 	id, complaint := strconv.Itoa(s.Index), s.Tool.Error.Message
-	d.account.Call(id, cmp.Or(s.ToolName, s.Tool.Name), s.Tool.Parameters)
+	d.progress.Call(id, cmp.Or(s.ToolName, s.Tool.Name), s.Tool.Parameters)
 	switch {
 	case agent.Mentions(complaint, "permission check failed", "user-configured deny rule", "denied by pre-tool hook"):
-		d.account.Return(id, agent.CallDenied, complaint)
+		d.progress.Return(id, agent.CallDenied, complaint)
 	case s.State == "ERROR":
-		d.account.Return(id, agent.CallFailed, complaint)
+		d.progress.Return(id, agent.CallFailed, complaint)
 	case s.State == "DONE":
-		d.account.Return(id, agent.CallDone, string(s.Tool.Output))
+		d.progress.Return(id, agent.CallDone, string(s.Tool.Output))
 	}
 }
 
 func (d *decoder) result(r *result) {
-	a := d.account
-	d.account.Identify(r.Conversation)
+	p := d.progress
+	d.progress.Identify(r.Conversation)
 	d.last = &ending{agent.Word(r.Status), strings.Clone(clip.Bytes(r.Error, 2000)), agent.Word(r.Reason), r.Usage}
-	a.CLIStatus, a.Structured = d.last.status, r.Structured
+	p.CLIStatus, p.Structured = d.last.status, r.Structured
 	if r.Response != "" {
-		a.SayInstead(r.Response)
+		p.SayInstead(r.Response)
 	}
-	a.Finish()
+	p.Finish()
 	// The list accumulates, and a turn without a call had nothing to be denied.
-	if d.turn.Resume != "" && a.CallCount == 0 {
+	if d.turn.Resume != "" && p.CallCount == 0 {
 		return
 	}
 	for _, denied := range r.Denied {
@@ -150,16 +150,16 @@ func (d *decoder) result(r *result) {
 		if call := d.deniedCall(denied.Tool); call != nil {
 			call.State, hint = agent.CallDenied, call.Name+" "+call.Input
 		}
-		a.Deny("the " + agent.Word(denied.Action) + " permission was denied: " + hint)
+		p.Deny("the " + agent.Word(denied.Action) + " permission was denied: " + hint)
 	}
 }
 
 // deniedCall finds the last call of a tool, such as run_command for RunCommand,
 // unless its output shows that it ran. A denied call is otherwise just DONE.
 func (d *decoder) deniedCall(displayName string) *agent.ToolCall {
-	for i, call := range slices.Backward(d.account.Calls) {
+	for i, call := range slices.Backward(d.progress.Calls) {
 		if strings.EqualFold(strings.ReplaceAll(call.Name, "_", ""), displayName) && (call.Output == "" || call.State == agent.CallDenied) {
-			return &d.account.Calls[i]
+			return &d.progress.Calls[i]
 		}
 	}
 	return nil

@@ -56,36 +56,36 @@ func remarksIn(stderr string) (r remarks) {
 // End weighs the result, the exit status and standard error together, since no
 // one of them tells success from failure in every version.
 func (d *decoder) End(exit int, stderr string) {
-	a, r := d.account, remarksIn(stderr)
+	p, r := d.progress, remarksIn(stderr)
 	end := *cmp.Or(d.last, new(ending))
 	// A step that is cut short reports nothing, and only the conversation's sum has it.
-	if a.Usage.Total == 0 && (d.turn.Resume == "" || a.Before.Total > 0) {
-		a.SpentInAll(end.usage.common())
+	if p.Usage.Total == 0 && (d.turn.Resume == "" || p.Before.Total > 0) {
+		p.SpentInAll(end.usage.common())
 	}
 	for _, warning := range r.warnings {
-		a.Note("agy warned: " + warning)
+		p.Note("agy warned: " + warning)
 	}
 	if r.lost != "" {
-		a.Fail(agent.ResumeFailed, r.lost+", so agy began a new one without its history")
+		p.Fail(agent.ResumeFailed, r.lost+", so agy began a new one without its history")
 	}
 	if r.denial != "" {
 		d.denyLastCall()
-		a.Deny(r.denial)
+		p.Deny(r.denial)
 	}
 	clean := exit == 0 && r.failure == nil && end.reason == "" && !d.stuck
 	switch {
 	case r.timeout != "" || end.reason == "print_timeout":
-		a.Fail(agent.Timeout, "agy's own time limit cut the turn short")
+		p.Fail(agent.Timeout, "agy's own time limit cut the turn short")
 	case d.last == nil:
 		d.endWithoutResult(exit, stderr, r)
 	case clean && end.status == "SUCCESS":
 		if d.errored {
-			a.Note("agy met an error during the turn, and went on")
+			p.Note("agy met an error during the turn, and went on")
 		}
-	case clean && end.status == "CANCELED" && len(a.Denials) > 0:
+	case clean && end.status == "CANCELED" && len(p.Denials) > 0:
 		// This is how older versions end a denied turn.
 	case clean && end.status == "ERROR" && d.turn.Resume != "" && d.answered && !d.errored && r.complaint == "":
-		a.Note("agy repeated an earlier turn's error, though this turn went well: " + end.message)
+		p.Note("agy repeated an earlier turn's error, though this turn went well: " + end.message)
 	default:
 		d.fail(end, r)
 	}
@@ -94,7 +94,7 @@ func (d *decoder) End(exit int, stderr string) {
 // denyLastCall is for versions that do not say what they denied. A denial ends
 // the turn, so it was the last call.
 func (d *decoder) denyLastCall() {
-	if calls := d.account.Calls; len(d.account.Denials) == 0 && len(calls) > 0 && calls[len(calls)-1].Output == "" {
+	if calls := d.progress.Calls; len(d.progress.Denials) == 0 && len(calls) > 0 && calls[len(calls)-1].Output == "" {
 		calls[len(calls)-1].State = agent.CallDenied
 	}
 }
@@ -105,9 +105,9 @@ func (d *decoder) endWithoutResult(exit int, stderr string, r remarks) {
 	switch {
 	case r.panicked:
 	case exit == 2 && agent.Mentions(stderr, "flag provided but not defined"):
-		d.account.Fail(agent.Failed, "this agy is too old, as 1.1.15 or later is needed: "+first)
+		d.progress.Fail(agent.Failed, "this agy is too old, as 1.1.15 or later is needed: "+first)
 	case exit == 2:
-		d.account.Fail(agent.Failed, "agy refused its arguments: "+first)
+		d.progress.Fail(agent.Failed, "agy refused its arguments: "+first)
 	case r.failure != nil || exit != 0 && r.complaint+r.signedOut != "":
 		d.fail(ending{}, r)
 	}
@@ -124,7 +124,7 @@ func (d *decoder) fail(end ending, r remarks) {
 	}
 	switch {
 	case end.reason == "interrupted", end.status == "INTERRUPTED", end.status == "CANCELED", message == "interrupted", message == "context canceled":
-		if d.account.Status == agent.Timeout {
+		if d.progress.Status == agent.Timeout {
 			return // the signal was the runner's, at the time limit
 		}
 		status, message = agent.Cancelled, "agy was interrupted before the turn ended"
@@ -135,7 +135,7 @@ func (d *decoder) fail(end ending, r remarks) {
 	case agent.OfHTTP(api.Code) == agent.Quota, agent.Mentions(said, "resource_exhausted", "quota reached", "credits balance is too low"):
 		status = agent.Quota
 	}
-	d.account.Fail(status, message)
+	d.progress.Fail(status, message)
 }
 
 func signedOut(message string) bool {

@@ -18,9 +18,9 @@ type run struct {
 	exit    int
 }
 
-// account reads a run as the runner would.
-func (r run) account() *agent.Account {
-	a := new(agent.Account)
+// progress reads a run as the runner would.
+func (r run) progress() *agent.Progress {
+	a := new(agent.Progress)
 	d := CLI.Decode(r.turn, a)
 	for _, line := range r.stdout {
 		d.Stdout([]byte(line))
@@ -33,7 +33,7 @@ func (r run) account() *agent.Account {
 	return a
 }
 
-func states(a *agent.Account) (all []agent.CallState) {
+func states(a *agent.Progress) (all []agent.CallState) {
 	for _, call := range a.Calls {
 		all = append(all, call.State)
 	}
@@ -149,7 +149,7 @@ func outcomes() map[string]outcome {
 func TestEachWayThatATurnEnds(t *testing.T) {
 	for name, c := range outcomes() {
 		t.Run(name, func(t *testing.T) {
-			a := c.account()
+			a := c.progress()
 			words := strings.Join(slices.Concat([]string{a.Error}, a.Denials, a.Notes), "\n")
 			if a.Status != c.want || !strings.Contains(words, c.mentions) || !slices.Equal(states(a), c.calls) {
 				t.Errorf("got %s with calls %s, want %s with calls %s and a mention of %q in:\n%s", a.Status, states(a), c.want, c.calls, c.mentions, words)
@@ -160,10 +160,10 @@ func TestEachWayThatATurnEnds(t *testing.T) {
 
 func TestUsageIsThatOfTheTurn(t *testing.T) {
 	const inAll = `,"usage":{"input_tokens":1040,"output_tokens":102}`
-	if a := (run{turn: agent.Turn{Resume: "c1"}, stdout: []string{began, said("hi"), ended("SUCCESS", inAll)}}).account(); a.Usage.Total != 42 {
+	if a := (run{turn: agent.Turn{Resume: "c1"}, stdout: []string{began, said("hi"), ended("SUCCESS", inAll)}}).progress(); a.Usage.Total != 42 {
 		t.Errorf("from its steps, the turn used %d tokens, want 42", a.Usage.Total)
 	}
-	a := &agent.Account{Before: agent.Usage{Input: 1000, Output: 100, Total: 1100}}
+	a := &agent.Progress{Before: agent.Usage{Input: 1000, Output: 100, Total: 1100}}
 	d := CLI.Decode(agent.Turn{Resume: "c1"}, a)
 	d.Stdout([]byte(ended("ERROR", inAll)))
 	if d.End(1, ""); a.Usage.Total != 42 {
@@ -177,7 +177,7 @@ func FuzzDecoder(f *testing.F) {
 	}
 	f.Add(`{"event":"init","conversation_id":"--sandbox"}`, "", 0, "")
 	f.Fuzz(func(t *testing.T, stdout, stderr string, exit int, resume string) {
-		a := run{turn: agent.Turn{Resume: resume}, stdout: strings.Split(stdout, "\n"), stderr: stderr, exit: exit}.account()
+		a := run{turn: agent.Turn{Resume: resume}, stdout: strings.Split(stdout, "\n"), stderr: stderr, exit: exit}.progress()
 		switch success := a.Status == agent.Success; {
 		case !a.Status.Ended(), success != (a.Error == ""):
 			t.Errorf("the status is %q, and the error %q", a.Status, a.Error)

@@ -24,7 +24,7 @@ func turnsIn(t *testing.T, name string, exit int, resumed bool) (turns []run) {
 	}
 	stderr, _ := os.ReadFile(name + ".stderr") // most have none
 	all := strings.Split(strings.TrimSpace(string(stdout)), "\n")
-	id := run{stdout: all}.account().Conversation
+	id := run{stdout: all}.progress().Conversation
 	next := run{exit: exit, stderr: string(stderr)}
 	for _, line := range all {
 		if next.stdout = append(next.stdout, line); strings.HasPrefix(line, `{"event":"result"`) {
@@ -79,7 +79,7 @@ func TestRecordingsOfTheRealAgy(t *testing.T) {
 				t.Fatalf("it has %d turns, want %d", len(turns), len(recording.turns))
 			}
 			for i, want := range recording.turns {
-				a := turns[i].account()
+				a := turns[i].progress()
 				got := turn{a.Status, a.Usage.Total, a.Answer(), string(a.Structured), states(a)}
 				if got.status != want.status || got.tokens != want.tokens || !strings.Contains(got.answer, want.answer) ||
 					got.structured != want.structured || !slices.Equal(got.calls, want.calls) {

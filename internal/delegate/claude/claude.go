@@ -18,7 +18,7 @@ var CLI = &agent.CLI{
 	Has:        []agent.Option{agent.Model, agent.Effort, agent.Agent, agent.AddDirs, agent.JSONSchema},
 	Profile:    profile,
 	Invoke:     func(t agent.Turn) (agent.Invocation, error) { return invoke(t, refusesSkip()) },
-	Decode:     func(_ agent.Turn, a *agent.Account) agent.Decoder { return &decoder{account: a} },
+	Decode:     func(_ agent.Turn, p *agent.Progress) agent.Decoder { return &decoder{progress: p} },
 	SignIn:     signIn,
 	SignInHelp: "run `claude auth login` in a terminal, or set ANTHROPIC_API_KEY",
 }

@@ -83,24 +83,24 @@ func (o *output) UnmarshalJSON(data []byte) error {
 }
 
 type decoder struct {
-	account *agent.Account
-	cause   string  // the kind of the latest message's error
-	cost    float64 // of the whole conversation
-	ended   bool
+	progress *agent.Progress
+	cause    string  // the kind of the latest message's error
+	cost     float64 // of the whole conversation
+	ended    bool
 }
 
 func (d *decoder) Stdout(line []byte) {
 	var e event
 	_ = json.Unmarshal(line, &e) // a field of another type stays empty, and so does a line that is no JSON
-	switch a := d.account; {
+	switch p := d.progress; {
 	case e.Type == "system" && e.Subtype == "init":
-		a.Identify(e.Session)
-		a.PermissionMode = e.PermissionMode
+		p.Identify(e.Session)
+		p.PermissionMode = e.PermissionMode
 	case e.Type == "system" && e.Subtype == "permission_denied":
-		a.Call(e.Call, e.Tool, nil)
-		a.Return(e.Call, agent.CallDenied, e.Message.text)
+		p.Call(e.Call, e.Tool, nil)
+		p.Return(e.Call, agent.CallDenied, e.Message.text)
 	case e.Type == "system" && e.Subtype == "api_retry":
-		a.Note("Claude Code repeated a request that failed: " + cmp.Or(e.Error, "unknown"))
+		p.Note("Claude Code repeated a request that failed: " + cmp.Or(e.Error, "unknown"))
 	case e.Type == "assistant", e.Type == "user":
 		d.message(&e)
 	case e.Type == "result":
@@ -114,42 +114,42 @@ func (d *decoder) message(e *event) {
 		d.cause = e.Error
 	}
 	for _, block := range e.Message.Content {
-		switch a := d.account; {
+		switch p := d.progress; {
 		case block.Type == "text" && speaks && e.Error == "":
-			a.SayInstead(block.Text)
+			p.SayInstead(block.Text)
 		case block.Type == "tool_use":
-			a.Call(block.ID, block.Name, block.Input)
+			p.Call(block.ID, block.Name, block.Input)
 		case block.Type == "tool_result" && block.IsError:
-			a.Return(block.Call, agent.CallFailed, string(block.Content))
+			p.Return(block.Call, agent.CallFailed, string(block.Content))
 		case block.Type == "tool_result":
-			a.Return(block.Call, agent.CallDone, string(block.Content))
+			p.Return(block.Call, agent.CallDone, string(block.Content))
 		}
 	}
 }
 
 // result goes by is_error, as the subtype is "success" even when signed out.
 func (d *decoder) result(e *event) {
-	a, u := d.account, e.Usage
-	a.Finish()
-	d.ended, d.cost, a.CLIStatus = true, e.Cost, e.Subtype
-	a.Usage.Add(agent.Usage{Input: u.Input + u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead, Thinking: u.Details.Thinking})
+	p, u := d.progress, e.Usage
+	p.Finish()
+	d.ended, d.cost, p.CLIStatus = true, e.Cost, e.Subtype
+	p.Usage.Add(agent.Usage{Input: u.Input + u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead, Thinking: u.Details.Thinking})
 	for _, denied := range e.Denials {
-		a.Call(denied.Call, denied.Tool, denied.ToolInput)
-		a.Return(denied.Call, agent.CallDenied, "")
+		p.Call(denied.Call, denied.Tool, denied.ToolInput)
+		p.Return(denied.Call, agent.CallDenied, "")
 	}
 	if e.IsError || e.Subtype != "success" {
 		reason := cmp.Or(strings.Join(e.Errors, "; "), e.Result, "Claude Code ended the turn as "+e.Subtype)
-		a.Fail(d.statusOf(e, reason), reason)
+		p.Fail(d.statusOf(e, reason), reason)
 		return
 	}
-	if a.Structured = e.Structured; e.Result != "" {
-		a.SayInstead(e.Result)
+	if p.Structured = e.Structured; e.Result != "" {
+		p.SayInstead(e.Result)
 	}
 	switch {
 	case e.Turns != nil && *e.Turns == 0:
-		a.Fail(agent.Failed, "Claude Code did not send the prompt to the model: "+e.Result)
+		p.Fail(agent.Failed, "Claude Code did not send the prompt to the model: "+e.Result)
 	case e.StopReason == "refusal", e.StopReason == "max_tokens":
-		a.Fail(agent.Failed, "the model's answer was cut short: "+e.StopReason)
+		p.Fail(agent.Failed, "the model's answer was cut short: "+e.StopReason)
 	}
 }
 
@@ -170,20 +170,20 @@ func (d *decoder) statusOf(e *event, reason string) agent.Status {
 }
 
 func (d *decoder) End(status int, stderr string) {
-	a := d.account
-	a.SpentInAll(agent.Usage{CostUSD: d.cost})
+	p := d.progress
+	p.SpentInAll(agent.Usage{CostUSD: d.cost})
 	if status == 0 {
 		return
 	}
 	for line := range strings.Lines(stderr) {
 		switch {
 		case strings.Contains(line, noConversation):
-			a.Fail(agent.ResumeFailed, line)
+			p.Fail(agent.ResumeFailed, line)
 		case d.ended:
 		case strings.HasPrefix(line, "error: unknown option"):
-			a.Fail(agent.Failed, "this Claude Code is too old, and needs `claude update`: "+line)
+			p.Fail(agent.Failed, "this Claude Code is too old, and needs `claude update`: "+line)
 		case strings.HasPrefix(line, "Error: "), strings.HasPrefix(line, "error: "), strings.HasPrefix(line, "--"): // a flag that it refuses
-			a.Fail(agent.Failed, line)
+			p.Fail(agent.Failed, line)
 		}
 	}
 }

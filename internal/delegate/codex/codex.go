@@ -20,7 +20,7 @@ var CLI = &agent.CLI{
 	Has:        []agent.Option{agent.Model, agent.Effort, agent.AddDirs, agent.JSONSchema},
 	Profile:    profile,
 	Invoke:     invoke,
-	Decode:     func(t agent.Turn, a *agent.Account) agent.Decoder { return &decoder{turn: t, account: a} },
+	Decode:     func(t agent.Turn, p *agent.Progress) agent.Decoder { return &decoder{turn: t, progress: p} },
 	SignIn:     signIn,
 	SignInHelp: "run `codex login` in a terminal (`codex login --device-auth` without a browser), or set CODEX_API_KEY",
 }

@@ -31,9 +31,9 @@ type item struct {
 }
 
 type decoder struct {
-	turn    agent.Turn
-	account *agent.Account
-	ended   bool
+	turn     agent.Turn
+	progress *agent.Progress
+	ended    bool
 	// trouble is the latest error event, which may be only a notice of reconnecting.
 	trouble string
 }
@@ -41,45 +41,45 @@ type decoder struct {
 func (d *decoder) Stdout(line []byte) {
 	var e event
 	_ = json.Unmarshal(line, &e) // a field of another type stays empty, and so does a line that is no JSON
-	switch a, u := d.account, e.Usage; e.Type {
+	switch p, u := d.progress, e.Usage; e.Type {
 	case "thread.started":
-		a.Identify(e.Thread)
+		p.Identify(e.Thread)
 	case "item.started", "item.completed":
 		d.item(&e.Item, e.Type == "item.completed")
 	case "error":
 		d.trouble = e.Message
 	case "turn.completed":
-		a.SpentInAll(agent.Usage{Input: max(0, u.Input-u.Cached), CacheRead: u.Cached, Output: u.Output, Thinking: u.Thinking})
+		p.SpentInAll(agent.Usage{Input: max(0, u.Input-u.Cached), CacheRead: u.Cached, Output: u.Output, Thinking: u.Thinking})
 		d.finish("completed")
 	case "turn.failed":
 		reason := cmp.Or(e.Error.Message, d.trouble, "Codex failed the turn, and gave no reason")
-		a.Fail(statusOf(reason), reason)
+		p.Fail(statusOf(reason), reason)
 		d.finish("failed")
 	}
 }
 
 func (d *decoder) finish(word string) {
-	d.ended, d.account.CLIStatus = true, word
-	d.account.Finish()
+	d.ended, d.progress.CLIStatus = true, word
+	d.progress.Finish()
 }
 
 func (d *decoder) item(it *item, completed bool) {
-	a := d.account
+	p := d.progress
 	switch it.Type {
 	case "agent_message":
-		a.SayInstead(it.Text)
+		p.SayInstead(it.Text)
 		return
 	case "error":
-		a.Note("Codex warned: " + it.Message)
+		p.Note("Codex warned: " + it.Message)
 		return
 	case "command_execution":
-		a.Call(it.ID, "shell", []byte(it.Command))
+		p.Call(it.ID, "shell", []byte(it.Command))
 	case "file_change":
-		a.Call(it.ID, "apply_patch", it.Changes)
+		p.Call(it.ID, "apply_patch", it.Changes)
 	case "mcp_tool_call":
-		a.Call(it.ID, it.Server+"."+it.Tool, it.Arguments)
+		p.Call(it.ID, it.Server+"."+it.Tool, it.Arguments)
 	case "web_search", "collab_tool_call":
-		a.Call(it.ID, cmp.Or(it.Tool, it.Type), []byte(it.Query))
+		p.Call(it.ID, cmp.Or(it.Tool, it.Type), []byte(it.Query))
 	default:
 		return
 	}
@@ -90,18 +90,18 @@ func (d *decoder) item(it *item, completed bool) {
 	switch {
 	case !completed:
 	case it.Status == "declined", agent.Mentions(it.Error.Message, "requires approval", "user cancelled", "user rejected"):
-		a.Return(it.ID, agent.CallDenied, output)
+		p.Return(it.ID, agent.CallDenied, output)
 	case it.Status == "failed":
-		a.Return(it.ID, agent.CallFailed, output)
+		p.Return(it.ID, agent.CallFailed, output)
 	default:
-		a.Return(it.ID, agent.CallDone, output)
+		p.Return(it.ID, agent.CallDone, output)
 	}
 }
 
 func (d *decoder) End(status int, stderr string) {
-	a := d.account
+	p := d.progress
 	if d.turn.Schema != nil {
-		a.Structured = json.RawMessage(a.Answer())
+		p.Structured = json.RawMessage(p.Answer())
 	}
 	stopped := status != 0 && !d.ended
 	for line := range strings.Lines(stderr) {
@@ -109,20 +109,20 @@ func (d *decoder) End(status int, stderr string) {
 		_, violation, blocked := strings.Cut(line, violationLog+": ")
 		switch {
 		case blocked:
-			a.Deny("Codex's own sandbox: " + strings.TrimSpace(violation))
+			p.Deny("Codex's own sandbox: " + strings.TrimSpace(violation))
 		case rejected:
-			a.Deny("apply_patch: patch rejected" + strings.TrimRight(rejection, "\r\n"))
+			p.Deny("apply_patch: patch rejected" + strings.TrimRight(rejection, "\r\n"))
 		case stopped && strings.Contains(line, "no rollout found"):
-			a.Fail(agent.ResumeFailed, line)
+			p.Fail(agent.ResumeFailed, line)
 		case stopped && (strings.HasPrefix(line, "Error") || strings.HasPrefix(line, "error: ")):
-			a.Fail(statusOf(line), line)
+			p.Fail(statusOf(line), line)
 		}
 	}
 	if cause := statusOf(d.trouble); stopped && cause != agent.Failed {
-		a.Fail(cause, d.trouble)
+		p.Fail(cause, d.trouble)
 	}
 	if d.turn.Confined && modeOf(d.turn) != fullAccess {
-		a.Note("Codex's own sandbox cannot start inside Drawbridge's, so its commands and edits fail; skip_permissions turns it off")
+		p.Note("Codex's own sandbox cannot start inside Drawbridge's, so its commands and edits fail; skip_permissions turns it off")
 	}
 }
 

@@ -26,8 +26,8 @@ type event struct {
 }
 
 type decoder struct {
-	turn    agent.Turn
-	account *agent.Account
+	turn     agent.Turn
+	progress *agent.Progress
 	// stale is set once a tool call shows that what was said is not the answer.
 	stale   bool
 	trouble string // the latest error event
@@ -37,24 +37,24 @@ type decoder struct {
 func (d *decoder) Stdout(line []byte) {
 	var e event
 	_ = json.Unmarshal(line, &e) // a field of another type stays empty, and so does a line that is no JSON
-	switch a := d.account; {
+	switch p := d.progress; {
 	case e.Type == "init":
-		a.Identify(e.Session)
+		p.Identify(e.Session)
 	case e.Type == "message" && e.Role == "assistant":
 		if d.stale {
-			a.SayInstead("")
+			p.SayInstead("")
 		}
 		d.stale = false
-		a.Say(e.Content)
+		p.Say(e.Content)
 	case e.Type == "tool_use":
 		d.stale = true
-		a.Call(e.Call, e.Tool, e.Parameters)
+		p.Call(e.Call, e.Tool, e.Parameters)
 	case e.Type == "tool_result":
-		a.Return(e.Call, d.stateOf(&e), cmp.Or(e.Error.Message, string(e.Output)))
+		p.Return(e.Call, d.stateOf(&e), cmp.Or(e.Error.Message, string(e.Output)))
 	case e.Type == "error" && (e.Severity == "error" || strings.HasPrefix(e.Message, "Loop detected")):
 		d.trouble = e.Message // the turn stops here, though its result may say success
 	case e.Type == "error":
-		a.Note("Gemini CLI warned: " + e.Message)
+		p.Note("Gemini CLI warned: " + e.Message)
 	case e.Type == "result":
 		d.result(&e)
 	}
@@ -72,14 +72,14 @@ func (d *decoder) stateOf(e *event) agent.CallState {
 }
 
 func (d *decoder) result(e *event) {
-	a, s := d.account, e.Stats
-	a.Finish()
-	a.CLIStatus = e.Status
+	p, s := d.progress, e.Stats
+	p.Finish()
+	p.CLIStatus = e.Status
 	thinking := max(0, s.Total-s.Input-s.Output)
-	a.Usage.Add(agent.Usage{Input: max(0, s.Input-s.Cached), CacheRead: s.Cached, Output: s.Output + thinking, Thinking: thinking})
+	p.Usage.Add(agent.Usage{Input: max(0, s.Input-s.Cached), CacheRead: s.Cached, Output: s.Output + thinking, Thinking: thinking})
 	if e.Status != "success" || d.trouble != "" {
 		d.failure = cmp.Or(e.Error.Message, d.trouble, "Gemini CLI failed the turn, and gave no reason")
-		a.Fail(statusOf(e.Error.Type+" "+d.failure), d.failure)
+		p.Fail(statusOf(e.Error.Type+" "+d.failure), d.failure)
 	}
 }
 
@@ -107,15 +107,15 @@ const (
 
 func (d *decoder) End(status int, stderr string) {
 	reason := cmp.Or(d.failure, agent.Tail(stderr), "Gemini CLI gave no reason")
-	switch a := d.account; status {
+	switch p := d.progress; status {
 	case exitSignIn, exitUnauthorized, 401:
-		a.Fail(agent.SignedOut, reason)
+		p.Fail(agent.SignedOut, reason)
 	case exitTooMany, 429:
-		a.Fail(agent.Quota, reason)
+		p.Fail(agent.Quota, reason)
 	case exitInput, exitSandbox, exitConfig, exitUntrusted:
 		if strings.Contains(stderr, "Error resuming session") || strings.Contains(stderr, "No previous sessions found") {
-			a.Fail(agent.ResumeFailed, reason)
+			p.Fail(agent.ResumeFailed, reason)
 		}
-		a.Fail(agent.Failed, reason)
+		p.Fail(agent.Failed, reason)
 	}
 }

@@ -21,7 +21,7 @@ var CLI = &agent.CLI{
 	Has:        []agent.Option{agent.Model, agent.AddDirs},
 	Profile:    profile,
 	Invoke:     invoke,
-	Decode:     func(t agent.Turn, a *agent.Account) agent.Decoder { return &decoder{turn: t, account: a} },
+	Decode:     func(t agent.Turn, p *agent.Progress) agent.Decoder { return &decoder{turn: t, progress: p} },
 	SignIn:     signIn,
 	SignInHelp: "run `gemini` in a terminal and choose how to sign in, or set GEMINI_API_KEY",
 }

@@ -38,7 +38,7 @@ type part struct {
 // A decoder has no last event to go by, only the reason why the last step ended.
 type decoder struct {
 	turn     agent.Turn
-	account  *agent.Account
+	progress *agent.Progress
 	message  string // the id of the one that the answer is from
 	rejected bool   // the latest step had a call rejected, which ends the turn
 	failure  string
@@ -47,24 +47,24 @@ type decoder struct {
 func (d *decoder) Stdout(line []byte) {
 	var e event
 	_ = json.Unmarshal(line, &e) // a field of another type stays empty, and so does a line that is no JSON
-	a, p := d.account, &e.Part
-	a.Identify(e.SessionID)
+	pr, p := d.progress, &e.Part
+	pr.Identify(e.SessionID)
 	switch e.Type {
 	case "step_start":
-		a.CLIStatus, d.rejected = "", false
+		pr.CLIStatus, d.rejected = "", false
 	case "text":
-		if p.MessageID == d.message && a.Answer() != "" {
-			a.Say("\n" + p.Text)
+		if p.MessageID == d.message && pr.Answer() != "" {
+			pr.Say("\n" + p.Text)
 		} else {
-			a.SayInstead(p.Text)
+			pr.SayInstead(p.Text)
 		}
 		d.message = p.MessageID
 	case "tool_use":
 		d.call(p)
 	case "step_finish":
 		t := p.Tokens
-		a.CLIStatus = p.Reason
-		a.Usage.Add(agent.Usage{Input: t.Input + t.Cache.Write, Output: t.Output + t.Reasoning, Thinking: t.Reasoning, CacheRead: t.Cache.Read, CostUSD: p.Cost})
+		pr.CLIStatus = p.Reason
+		pr.Usage.Add(agent.Usage{Input: t.Input + t.Cache.Write, Output: t.Output + t.Reasoning, Thinking: t.Reasoning, CacheRead: t.Cache.Read, CostUSD: p.Cost})
 	case "error":
 		status := agent.OfHTTP(e.Error.Data.StatusCode)
 		if e.Error.Name == "ProviderAuthError" {
@@ -72,55 +72,55 @@ func (d *decoder) Stdout(line []byte) {
 		}
 		d.failure = cmp.Or(e.Error.Data.Message, e.Error.Name, "opencode failed, and gave no reason")
 		if status != agent.Failed {
-			a.Fail(status, d.failure)
+			pr.Fail(status, d.failure)
 		}
 	}
 }
 
 func (d *decoder) call(p *part) {
-	a, s := d.account, &p.State
+	pr, s := d.progress, &p.State
 	var asked struct{ Tool, Error string }
 	if p.Tool == "invalid" { // stands in for a call that could not be made
 		_ = json.Unmarshal(s.Input, &asked)
 	}
-	a.Call(p.CallID, cmp.Or(asked.Tool, p.Tool), s.Input)
+	pr.Call(p.CallID, cmp.Or(asked.Tool, p.Tool), s.Input)
 	_, denied := modeOf(d.turn)
 	switch problem := cmp.Or(asked.Error, s.Error); {
 	case strings.HasPrefix(problem, "The user rejected permission"):
 		d.rejected = true
-		a.Return(p.CallID, agent.CallDenied, problem)
+		pr.Return(p.CallID, agent.CallDenied, problem)
 	case strings.HasPrefix(problem, "The user has specified a rule"), denied != nil && strings.HasPrefix(problem, "Model tried to call unavailable tool"):
-		a.Return(p.CallID, agent.CallDenied, problem)
+		pr.Return(p.CallID, agent.CallDenied, problem)
 	case problem != "" || s.Status == "error":
-		a.Return(p.CallID, agent.CallFailed, problem)
+		pr.Return(p.CallID, agent.CallFailed, problem)
 	default:
-		a.Return(p.CallID, agent.CallDone, string(s.Output))
+		pr.Return(p.CallID, agent.CallDone, string(s.Output))
 	}
 }
 
 func (d *decoder) End(status int, stderr string) {
-	a := d.account
+	p := d.progress
 	for line := range strings.Lines(stderr) {
 		switch {
 		case strings.Contains(line, "Falling back to default agent"):
-			a.Fail(agent.Failed, "opencode has no primary agent "+d.turn.Agent+", and used its default one")
+			p.Fail(agent.Failed, "opencode has no primary agent "+d.turn.Agent+", and used its default one")
 		case status == 0:
 		case d.turn.Resume != "" && strings.Contains(line, "Session not found"):
-			a.Fail(agent.ResumeFailed, "opencode has no conversation "+d.turn.Resume)
+			p.Fail(agent.ResumeFailed, "opencode has no conversation "+d.turn.Resume)
 		case strings.Contains(line, "ProviderModelNotFoundError") && d.turn.Model != "":
-			a.Fail(agent.Failed, "opencode has no model "+d.turn.Model+", or no key for its provider; `opencode models` lists those it has")
+			p.Fail(agent.Failed, "opencode has no model "+d.turn.Model+", or no key for its provider; `opencode models` lists those it has")
 		case strings.Contains(line, "ProviderModelNotFoundError"), strings.Contains(line, "ProviderNoProvidersError"):
-			a.Fail(agent.SignedOut, "opencode has no key for its model's provider")
+			p.Fail(agent.SignedOut, "opencode has no key for its model's provider")
 		}
 	}
 	switch {
 	case d.failure != "":
-		a.Fail(agent.Failed, d.failure)
-	case a.CLIStatus == "stop", d.rejected:
-	case a.CLIStatus == "", a.CLIStatus == "tool-calls":
+		p.Fail(agent.Failed, d.failure)
+	case p.CLIStatus == "stop", d.rejected:
+	case p.CLIStatus == "", p.CLIStatus == "tool-calls":
 		return
 	default:
-		a.Fail(agent.Failed, "the model's answer was cut short: "+a.CLIStatus)
+		p.Fail(agent.Failed, "the model's answer was cut short: "+p.CLIStatus)
 	}
-	a.Finish()
+	p.Finish()
 }

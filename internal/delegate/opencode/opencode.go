@@ -22,7 +22,7 @@ var CLI = &agent.CLI{
 	Has:        []agent.Option{agent.Model, agent.Agent, agent.AddDirs},
 	Profile:    profile,
 	Invoke:     invoke,
-	Decode:     func(t agent.Turn, a *agent.Account) agent.Decoder { return &decoder{turn: t, account: a} },
+	Decode:     func(t agent.Turn, p *agent.Progress) agent.Decoder { return &decoder{turn: t, progress: p} },
 	SignIn:     signIn,
 	SignInHelp: "run `opencode auth login` in a terminal, or set your provider's key; `opencode models` lists what it can use",
 }

@@ -43,16 +43,16 @@ const (
 
 // An Event is what happened.
 type Event struct {
-	Type        string     `json:"eventType"`
-	OperationID string     `json:"operationId,omitempty"`
-	SessionID   string     `json:"sessionId,omitempty"`
-	Outcome     string     `json:"outcome,omitempty"`
-	Code        fault.Code `json:"code,omitempty"`
-	Role        string     `json:"role,omitempty"`
-	Channel     string     `json:"channel,omitempty"`
-	Targets     int        `json:"targets,omitempty"`
-	Hashes      string     `json:"hashes,omitempty"`
-	Subject     string     `json:"subject,omitempty"` // the kind and id of an artifact
+	Type     string     `json:"eventType"`
+	PlanID   string     `json:"operationId,omitempty"`
+	SourceID string     `json:"sessionId,omitempty"`
+	Outcome  string     `json:"outcome,omitempty"`
+	Code     fault.Code `json:"code,omitempty"`
+	Role     string     `json:"role,omitempty"`
+	Channel  string     `json:"channel,omitempty"`
+	Targets  int        `json:"targets,omitempty"`
+	Hashes   string     `json:"hashes,omitempty"`
+	Subject  string     `json:"subject,omitempty"` // the kind and id of an artifact
 }
 
 // An Entry is an event in its place in the log.

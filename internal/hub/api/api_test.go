@@ -56,7 +56,7 @@ func creation(w *world) {
 	w.check(w.count("tenants WHERE expires_at - created_at = 72 * 3600 * 1000") == 1, "want one tenant of 72 hours")
 	w.check(w.count("tenants WHERE management_hash || application_hash || sealed_keys LIKE '%coh!_man!_%' ESCAPE '!'") == 0, "a key is stored plainly")
 	for _, account := range []string{"ada", "bob", "ada"} {
-		c, err := w.Create(w.Context(), tenancy.Creation{Address: account, Account: account, IdempotencyKey: retryKey})
+		c, err := w.Create(w.Context(), tenancy.Creation{Address: account, AccountID: account, IdempotencyKey: retryKey})
 		w.must(err)
 		w.call("GET /api/status", c.ManagementKey, "", 200, `"lifecycle":"claimed"`, `"expires_at":null`, `"resources":[]`)
 		_, err = w.Owned(w.Context(), "eve", c.ID)
@@ -86,7 +86,7 @@ func creationLimits(w *world) {
 	w.must(create(w, tenancy.Creation{}))
 	closed := w.with(tenancy.Config{NoAnonymous: true})
 	w.refused(create(closed, tenancy.Creation{}), "anonymous_creation_disabled")
-	w.must(create(closed, tenancy.Creation{Account: "ada"}))
+	w.must(create(closed, tenancy.Creation{AccountID: "ada"}))
 }
 
 func provisioning(w *world) {

@@ -44,7 +44,7 @@ func TestAVersion1StoreStillWorks(t *testing.T) {
 	w.must(old.Close())
 
 	w = open(t, store.Config{Dir: dir, Key: hubKey})
-	c, err := w.Create(t.Context(), tenancy.Creation{Account: "ada", IdempotencyKey: retryKey})
+	c, err := w.Create(t.Context(), tenancy.Creation{AccountID: "ada", IdempotencyKey: retryKey})
 	w.must(err)
 	w.call("GET /api/status", c.ManagementKey, "", 200, `"resource_name":"shelf","status":"active"`, `"requests_used_all_time":1`)
 	w.call("POST /edge/shelf", c.ApplicationKey, "", 200)

@@ -73,7 +73,7 @@ type created struct {
 
 func (e *endpoint) create(ctx context.Context, args backend.Arguments) (created, error) {
 	from := callerOf(ctx)
-	tenant, err := e.tenants.Create(ctx, tenancy.Creation{Address: from.address, Account: from.account(), IdempotencyKey: args.IdempotencyKey})
+	tenant, err := e.tenants.Create(ctx, tenancy.Creation{Address: from.address, AccountID: from.account(), IdempotencyKey: args.IdempotencyKey})
 	if err != nil {
 		return created{}, err
 	}

@@ -45,7 +45,7 @@ func (c caller) account() string {
 	if c.grant == nil {
 		return ""
 	}
-	return c.grant.Account
+	return c.grant.AccountID
 }
 
 // Mount adds /mcp to mux, and the notice at /mcp/manage.

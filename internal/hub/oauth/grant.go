@@ -26,11 +26,11 @@ var ErrInvalidToken = errors.New("the token is unknown, expired, revoked or mean
 
 // A Grant is what an access token allows, and for whom: an account or a guest.
 type Grant struct {
-	Account string // its ID
-	Guest   string // names the browser that consented
-	Client  string
-	Scopes  []string
-	Expires time.Time
+	AccountID string
+	Guest     string // names the browser that consented
+	Client    string
+	Scopes    []string
+	Expires   time.Time
 }
 
 // Allows reports whether a scope was granted.
@@ -53,7 +53,7 @@ func (s *Server) find(ctx context.Context, token string) (record, error) {
 		FROM oauth_tokens t JOIN oauth_grants g ON g.id = t.grant_id
 		LEFT JOIN accounts a ON a.id = g.account_id AND a.generation = g.generation
 		WHERE t.hash = $1 AND t.expires_at > $2 AND (a.id IS NOT NULL OR g.guest <> '')`, t.hash, after(0)).
-		Scan(&t.family, &t.Client, &t.Account, &t.Guest, &t.familyScope, &t.resource, &t.redirect, &t.challenge, &scope, &spent, &expires)
+		Scan(&t.family, &t.Client, &t.AccountID, &t.Guest, &t.familyScope, &t.resource, &t.redirect, &t.challenge, &scope, &spent, &expires)
 	if errors.Is(err, sql.ErrNoRows) {
 		return t, ErrInvalidToken
 	}

@@ -117,7 +117,7 @@ func (s *Server) exchange(ctx context.Context, t record, asked string) (tokens, 
 		return tokens{}, refusal
 	}
 	out := tokens{Type: "Bearer", ExpiresIn: int(accessLife.Seconds()), Scope: strings.Join(scopes, " "), Principal: "account", Resource: s.resource}
-	if t.Account == "" {
+	if t.AccountID == "" {
 		out.Principal = "guest"
 	}
 	err := s.db.Tx(ctx, func(tx *sql.Tx) error {

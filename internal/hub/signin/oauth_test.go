@@ -103,7 +103,7 @@ func TestARefreshCanNarrowScopesButNotWidenThem(t *testing.T) {
 	tokens := signintest.SignIn(t, s.db, s.url, "ada", oauth.ScopeCreate, oauth.ScopeRead)
 	expect(t, s.browser().Post("/oauth/token", with(refreshing(tokens), "scope="+oauth.ScopeFeedback)), 400, "invalid_scope")
 	s.browser().Post("/oauth/token", with(refreshing(tokens), "scope="+oauth.ScopeRead)).Decode(200, &tokens)
-	if g, err := s.OAuth.Verify(t.Context(), tokens.Access); err != nil || g.Allows(oauth.ScopeCreate) || !g.Allows(oauth.ScopeRead) || g.Account != tokens.Account {
+	if g, err := s.OAuth.Verify(t.Context(), tokens.Access); err != nil || g.Allows(oauth.ScopeCreate) || !g.Allows(oauth.ScopeRead) || g.AccountID != tokens.AccountID {
 		t.Errorf("%+v, %v", g, err)
 	}
 	if _, err := oauth.New(s.db, "https://moved.invalid").Verify(t.Context(), tokens.Access); err == nil {

@@ -84,7 +84,7 @@ func download(id string) string { return "/mcp/tenants/" + id + "/credentials" }
 func TestOnlyTheOwnersBrowserDownloadsCredentials(t *testing.T) {
 	s := start(t, options{})
 	tokens, owner := signintest.SignIn(t, s.db, s.url, "ada"), s.signedIn("ada")
-	tenant := s.create(tokens.Account)
+	tenant := s.create(tokens.AccountID)
 	path := download(tenant.ID)
 	expect(t, s.browser().Get(path), 401, "Password")
 	expect(t, s.browser().Get(path, "Authorization", "Bearer "+tokens.Access), 401, "Password")
@@ -186,7 +186,7 @@ func TestSignInConsentAndClaimInChromium(t *testing.T) {
 	look("claim")
 	click("#claim")
 	look("claimed")
-	if now := s.current(tenant); now.Account != owner || now.Lifecycle != "claimed" {
+	if now := s.current(tenant); now.AccountID != owner || now.Lifecycle != "claimed" {
 		t.Errorf("after the claim: %+v", now)
 	}
 }

@@ -57,7 +57,7 @@ func (s site) signedIn(name string) *signintest.Browser {
 }
 
 func (s site) create(owner string) tenancy.Credentials {
-	c := tenancy.Creation{Address: "here", Account: owner}
+	c := tenancy.Creation{Address: "here", AccountID: owner}
 	if owner != "" {
 		c.IdempotencyKey = store.Token()
 	}

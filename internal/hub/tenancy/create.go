@@ -27,7 +27,7 @@ const (
 // A Creation asks for a tenant.
 type Creation struct {
 	Address        string // the caller's, for the rate limit
-	Account        string // the owner; "" makes an ephemeral tenant
+	AccountID      string // the owner; "" makes an ephemeral tenant
 	IdempotencyKey string // optional; the same key gives the same tenant
 }
 
@@ -49,16 +49,16 @@ func (c Credentials) File() string {
 
 // Create makes a tenant, or returns the one that the idempotency key has made.
 func (s *Service) Create(ctx context.Context, c Creation) (Credentials, error) {
-	if c.Account == "" && s.config.NoAnonymous {
+	if c.AccountID == "" && s.config.NoAnonymous {
 		return Credentials{}, offering.Refuse(http.StatusForbidden, "anonymous_creation_disabled",
 			"this hub creates tenants only for accounts; sign in, or ask its operator for an account")
 	}
 	var retry sql.NullString
 	if c.IdempotencyKey != "" {
-		if err := backend.CheckIdempotencyKey(c.IdempotencyKey, c.Account == ""); err != nil {
+		if err := backend.CheckIdempotencyKey(c.IdempotencyKey, c.AccountID == ""); err != nil {
 			return Credentials{}, offering.Invalid("%v", err)
 		}
-		retry = sql.NullString{String: s.db.Hash("creation\x00" + c.Account + "\x00" + c.IdempotencyKey), Valid: true}
+		retry = sql.NullString{String: s.db.Hash("creation\x00" + c.AccountID + "\x00" + c.IdempotencyKey), Valid: true}
 		if made, err := s.replay(ctx, retry.String); !errors.Is(err, sql.ErrNoRows) {
 			return made, err
 		}
@@ -67,13 +67,13 @@ func (s *Service) Create(ctx context.Context, c Creation) (Credentials, error) {
 		return Credentials{}, err
 	}
 	made := Credentials{
-		Tenant:         Tenant{ID: "t-" + random(6) + "-" + random(10), Account: c.Account, Lifecycle: Claimed, Status: Active},
+		Tenant:         Tenant{ID: "t-" + random(6) + "-" + random(10), AccountID: c.AccountID, Lifecycle: Claimed, Status: Active},
 		ManagementKey:  managementPrefix + random(20),
 		ApplicationKey: applicationPrefix + random(20),
 		HubURL:         s.config.URL,
 	}
 	now, expires := time.Now(), int64(0)
-	if c.Account == "" {
+	if c.AccountID == "" {
 		expires = now.Add(s.config.Lifetime).UnixMilli()
 		made.Lifecycle, made.ExpiresAt = Ephemeral, time.UnixMilli(expires)
 	}
@@ -84,7 +84,7 @@ func (s *Service) Create(ctx context.Context, c Creation) (Credentials, error) {
 		ON CONFLICT (idempotency_hash) DO NOTHING`,
 		made.ID, s.db.Hash(made.ManagementKey), s.db.Hash(made.ApplicationKey),
 		s.db.Seal("keys of "+made.ID, made.ManagementKey+" "+made.ApplicationKey),
-		retry, made.Lifecycle, made.Account, now.UnixMilli(), expires)
+		retry, made.Lifecycle, made.AccountID, now.UnixMilli(), expires)
 	if err != nil {
 		return Credentials{}, err
 	}

@@ -13,7 +13,7 @@ const expiryWarning = 24 * time.Hour
 
 // Status is the answer to GET /api/status.
 type Status struct {
-	Account       Summary          `json:"account"`
+	Summary       Summary          `json:"account"`
 	Resources     []ResourceStatus `json:"resources"`
 	BucketUsage   map[string]Usage `json:"bucket_usage"`
 	AccountUsage  Usage            `json:"account_bucket_usage"` // the sum over the tenant's resources
@@ -64,7 +64,7 @@ func (s *Service) Status(ctx context.Context, t Tenant) (Status, error) {
 		return Status{}, err
 	}
 	status := Status{
-		Account:       Summary{TenantID: t.ID, Lifecycle: t.Lifecycle, Status: t.Status},
+		Summary:       Summary{TenantID: t.ID, Lifecycle: t.Lifecycle, Status: t.Status},
 		Resources:     []ResourceStatus{},
 		BucketUsage:   map[string]Usage{},
 		Notifications: []Notification{},
@@ -86,7 +86,7 @@ func (s *Service) Status(ctx context.Context, t Tenant) (Status, error) {
 	if t.Lifecycle == Claimed {
 		return status, nil
 	}
-	status.Account.ExpiresAt = new(t.Expiry())
+	status.Summary.ExpiresAt = new(t.Expiry())
 	if t.Status != Active || time.Until(t.ExpiresAt) < expiryWarning {
 		notice, err := s.notice(ctx, t)
 		if err != nil {

@@ -27,7 +27,7 @@ const (
 // A Tenant is one project's backend, as it was when it was read.
 type Tenant struct {
 	ID        string
-	Account   string // the owner, if any
+	AccountID string // the owner, if any
 	Lifecycle string
 	Status    string
 	ExpiresAt time.Time // zero once claimed
@@ -63,7 +63,7 @@ func (s *Service) Tenant(ctx context.Context, id string) (Tenant, error) {
 // Owned returns the tenant with that ID if account owns it.
 func (s *Service) Owned(ctx context.Context, account, id string) (Tenant, error) {
 	t, err := s.Tenant(ctx, id)
-	if err == nil && (account == "" || t.Account != account) {
+	if err == nil && (account == "" || t.AccountID != account) {
 		return Tenant{}, notAvailable()
 	}
 	return t, err
@@ -90,7 +90,7 @@ func (s *Service) read(ctx context.Context, where string, args ...any) (Tenant, 
 	var t Tenant
 	var expires int64
 	err := s.db.QueryRowContext(ctx, `SELECT id, account, lifecycle, status, pause_reason, expires_at, remove_at FROM tenants WHERE `+where, args...).
-		Scan(&t.ID, &t.Account, &t.Lifecycle, &t.Status, &t.pauseReason, &expires, &t.removeAt)
+		Scan(&t.ID, &t.AccountID, &t.Lifecycle, &t.Status, &t.pauseReason, &expires, &t.removeAt)
 	if err != nil || t.Lifecycle == Claimed {
 		return t, err
 	}

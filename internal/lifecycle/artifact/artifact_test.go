@@ -9,6 +9,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/testkit"
@@ -42,7 +43,7 @@ func put(t *testing.T, path, content string) {
 
 func TestSaveKeepsWhatItDoesNotKnow(t *testing.T) {
 	g := project(t)
-	path := filepath.Join(g.Dir(), "a.json")
+	path := filepath.Join(g.Workspace.Dir(), "a.json")
 	put(t, path, "\uFEFF{\"z\": 12345678901234567890,\r\n"+`"version":1,"items":[{"id":"a","x":1},{"y":{"deep":"<é>"},"id":"b","text":"old"}]}`)
 	var v sample
 	doc, err := Read(g.Workspace, "a.json", &v)
@@ -69,7 +70,7 @@ func TestSaveKeepsWhatItDoesNotKnow(t *testing.T) {
 
 func TestNothingIsWrittenThroughALinkOutOfTheProject(t *testing.T) {
 	g, outside := project(t), t.TempDir()
-	if err := os.Symlink(outside, filepath.Join(g.Dir(), "specs")); err != nil {
+	if err := os.Symlink(outside, filepath.Join(g.Workspace.Dir(), "specs")); err != nil {
 		t.Skip(err)
 	}
 	err := New(Spec.File("a")).Save(t.Context(), g.Workspace, sample{Version: 1})
@@ -124,11 +125,11 @@ func TestTheLedger(t *testing.T) {
 	}
 	want(g, s, false, Unapproved)
 	want(g, s, true, NeedsConfirmation)
-	testkit.Must(t, Approve(t.Context(), g, s, gate.ByCLI))
+	testkit.Must(t, Approve(t.Context(), g, s, plan.ByCLI))
 	want(g, s, false, Approved)
 	want(g, Subject{Spec, "wishlist", "abd"}, true, Lapsed)
 	want(g, Subject{UX, "wishlist", "abc"}, false, Unapproved)
-	want(g.Project("web"), s, false, Unapproved)
+	want(g.At("web"), s, false, Unapproved)
 
 	other := Subject{Spec, "other", "abc"}
 	from, _ := place(g.Workspace, s)
@@ -143,8 +144,8 @@ func TestVersion1OfTheLedgerStillReads(t *testing.T) {
 	g := project(t)
 	sealed, err := os.ReadFile("testdata/approval-v1.json")
 	testkit.Must(t, err)
-	put(t, g.Home().Path("signing.key"), "drawbridge-key-v1:"+strings.Repeat("01", 32))
-	put(t, g.StatePath("approvals", "1f501ee4bf4422537d46a24bad580b5c.json"), string(sealed))
+	put(t, g.Workspace.Home().Path("signing.key"), "drawbridge-key-v1:"+strings.Repeat("01", 32))
+	put(t, g.Workspace.StatePath("approvals", "1f501ee4bf4422537d46a24bad580b5c.json"), string(sealed))
 	if got, err := Check(g.Workspace, Subject{Spec, "wishlist", "abc"}, false); got != Approved {
 		t.Errorf("got %s, %v", got, err)
 	}

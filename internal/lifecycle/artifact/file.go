@@ -158,11 +158,11 @@ func (d *Doc) Save(ctx context.Context, w *workspace.Workspace, v any) error {
 	if len(data) > MaxSize {
 		return fault.New(fault.InvalidInput, "%s would be over the limit of 1 MiB", d.File).Then("write less, or split the feature")
 	}
-	lock, err := w.Lock(ctx)
+	lock, err := w.Hold(ctx)
 	if err != nil {
 		return err
 	}
-	defer lock.Unlock()
+	defer lock.Close()
 	switch current, err := ReadFile(w, d.File); {
 	case err != nil && !Missing(err):
 		return err

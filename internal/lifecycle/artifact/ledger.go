@@ -8,6 +8,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
@@ -52,7 +53,7 @@ type entry struct {
 	Version int    `json:"version"`
 	Project string `json:"project"`
 	Subject
-	Channel    gate.Channel `json:"channel"`
+	Channel    plan.Channel `json:"channel"`
 	ApprovedAt time.Time    `json:"approvedAt"`
 }
 
@@ -92,13 +93,13 @@ func ChangedSinceShown(file string) error {
 
 // Approve records that a person was shown s and approved it. Only a front that
 // has asked one may call it.
-func Approve(ctx context.Context, g *gate.Gate, s Subject, channel gate.Channel) error {
-	key, err := g.Home().Key()
+func Approve(ctx context.Context, g *gate.Gate, s Subject, channel plan.Channel) error {
+	key, err := g.Workspace.Home().Key()
 	if err != nil {
 		return err
 	}
 	// The log comes first, so that no approval is in force without its line.
-	err = g.Note(ctx, audit.Event{Type: audit.ArtifactApproved, Subject: s.String(), Hashes: s.Hash, Channel: string(channel)})
+	err = g.Log(ctx, audit.Event{Type: audit.ArtifactApproved, Subject: s.String(), Hashes: s.Hash, Channel: string(channel)})
 	if err != nil {
 		return err
 	}
@@ -106,5 +107,5 @@ func Approve(ctx context.Context, g *gate.Gate, s Subject, channel gate.Channel)
 	if err := home.MakeDir(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return key.WriteFile(path, name, entry{home.RecordVersion, g.Sub(), s, channel, time.Now().UTC().Truncate(time.Millisecond)})
+	return key.WriteFile(path, name, entry{home.RecordVersion, g.Workspace.Sub(), s, channel, time.Now().UTC().Truncate(time.Millisecond)})
 }

@@ -14,7 +14,8 @@ type Stored struct {
 	Standing Approval
 }
 
-func (s *Stored) stored() *Stored { return s }
+// Base gives [Load] the part that every artifact shares.
+func (s *Stored) Base() *Stored { return s }
 
 // Stand sets the standing of a subject whose file claims to be approved, or does
 // not. An approval lapses when the file stops claiming it.
@@ -29,7 +30,7 @@ func (s *Stored) Stand(subject Subject, claimed bool) (err error) {
 // A Loadable is a pointer to a struct that embeds [Stored].
 type Loadable[T any] interface {
 	*T
-	stored() *Stored
+	Base() *Stored
 	// Validate says what is wrong with the content of the artifact in the folder id.
 	Validate(id string) error
 	// Appraise sets the hash and the standing.
@@ -49,7 +50,7 @@ func Load[T any, P Loadable[T]](w *workspace.Workspace, k Kind, name string) (P,
 	} else if err != nil {
 		return nil, err
 	}
-	*v.stored() = Stored{Project: w, Doc: doc}
+	*v.Base() = Stored{Project: w, Doc: doc}
 	if err := v.Validate(id); err != nil {
 		return nil, Invalid(doc.File, "%v", err)
 	}

@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/project"
 	"drawbridge/internal/sys/blob"
@@ -18,17 +18,18 @@ import (
 
 // Check completes a draft's binding, or refuses it. Unless the draft is strict,
 // what would refuse it is a warning, and [Holds] keeps it from being approved.
-func Check(ctx context.Context, d gate.Draft, found *gate.Findings) error {
-	found.Warnings = append(found.Warnings, ruleChanges(d.Subject)...)
+func Check(ctx context.Context, d *plan.Draft, found *plan.Findings) error {
+	found.Warnings = append(found.Warnings, ruleChanges(d)...)
 	ui := uiAmong(d.Changes)
 	var refusal error
-	if d.Workflow.Intent == gate.UserFacing {
+	if d.Workflow.Intent == plan.UserFacing {
 		refusal = bind(ctx, d, found)
 		found.Binding.VisualQARequired = d.Workflow.Visual || len(ui) > 0
 	}
 	if refusal == nil && !d.Workflow.Visual && len(ui) > 0 {
-		if refusal = undeclared(d.Project, d.Workflow.Intent, ui, remedyFor(d.Origin, "ID")); refusal == nil {
-			found.Warnings = append(found.Warnings, gate.Note{Path: ui[0].String(), Message: describeUI(d.Workflow.Intent, len(ui)-1)})
+		refusal = undeclared(d.Project, d.Workflow.Intent, ui, remedyFor(d.Origin, "ID"))
+		if refusal == nil {
+			found.Warnings = append(found.Warnings, plan.Note{Path: ui[0].String(), Message: describeUI(d.Workflow.Intent, len(ui)-1)})
 		}
 	}
 	if refusal == nil || d.Strict || ctx.Err() != nil {
@@ -38,14 +39,14 @@ func Check(ctx context.Context, d gate.Draft, found *gate.Findings) error {
 		// With a path, the note is found anew when the plan is bound or rebased.
 		at := append(ui, d.Changes[0].Path)[0]
 		f := fault.From(refusal)
-		found.Warnings = append(found.Warnings, gate.Note{Path: at.String(), Message: fmt.Sprintf("cannot be approved before `drawbridge bind`: %s (%s)", f.Message, f.Code)})
+		found.Warnings = append(found.Warnings, plan.Note{Path: at.String(), Message: fmt.Sprintf("cannot be approved before `drawbridge bind`: %s (%s)", f.Message, f.Code)})
 	}
 	return nil
 }
 
-func bind(ctx context.Context, d gate.Draft, found *gate.Findings) error {
+func bind(ctx context.Context, d *plan.Draft, found *plan.Findings) error {
 	// A sandbox has no session: its command sees the project itself.
-	if d.Origin.Kind == gate.FromAgent && !d.Inspected {
+	if d.Origin.Kind == plan.FromAgent && !d.Inspected {
 		return fault.New(fault.WorkflowRequired, "a user-facing plan needs the project to be inspected in this session").Then("call project_inspect, then plan again")
 	}
 	r, err := resolve(d.Project, d.Workflow, remedyFor(d.Origin, "ID"))
@@ -68,9 +69,9 @@ func bind(ctx context.Context, d gate.Draft, found *gate.Findings) error {
 }
 
 // AddLinks binds a user-facing plan to the links that were found in it.
-func AddLinks(_ context.Context, _ gate.Draft, found *gate.Findings) error {
+func AddLinks(_ context.Context, _ *plan.Draft, found *plan.Findings) error {
 	if found.Binding.SpecificationHash != "" {
-		found.Binding.TargetVerificationHash = hashOf(append([]gate.Link{}, found.Links...))
+		found.Binding.TargetVerificationHash = hashOf(append([]plan.Link{}, found.Links...))
 	}
 	return nil
 }
@@ -83,15 +84,15 @@ func hashOf(v any) string {
 // Holds refuses the chosen changes of a plan if what it is bound to has lapsed
 // or changed, or if they need a binding that it lacks. Nothing else that has
 // happened to the project matters.
-func Holds(w *workspace.Workspace, plan *gate.Plan, chosen []workspace.Change) error {
-	bound, declared, remedy := plan.Workflow.Basis, plan.Workflow.Declared(), remedyFor(plan.Origin, clip.ID(plan.ID))
-	if declared.Intent == gate.UserFacing {
-		now, err := resolve(w, *declared, remedy)
+func Holds(w *workspace.Workspace, p *plan.Plan, chosen []workspace.Change) error {
+	bound, declared, remedy := p.Workflow.Basis, p.Workflow.Declared(), remedyFor(p.Origin, clip.ID(p.ID))
+	if declared.Intent == plan.UserFacing {
+		now, err := resolve(w, declared, remedy)
 		if err != nil {
 			return err
 		}
 		if bound.SpecificationHash == "" {
-			return fault.New(fault.Conflict, "plan %s could not be bound to %s when it was made", clip.ID(plan.ID), bound.FeatureID).Then("%s", remedy.again)
+			return fault.New(fault.Conflict, "plan %s could not be bound to %s when it was made", clip.ID(p.ID), bound.FeatureID).Then("%s", remedy.again)
 		}
 		for _, part := range []struct{ name, then, now string }{
 			{"the spec of " + bound.FeatureID, bound.SpecificationHash, now.SpecificationHash},
@@ -100,7 +101,7 @@ func Holds(w *workspace.Workspace, plan *gate.Plan, chosen []workspace.Change) e
 			{"the Design Profile", bound.DesignProfileHash, now.DesignProfileHash},
 		} {
 			if part.then != part.now {
-				return fault.New(fault.Conflict, "%s has changed since plan %s was bound", part.name, clip.ID(plan.ID)).Then("%s", remedy.again)
+				return fault.New(fault.Conflict, "%s has changed since plan %s was bound", part.name, clip.ID(p.ID)).Then("%s", remedy.again)
 			}
 		}
 	}
@@ -113,8 +114,8 @@ func Holds(w *workspace.Workspace, plan *gate.Plan, chosen []workspace.Change) e
 // A remedy words the next steps in the terms of a plan's proposer.
 type remedy struct{ feature, decide, notVisual, declare, again string }
 
-func remedyFor(origin gate.Origin, id string) remedy {
-	if origin.Kind == gate.FromAgent {
+func remedyFor(origin plan.Origin, id string) remedy {
+	if origin.Kind == plan.FromAgent {
 		const decide = `set referenceDecision to "reference", naming it in cocoRef, or to "no-reference"`
 		return remedy{
 			feature:   "set workflow.feature; workflow_status lists the features, and cocospecs_next begins one",

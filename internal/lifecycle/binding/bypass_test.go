@@ -6,9 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/testkit"
 )
 
@@ -35,19 +36,19 @@ func TestUIFilesCannotBeMechanicalOrNonVisualWhereSpecsAreRequired(t *testing.T)
 func TestElsewhereTheReviewerIsTold(t *testing.T) {
 	s := readySite(t, files{"other/package.json": cocoFrame["package.json"]})
 	warns(t, s.plan(mechanical, both(page, files{"b.css": "b"})), "one of 2 UI files, and the plan is mechanical")
-	plan := s.plan(notVisual, page)
-	warns(t, plan, "declared not visual")
-	if q := s.land(plan).Workflow; q.State != gate.QARequired {
+	p := s.plan(notVisual, page)
+	warns(t, p, "declared not visual")
+	if q := s.land(p).Workflow; q.State != plan.QARequired {
 		t.Errorf("a page needs no QA: %+v", q)
 	}
 }
 
 func TestARuleThatComesLaterStopsTheWrite(t *testing.T) {
 	s := newSite(t, nil)
-	plan := s.plan(mechanical, page)
-	testkit.Must(t, s.approve(plan))
+	p := s.plan(mechanical, page)
+	testkit.Must(t, s.approve(p))
 	s.write(optedIn)
-	_, err := s.Execute(t.Context(), plan.ID)
+	_, err := s.Execute(t.Context(), p.ID)
 	refused(t, err, fault.WorkflowRequired, "requires specs")
 }
 
@@ -74,9 +75,9 @@ func TestAPlanCannotApproveWhatItWrites(t *testing.T) {
 		"specs/wish/spec.json": strings.ReplaceAll(s.read(specFile), `"cart"`, `"wish"`),
 		"refs/wish/ref.json":   strings.ReplaceAll(s.read(refFile), `"mock"`, `"wish"`),
 	}
-	plan := s.plan(mechanical, forged)
-	warns(t, plan, "specs/wish/spec.json: is a lifecycle record")
-	s.land(plan)
+	p := s.plan(mechanical, forged)
+	warns(t, p, "specs/wish/spec.json: is a lifecycle record")
+	s.land(p)
 	_, err := s.propose(declare("wish", "none"), page)
 	refused(t, err, fault.SpecNotApproved, "nobody has confirmed")
 	_, err = s.propose(declare("cart", "wish"), page)
@@ -89,36 +90,36 @@ func TestAPlanCannotApproveWhatItWrites(t *testing.T) {
 
 func TestALinkUnderAppDoesNotStopInspectionOrBinding(t *testing.T) {
 	s := readySite(t, both(cocoFrame, files{"app/routes/index.page.tsx": "export default () => <p />"}))
-	if err := os.Symlink("routes", filepath.Join(s.Dir(), "app", "shortcut")); err != nil {
+	if err := os.Symlink("routes", filepath.Join(s.Workspace.Dir(), "app", "shortcut")); err != nil {
 		t.Skip("this system makes no links:", err)
 	}
-	plan := s.plan(visual, files{"app/routes/cart.page.tsx": `export default () => <a href="/">Home</a>`})
-	if s.land(plan).Workflow.VerifiedTargetCount != 1 {
-		t.Errorf("the route was not found: %+v", plan.Links)
+	p := s.plan(visual, files{"app/routes/cart.page.tsx": `export default () => <a href="/">Home</a>`})
+	if s.land(p).Workflow.VerifiedTargetCount != 1 {
+		t.Errorf("the route was not found: %+v", p.Links)
 	}
 }
 
 func TestASandboxsBoundPlanSurvivesARestart(t *testing.T) {
 	s := readySite(t, cocoFrame)
-	plan := s.offer(&visual, page)
+	p := s.offer(&visual, page)
 	s.End()
-	g, err := checks.Open(s.Dir())
+	g, err := app.Open(s.Workspace.Dir())
 	testkit.Must(t, err)
 	defer g.Close()
-	testkit.Must(t, (&site{g.NewSession(), t}).approve(plan))
+	testkit.Must(t, (&site{g.NewSession(), t}).approve(p))
 }
 
 func TestABoundPlanCanPatchFromABaseAndBeUndone(t *testing.T) {
 	s := readySite(t, both(cocoFrame, files{"a.css": "a{color:red}"}))
-	change := gate.FileChange{Path: "a.css", BaseHash: strings.Repeat("0", 64), Edits: []gate.Edit{{OldText: "red", NewText: new("blue")}}}
-	_, err := s.Propose(t.Context(), gate.Proposal{Workflow: &visual, Changes: []gate.FileChange{change}})
+	change := proposal.File{Path: "a.css", BaseHash: strings.Repeat("0", 64), Edits: []proposal.Edit{{OldText: "red", NewText: new("blue")}}}
+	_, err := s.Propose(t.Context(), proposal.Proposal{Workflow: &visual, Files: []proposal.File{change}})
 	refused(t, err, fault.Conflict, "baseHash")
 	change.BaseHash = ""
-	plan, err := s.Propose(t.Context(), gate.Proposal{Workflow: &visual, Changes: []gate.FileChange{change}})
+	p, err := s.Propose(t.Context(), proposal.Proposal{Workflow: &visual, Files: []proposal.File{change}})
 	testkit.Must(t, err)
-	s.land(plan)
+	s.land(p)
 	patched := s.read("a.css")
-	undo, err := s.Undo(t.Context(), plan.ID)
+	undo, err := s.Undo(t.Context(), p.ID)
 	testkit.Must(t, err)
 	testkit.Must(t, s.approve(undo))
 	if patched != "a{color:blue}" || s.read("a.css") != "a{color:red}" {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/lifecycle/feature"
 	"drawbridge/internal/lifecycle/ref"
@@ -14,13 +14,13 @@ import (
 
 // resolved is what a user-facing declaration rests on at this moment.
 type resolved struct {
-	gate.Basis
-	feature  *gate.Feature
-	warnings []gate.Note
+	plan.Basis
+	feature  *plan.Feature
+	warnings []plan.Note
 }
 
 // resolve refuses in the order of CocoFrame's bridge, whose clients act on the codes.
-func resolve(w *workspace.Workspace, declared gate.Workflow, remedy remedy) (*resolved, error) {
+func resolve(w *workspace.Workspace, declared plan.Workflow, remedy remedy) (*resolved, error) {
 	if strings.TrimSpace(declared.Feature) == "" {
 		return nil, fault.New(fault.SpecRequired, "a user-facing change needs a feature with an approved spec").Then("%s", remedy.feature)
 	}
@@ -36,15 +36,15 @@ func resolve(w *workspace.Workspace, declared gate.Workflow, remedy remedy) (*re
 		criteria = append(criteria, c.Text)
 	}
 	r := &resolved{
-		Basis:   gate.Basis{FeatureID: f.ID, SpecificationHash: f.Hash, ReferenceDecision: declared.ReferenceDecision},
-		feature: gate.NewFeature(f.Title, f.File, criteria),
+		Basis:   plan.Basis{FeatureID: f.ID, SpecificationHash: f.Hash, ReferenceDecision: declared.ReferenceDecision},
+		feature: plan.NewFeature(f.Title, f.File, criteria),
 	}
 	switch decision := declared.ReferenceDecision; {
-	case declared.Visual && (decision == "" || decision == gate.NotApplicable):
+	case declared.Visual && (decision == "" || decision == plan.NotApplicable):
 		return nil, fault.New(fault.ReferenceUndecided, "a visual change needs a decision on whether it follows a reference").Then("%s", remedy.decide)
-	case !declared.Visual && decision != gate.NotApplicable:
+	case !declared.Visual && decision != plan.NotApplicable:
 		return nil, fault.New(fault.ReferenceUndecided, "a change that is not visual must say that no reference applies").Then("%s", remedy.notVisual)
-	case decision == gate.WithReference:
+	case decision == plan.WithReference:
 		if err := r.addReference(w, declared.CocoRef, remedy); err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (r *resolved) addProfile(w *workspace.Workspace) error {
 		return err
 	case profile != nil:
 		r.DesignProfileHash = profile.Hash
-	case r.ReferenceDecision == gate.NoReference:
+	case r.ReferenceDecision == plan.NoReference:
 		return fault.New(fault.Unavailable, "visual work without a reference follows the Design Profile, and there is no %s", design.File).
 			Then("the person makes one with `drawbridge design init`")
 	}
@@ -96,7 +96,7 @@ func (r *resolved) addContract(w *workspace.Workspace) error {
 	case contract.Approved():
 		r.UXContractHash = contract.Hash
 	default:
-		r.warnings = append(r.warnings, gate.Note{Path: contract.File(), Message: "is not approved as it stands, so the plan is not bound to it"})
+		r.warnings = append(r.warnings, plan.Note{Path: contract.File(), Message: "is not approved as it stands, so the plan is not bound to it"})
 	}
 	return nil
 }

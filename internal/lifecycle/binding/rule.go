@@ -1,7 +1,6 @@
 package binding
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path"
@@ -9,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/policy"
 	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/project"
 	"drawbridge/internal/sys/blob"
@@ -52,7 +50,7 @@ func describeUI(intent string, others int) string {
 	if others > 0 {
 		text = fmt.Sprintf("is one of %d UI files", others+1)
 	}
-	if intent == gate.Mechanical {
+	if intent == plan.Mechanical {
 		return text + ", and the plan is mechanical: it is bound to no spec"
 	}
 	return text + ", and the plan is declared not visual: it is bound to no design"
@@ -65,10 +63,10 @@ func undeclared(w *workspace.Workspace, intent string, ui []workspace.Path, reme
 	for _, p := range ui {
 		for dir := path.Dir(path.Join(w.Sub(), p.String())); !seen[dir]; dir = path.Dir(dir) {
 			seen[dir] = true
-			for _, name := range []string{gate.PolicyFile, manifestFile} {
+			for _, name := range []string{policy.File, manifestFile} {
 				if file := path.Join(dir, name); requiresSpecs(name, readRule(w, file)) {
 					code, declared := fault.WorkflowRequired, "mechanical"
-					if intent == gate.UserFacing {
+					if intent == plan.UserFacing {
 						code, declared = fault.ReferenceUndecided, "declared not visual"
 					}
 					return fault.New(code, "%s is a UI file, so its change cannot be %s: %s %s", p, declared, file, reasonOf(name)).Then("%s", remedy.declare)
@@ -101,31 +99,21 @@ func readRule(w *workspace.Workspace, name string) []byte {
 	return text
 }
 
-// requiresSpecs goes by the words of a file that does not parse, so that
-// breaking it does not lift the rule.
+// requiresSpecs reports whether a manifest or a policy file with this text has the rule.
 func requiresSpecs(name string, text []byte) bool {
-	if text = textfile.Decode(text); len(text) == 0 {
-		return false
-	}
 	if name == manifestFile {
-		return project.IsCocoFrame(text)
+		return project.IsCocoFrame(textfile.Decode(text))
 	}
-	var policy struct {
-		RequireSpecs bool `toml:"require_specs"`
-	}
-	if toml.Unmarshal(text, &policy) != nil {
-		return bytes.Contains(text, []byte("require_specs"))
-	}
-	return policy.RequireSpecs
+	return policy.RequiresSpecs(text)
 }
 
 // ruleChanges tells the reviewer of changes to what later plans are held to.
-func ruleChanges(s gate.Subject) (notes []gate.Note) {
-	for _, c := range s.Changes {
+func ruleChanges(d *plan.Draft) (notes []plan.Note) {
+	for _, c := range d.Changes {
 		name, message := c.Path.Folded(), ""
 		switch base := path.Base(name); base {
-		case gate.PolicyFile, manifestFile:
-			if lifts(s, c, base) {
+		case policy.File, manifestFile:
+			if lifts(d, c, base) {
 				message = fmt.Sprintf("no longer %s, so later UI changes may pass as mechanical", reasonOf(base))
 			}
 		case design.File:
@@ -136,19 +124,19 @@ func ruleChanges(s gate.Subject) (notes []gate.Note) {
 			}
 		}
 		if message != "" {
-			notes = append(notes, gate.Note{Path: c.Path.String(), Message: message})
+			notes = append(notes, plan.Note{Path: c.Path.String(), Message: message})
 		}
 	}
 	return notes
 }
 
-func lifts(s gate.Subject, c workspace.Change, base string) bool {
-	if !requiresSpecs(base, readRule(s.Project, path.Join(s.Project.Sub(), c.Path.String()))) {
+func lifts(d *plan.Draft, c workspace.Change, base string) bool {
+	if !requiresSpecs(base, readRule(d.Project, path.Join(d.Project.Sub(), c.Path.String()))) {
 		return false
 	}
 	if c.After.Mode.Type() != workspace.File || c.After.Size > maxRule {
 		return true
 	}
-	after, err := blob.Read(s.Content, c.After.Hash)
+	after, err := blob.Read(d.Content, c.After.Hash)
 	return err != nil || !requiresSpecs(base, after)
 }

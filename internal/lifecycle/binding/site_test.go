@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"drawbridge/internal/checks"
+	"drawbridge/internal/app"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/home"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
@@ -35,14 +37,14 @@ var (
 	optedIn   = files{"drawbridge.toml": "\uFEFF# ours\r\nrequire_specs = true\r\n"}
 	page      = files{"app/routes/cart.page.tsx": "export default () => <main />\n"}
 
-	mechanical = gate.Workflow{Version: 1, Intent: gate.Mechanical}
+	mechanical = plan.Workflow{Version: 1, Intent: plan.Mechanical}
 	visual     = declare("cart", "none")
 	afterMock  = declare("cart", "mock")
-	notVisual  = declare("cart", gate.NotApplicable)
+	notVisual  = declare("cart", plan.NotApplicable)
 )
 
-func declare(feature, reference string) gate.Workflow {
-	return *gate.Purpose{Feature: feature, Reference: reference}.Workflow()
+func declare(feature, reference string) plan.Workflow {
+	return plan.Purpose{Feature: feature, Reference: reference}.Workflow()
 }
 
 // A site is a project that holds the files in testdata, none of them confirmed.
@@ -57,7 +59,7 @@ func newSite(t *testing.T, extra files) *site {
 	t.Setenv(home.Env, t.TempDir())
 	dir := testkit.Repo(t, extra)
 	testkit.Must(t, os.CopyFS(dir, os.DirFS("testdata")))
-	g, err := checks.Open(dir)
+	g, err := app.Open(dir)
 	testkit.Must(t, err)
 	s := &site{g.NewSession(), t}
 	t.Cleanup(func() { s.End(); g.Close() })
@@ -79,33 +81,33 @@ func (s *site) approveSpec(id string) {
 	s.t.Helper()
 	f, err := feature.Find(s.Workspace, id)
 	testkit.Must(s.t, err)
-	testkit.Must(s.t, feature.Approve(s.t.Context(), s.Gate, id, f.Hash, gate.ByCLI))
+	testkit.Must(s.t, feature.Approve(s.t.Context(), s.Gate, id, f.Hash, plan.ByCLI))
 }
 
 func (s *site) approveRef() {
 	s.t.Helper()
 	r, err := ref.Load(s.Workspace, "mock")
 	testkit.Must(s.t, err)
-	testkit.Must(s.t, artifact.Approve(s.t.Context(), s.Gate, artifact.Subject{Kind: artifact.Ref, ID: "mock", Hash: r.Hash}, gate.ByCLI))
+	testkit.Must(s.t, artifact.Approve(s.t.Context(), s.Gate, artifact.Subject{Kind: artifact.Ref, ID: "mock", Hash: r.Hash}, plan.ByCLI))
 }
 
 func (s *site) approveUX() {
 	s.t.Helper()
 	u, err := ux.Load(s.Workspace, "cart")
 	testkit.Must(s.t, err)
-	testkit.Must(s.t, artifact.Approve(s.t.Context(), s.Gate, artifact.Subject{Kind: artifact.UX, ID: "cart", Hash: u.Hash}, gate.ByCLI))
+	testkit.Must(s.t, artifact.Approve(s.t.Context(), s.Gate, artifact.Subject{Kind: artifact.UX, ID: "cart", Hash: u.Hash}, plan.ByCLI))
 }
 
 func (s *site) read(name string) string {
-	text, _ := os.ReadFile(filepath.Join(s.Dir(), name))
+	text, _ := os.ReadFile(filepath.Join(s.Workspace.Dir(), name))
 	return string(text)
 }
 
 func (s *site) write(content files) {
 	s.t.Helper()
 	for name, text := range content {
-		testkit.Must(s.t, os.MkdirAll(filepath.Dir(filepath.Join(s.Dir(), name)), 0o755))
-		testkit.Must(s.t, os.WriteFile(filepath.Join(s.Dir(), name), []byte(text), 0o644))
+		testkit.Must(s.t, os.MkdirAll(filepath.Dir(filepath.Join(s.Workspace.Dir(), name)), 0o755))
+		testkit.Must(s.t, os.WriteFile(filepath.Join(s.Workspace.Dir(), name), []byte(text), 0o644))
 	}
 }
 
@@ -115,30 +117,33 @@ func (s *site) reword(name string) {
 	s.write(files{name: strings.Replace(s.read(name), "Plain", "Fancy", 1)})
 }
 
-func (s *site) propose(w gate.Workflow, content files) (*gate.Plan, error) {
-	p := gate.Proposal{Workflow: &w}
+func (s *site) propose(w plan.Workflow, content files) (*plan.Plan, error) {
+	p := proposal.Proposal{Workflow: &w}
 	for name, text := range content {
-		p.Changes = append(p.Changes, gate.FileChange{Path: name, Content: &text})
+		p.Files = append(p.Files, proposal.File{Path: name, Content: &text})
 	}
 	return s.Propose(s.t.Context(), p)
 }
 
-func (s *site) plan(w gate.Workflow, content files) *gate.Plan {
+func (s *site) plan(w plan.Workflow, content files) *plan.Plan {
 	s.t.Helper()
-	plan, err := s.propose(w, content)
+	p, err := s.propose(w, content)
 	testkit.Must(s.t, err)
-	return plan
+	return p
 }
 
 // offer makes a sandbox's plan. Empty content deletes a file.
-func (s *site) offer(w *gate.Workflow, content files) *gate.Plan {
+func (s *site) offer(w *plan.Workflow, content files) *plan.Plan {
 	s.t.Helper()
-	o := gate.Offer{Session: "view", Origin: gate.Origin{Kind: gate.FromTry}, Content: blob.Set{}, Workflow: w}
+	o := &plan.Draft{Project: s.Workspace, Workflow: plan.Purpose{}.Workflow(), SourceID: "view", Origin: plan.Origin{Kind: plan.FromTry}, Content: blob.Set{}}
+	if w != nil {
+		o.Workflow = *w
+	}
 	for name, text := range content {
-		path, err := s.Path(name)
+		path, err := s.Workspace.Path(name)
 		testkit.Must(s.t, err)
 		c := workspace.Change{Path: path, After: workspace.Absent}
-		c.Before, err = s.Stat(path)
+		c.Before, err = s.Workspace.Stat(path)
 		testkit.Must(s.t, err)
 		o.Content.Add([]byte(s.read(name)))
 		if o.Content.Add([]byte(text)); text != "" {
@@ -146,20 +151,20 @@ func (s *site) offer(w *gate.Workflow, content files) *gate.Plan {
 		}
 		o.Changes = append(o.Changes, c)
 	}
-	plan, err := s.Offer(s.t.Context(), o)
+	p, err := s.Offer(s.t.Context(), o)
 	testkit.Must(s.t, err)
-	return plan
+	return p
 }
 
-func (s *site) approve(plan *gate.Plan, targets ...string) error {
-	_, err := s.Decide(s.t.Context(), plan.ID, gate.Verdict{Choice: gate.Approve, Role: gate.Maintainer, Channel: gate.ByCLI, Targets: targets})
+func (s *site) approve(p *plan.Plan, targets ...string) error {
+	_, err := s.Decide(s.t.Context(), p.ID, gate.Verdict{Choice: plan.Approve, Role: plan.Maintainer, Channel: plan.ByCLI, Targets: targets})
 	return err
 }
 
-func (s *site) land(plan *gate.Plan) *gate.Execution {
+func (s *site) land(p *plan.Plan) *plan.Execution {
 	s.t.Helper()
-	testkit.Must(s.t, s.approve(plan))
-	e, err := s.Execute(s.t.Context(), plan.ID)
+	testkit.Must(s.t, s.approve(p))
+	e, err := s.Execute(s.t.Context(), p.ID)
 	testkit.Must(s.t, err)
 	return e
 }
@@ -177,9 +182,9 @@ func refused(t *testing.T, err error, code fault.Code, text string) {
 	}
 }
 
-func warns(t *testing.T, plan *gate.Plan, text string) {
+func warns(t *testing.T, p *plan.Plan, text string) {
 	t.Helper()
-	if said := fmt.Sprint(plan.Warnings); !strings.Contains(said, text) {
+	if said := fmt.Sprint(p.Warnings); !strings.Contains(said, text) {
 		t.Errorf("the warnings are %s, want %q", said, text)
 	}
 }

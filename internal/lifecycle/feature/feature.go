@@ -13,6 +13,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/foreign"
 	"drawbridge/internal/lifecycle/spec"
@@ -194,7 +195,7 @@ func (f *Feature) RequireComplete() error {
 }
 
 // Approve records a person's approval of the spec whose hash they were shown.
-func Approve(ctx context.Context, g *gate.Gate, name, shown string, channel gate.Channel) error {
+func Approve(ctx context.Context, g *gate.Gate, name, shown string, channel plan.Channel) error {
 	f, err := Find(g.Workspace, name)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
 	"drawbridge/internal/testkit"
@@ -33,7 +34,7 @@ func open(t *testing.T, files map[string]string) *gate.Gate {
 
 func write(t *testing.T, g *gate.Gate, file, text string) {
 	t.Helper()
-	file = filepath.Join(g.Dir(), file)
+	file = filepath.Join(g.Workspace.Dir(), file)
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +95,7 @@ func TestAnApprovalBelongsToOneFolderAndItsContent(t *testing.T) {
 			t.Fatalf("%s is %s, want %s", name, f.Approval, approval)
 		}
 	}
-	approve := func(hash string) error { return feature.Approve(t.Context(), g, "specs/login", hash, gate.ByCLI) }
+	approve := func(hash string) error { return feature.Approve(t.Context(), g, "specs/login", hash, plan.ByCLI) }
 	want("login", artifact.Unapproved)
 	write(t, g, file, strings.Replace(kit, "Draft", "Approved", 1))
 	want("login", artifact.NeedsConfirmation)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/lifecycle/ref"
@@ -27,7 +28,7 @@ func visualShop(t *testing.T, files map[string]string) *gate.Gate {
 	tree, err := project.Of(g.Workspace).Tree(t.Context())
 	testkit.Must(t, err)
 	testkit.Must(t, r.Audit(t.Context(), tree, []ref.Need{{Description: "Price"}}))
-	testkit.Must(t, ref.Approve(t.Context(), g, "shop", r.Hash, gate.ByCLI))
+	testkit.Must(t, ref.Approve(t.Context(), g, "shop", r.Hash, plan.ByCLI))
 	return g
 }
 
@@ -91,7 +92,7 @@ func TestEvidenceWithoutDesignCasesHoldsUntilItGoesStale(t *testing.T) {
 	c, err := r.Judge("acceptance-1", Passed, "Seen again")
 	testkit.Must(t, err)
 	testkit.Must(t, r.Attest(t.Context(), c))
-	testkit.Must(t, Approve(t.Context(), g, "shop", r.Hash, gate.ByCLI))
+	testkit.Must(t, Approve(t.Context(), g, "shop", r.Hash, plan.ByCLI))
 	if r = load(t, g); !r.Ready() {
 		t.Fatalf("left are %v", r.Unresolved())
 	}

@@ -9,6 +9,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/workspace"
@@ -174,7 +175,7 @@ func (r *Record) Approvable() error {
 }
 
 // Approve records that a person approved the QA whose hash they were shown.
-func Approve(ctx context.Context, g *gate.Gate, name, shownHash string, channel gate.Channel) error {
+func Approve(ctx context.Context, g *gate.Gate, name, shownHash string, channel plan.Channel) error {
 	r, err := Load(ctx, g.Workspace, name)
 	if err != nil {
 		return err

@@ -100,11 +100,11 @@ func (s store) read() (e evidence, err error) {
 
 // update changes the evidence, and keeps just the screenshots that it names.
 func (s store) update(ctx context.Context, pngs [][]byte, change func(*evidence)) error {
-	lock, err := s.w.Lock(ctx)
+	lock, err := s.w.Hold(ctx)
 	if err != nil {
 		return err
 	}
-	defer lock.Unlock()
+	defer lock.Close()
 	e, err := s.read()
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/feature"
@@ -35,7 +36,7 @@ func shop(t *testing.T, files map[string]string) *gate.Gate {
 	t.Cleanup(func() { g.Close() })
 	f, err := feature.Find(g.Workspace, "shop")
 	testkit.Must(t, err)
-	testkit.Must(t, feature.Approve(t.Context(), g, f.ID, f.Hash, gate.ByCLI))
+	testkit.Must(t, feature.Approve(t.Context(), g, f.ID, f.Hash, plan.ByCLI))
 	return g
 }
 
@@ -54,7 +55,7 @@ func TestASeededPageFailsAndPassesOnceMended(t *testing.T) {
 	browsertest.Require(t)
 	g := shop(t, map[string]string{"index.html": `<!doctype html><div style="width:900px;color:#aaa">Prices</div>
 <button></button><a href=/gone>More</a><script>console.error("no prices")</script>`})
-	site := httptest.NewServer(http.FileServer(http.Dir(g.Dir())))
+	site := httptest.NewServer(http.FileServer(http.Dir(g.Workspace.Dir())))
 	defer site.Close()
 	all := []string{"browser-overflow", "browser-contrast", "browser-accessible-names", "browser-dead-links", "browser-console-errors"}
 
@@ -96,7 +97,7 @@ func TestASeededPageFailsAndPassesOnceMended(t *testing.T) {
 
 func TestWithoutABrowserNothingPasses(t *testing.T) {
 	g := shop(t, map[string]string{"index.html": "Prices"})
-	testkit.Must(t, os.WriteFile(g.Home().ConfigPath(), []byte("browser = 'no-such-browser'\n"), 0o600))
+	testkit.Must(t, os.WriteFile(g.Workspace.Home().ConfigPath(), []byte("browser = 'no-such-browser'\n"), 0o600))
 	r, err := Run(t.Context(), g.Workspace, "shop", Options{URLs: []string{"http://127.0.0.1:1/"}})
 	if err == nil || !strings.Contains(err.Error(), "install Chromium") || len(with(r, Blocked)) != 5 || r.State != StateFailed {
 		t.Errorf("got %v, with the cases %v", err, r.Cases)
@@ -117,11 +118,11 @@ func TestAnotherToolsFileOpensButProvesNothing(t *testing.T) {
 	if got := r.subject.check(r.Gates[0]).argv; !slices.Equal(ids(r.Gates), []string{"test", "build"}) || !slices.Equal(got, []string{"pnpm", "run", "test"}) {
 		t.Errorf("the gates are %v, and the first runs %v", ids(r.Gates), got)
 	}
-	if err := Approve(t.Context(), g, "shop", r.Hash, gate.ByCLI); !fault.Is(err, fault.QualityGateFailed) {
+	if err := Approve(t.Context(), g, "shop", r.Hash, plan.ByCLI); !fault.Is(err, fault.QualityGateFailed) {
 		t.Errorf("approving: %v", err)
 	}
 	testkit.Must(t, r.save(t.Context()))
-	saved, err := os.ReadFile(filepath.Join(g.Dir(), r.File()))
+	saved, err := os.ReadFile(filepath.Join(g.Workspace.Dir(), r.File()))
 	testkit.Must(t, err)
 	for _, kept := range []string{"web team", "WEB-4", "Zoë", "Seen on staging", "framework-server-first"} {
 		if !strings.Contains(string(saved), kept) {

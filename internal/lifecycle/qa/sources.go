@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"drawbridge/internal/fault"
-	"drawbridge/internal/gate"
 	"drawbridge/internal/lifecycle/artifact"
+	"drawbridge/internal/lifecycle/delivery"
 	"drawbridge/internal/lifecycle/design"
 	"drawbridge/internal/lifecycle/feature"
 	"drawbridge/internal/lifecycle/ref"
@@ -128,7 +128,7 @@ func (s *subject) readSources(w *workspace.Workspace) error {
 
 // hashFiles hashes what the feature's plans wrote, or else the whole project.
 func (s *subject) hashFiles(ctx context.Context, w *workspace.Workspace) error {
-	written, err := gate.Written(w, s.spec.ID)
+	written, err := delivery.Written(w, s.spec.ID)
 	if err != nil {
 		return err
 	}

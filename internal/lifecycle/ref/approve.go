@@ -8,6 +8,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/mdtext"
 )
@@ -55,7 +56,7 @@ func (r *Ref) Review() (string, error) {
 
 // Approve records that the person saw the [Ref.Review] of shownHash and agreed,
 // and moves its candidates into the project.
-func Approve(ctx context.Context, g *gate.Gate, name, shownHash string, channel gate.Channel) error {
+func Approve(ctx context.Context, g *gate.Gate, name, shownHash string, channel plan.Channel) error {
 	r, err := Open(g.Workspace, name)
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/text/human"
 	"drawbridge/internal/workspace"
@@ -210,7 +211,7 @@ func (s *Spec) SetMode(m Mode) error {
 func (s *Spec) edited() { s.State, s.UpdatedAt = s.Check().State, artifact.Now() }
 
 // Approve records that a person approved the spec whose hash they were shown.
-func Approve(ctx context.Context, g *gate.Gate, id, shownHash string, channel gate.Channel) error {
+func Approve(ctx context.Context, g *gate.Gate, id, shownHash string, channel plan.Channel) error {
 	s, err := Load(g.Workspace, id)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/testkit"
@@ -96,15 +97,15 @@ func TestOnlyWhatWasShownAndIsCompleteIsApproved(t *testing.T) {
 	}
 	shown := write()
 	write("reload", "restart")
-	if err := Approve(t.Context(), g, "wishlist", shown.Hash, gate.ByCLI); !fault.Is(err, fault.Conflict) {
+	if err := Approve(t.Context(), g, "wishlist", shown.Hash, plan.ByCLI); !fault.Is(err, fault.Conflict) {
 		t.Errorf("approving what changed after it was shown: %v", err)
 	}
 	open := write("not-applicable", "deferred")
-	if err := Approve(t.Context(), g, "wishlist", open.Hash, gate.ByCLI); !fault.Is(err, fault.InvalidState) || open.State != Draft {
+	if err := Approve(t.Context(), g, "wishlist", open.Hash, plan.ByCLI); !fault.Is(err, fault.InvalidState) || open.State != Draft {
 		t.Errorf("approving a %s with a deferred answer: %v", open.State, err)
 	}
 	write()
-	testkit.Must(t, Approve(t.Context(), g, "wishlist", shown.Hash, gate.ByCLI))
+	testkit.Must(t, Approve(t.Context(), g, "wishlist", shown.Hash, plan.ByCLI))
 	if got := write("\n", "\r\n", "approved", "draft", "2026", "2027"); got.State != Approved {
 		t.Errorf("after a change of form alone: %+v", got)
 	}

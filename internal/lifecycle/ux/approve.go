@@ -7,6 +7,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/ref"
 	"drawbridge/internal/sys/blob"
@@ -60,7 +61,7 @@ func (u *Contract) Review() (string, error) {
 }
 
 // Approve records that the person saw the [Contract.Review] of shownHash and agreed.
-func Approve(ctx context.Context, g *gate.Gate, id, shownHash string, role gate.Role, channel gate.Channel) error {
+func Approve(ctx context.Context, g *gate.Gate, id, shownHash string, role plan.Role, channel plan.Channel) error {
 	u, err := Open(g.Workspace, id)
 	if err != nil {
 		return err
@@ -81,7 +82,7 @@ func Approve(ctx context.Context, g *gate.Gate, id, shownHash string, role gate.
 	return artifact.Approve(ctx, g, u.Subject(), channel)
 }
 
-func (u *Contract) mark(ctx context.Context, images []ref.Image, role gate.Role) error {
+func (u *Contract) mark(ctx context.Context, images []ref.Image, role plan.Role) error {
 	p := u.LatestPreview()
 	for i, image := range images {
 		// CocoFrame keeps a preview's pictures in a folder that is not committed.

@@ -13,6 +13,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/artifact"
 	"drawbridge/internal/lifecycle/ref"
 	"drawbridge/internal/testkit"
@@ -71,7 +72,7 @@ func TestFromPreviewToHandoff(t *testing.T) {
 		u, err = Open(w, "pay")
 		testkit.Must(t, err)
 	}
-	approve := func() error { return Approve(ctx, g, "pay", u.Hash, gate.Developer, gate.ByCLI) }
+	approve := func() error { return Approve(ctx, g, "pay", u.Hash, plan.Developer, plan.ByCLI) }
 	testkit.Must(t, u.Capture(ctx, browser.Screenshots, nil))
 	shot := u.LatestPreview().Screenshots[0]
 	image, err := ref.ReadImage(w, shot.File)
@@ -116,7 +117,7 @@ func TestFeedbackOnARunningPageIsKeptForTheNextPreview(t *testing.T) {
 		_, _ = io.WriteString(w, "<h1>Pay</h1>")
 	}))
 	defer site.Close()
-	approve := func() error { return Approve(ctx, g, "pay", u.Hash, gate.Developer, gate.ByCLI) }
+	approve := func() error { return Approve(ctx, g, "pay", u.Hash, plan.Developer, plan.ByCLI) }
 
 	if err := u.Capture(ctx, browser.Screenshots, []string{site.URL + "/gone"}); err == nil || u.LatestPreview() != nil {
 		t.Fatalf("a missing page was previewed: %v", err)

@@ -14,7 +14,6 @@ import (
 
 	"drawbridge/internal/sys/git"
 	"drawbridge/internal/sys/ignore"
-	"drawbridge/internal/workspace"
 )
 
 // A repository is all that decides what is ignored, apart from the project's own
@@ -30,7 +29,7 @@ type repository struct {
 }
 
 func openRepository(ctx context.Context, top, sub string, now time.Time) *repository {
-	r := &repository{top: top, gitDir: workspace.GitDir(top), watched: map[string]stamp{}}
+	r := &repository{top: top, gitDir: git.Dir(top), watched: map[string]stamp{}}
 	watch := func(names ...string) {
 		file := filepath.Join(names...)
 		s, _ := stat(file)
@@ -61,7 +60,7 @@ func openRepository(ctx context.Context, top, sub string, now time.Time) *reposi
 }
 
 func (r *repository) current() bool {
-	if r == nil || r.unsure || r.gitDir != workspace.GitDir(r.top) {
+	if r == nil || r.unsure || r.gitDir != git.Dir(r.top) {
 		return false
 	}
 	for file, was := range r.watched {

@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/text/diff"
+	"drawbridge/internal/workspace"
 )
 
 // openFiles is how many files a tree can have and still start unfolded.
@@ -15,7 +16,7 @@ const openFiles = 100
 
 // A Tree lists a plan's files by folder, each as a link to "#file-" and its index.
 type Tree struct {
-	Targets []gate.Target
+	Changes []workspace.Change
 	// Form is the id of the form that gets a checkbox per file, if any does.
 	Form string
 	// Start is the first file that the page shows.
@@ -31,9 +32,9 @@ type Tree struct {
 // the whole rest of its page.
 func (t Tree) HTML() template.HTML {
 	var b strings.Builder
-	b.Grow(256 * len(t.Targets))
+	b.Grow(256 * len(t.Changes))
 	t.Page = html.EscapeString(t.Page)
-	t.write(&b, "", 0, len(t.Targets))
+	t.write(&b, "", 0, len(t.Changes))
 	return template.HTML(b.String()) //nolint:gosec // every name is escaped
 }
 
@@ -51,7 +52,7 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 		name, _, nested := strings.Cut(path[len(folder):], "/")
 		if !nested {
 			index, name := strconv.Itoa(i), html.EscapeString(diff.Visible(name))
-			put(`<li class="`, string(t.Targets[i].Kind))
+			put(`<li class="`, string(plan.VerbOf(t.Changes[i])))
 			if t.Flagged[path] {
 				put(" flagged")
 			}
@@ -80,7 +81,7 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 			inner += next + "/"
 		}
 		name = html.EscapeString(diff.Visible(inner[len(folder):]))
-		if put("<li><details"); len(t.Targets) <= openFiles || i <= t.Start && t.Start < end {
+		if put("<li><details"); len(t.Changes) <= openFiles || i <= t.Start && t.Start < end {
 			put(" open")
 		}
 		if put("><summary>"); t.Form != "" {
@@ -94,4 +95,4 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 	put("</ul>")
 }
 
-func (t Tree) path(i int) string { return t.Targets[i].Path.String() }
+func (t Tree) path(i int) string { return t.Changes[i].Path.String() }

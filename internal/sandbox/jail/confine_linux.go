@@ -15,9 +15,9 @@ import (
 // Executable is this program, even after an upgrade has replaced its file.
 func Executable() (string, error) { return "/proc/self/exe", nil }
 
-func attributes(level Level) *syscall.SysProcAttr {
+func attributes(c Confinement) *syscall.SysProcAttr {
 	attrs := &syscall.SysProcAttr{Setsid: true}
-	if level == Namespaced {
+	if c.Namespaces {
 		attrs.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
 		attrs.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 		attrs.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
@@ -29,7 +29,7 @@ func attributes(level Level) *syscall.SysProcAttr {
 
 func explainStart(err error, attrs *syscall.SysProcAttr) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok && attrs.Cloneflags != 0 {
-		return errStart("this system allows no user namespace (%v)", errno)
+		return NoNamespaces.Because("this system allows no user namespace (%v)", errno)
 	}
 	return err
 }
@@ -40,10 +40,10 @@ func confine(s setup) error {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("adopting orphans: %w", err)
 	}
-	if s.Spec.Level == Unconfined {
+	if !s.Spec.BlocksWrites() {
 		return nil
 	}
-	if s.Spec.Level == Namespaced {
+	if s.Spec.Namespaces {
 		if err := buildMounts(s.Spec, s.Console); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@
 package jail
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,13 +15,13 @@ import (
 // Executable is this program.
 func Executable() (string, error) { return os.Executable() }
 
-func attributes(Level) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+func attributes(Confinement) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func explainStart(err error, _ *syscall.SysProcAttr) error { return err }
 
 func confine(s setup) error {
-	if s.Spec.Level != Unconfined {
-		return errors.New("only Linux can confine a command")
+	if s.Spec.BlocksWrites() {
+		return NotLinux.Because("only Linux can confine a command")
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func reopenNull() error {
 
 func mountProc() error {
 	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
-		return fmt.Errorf("this system allows no private /proc, as in many containers (%w)", err)
+		return NoNamespaces.Because("this system allows no private /proc, as in many containers (%v)", err)
 	}
 	// Covering anything stops nested sandboxes from mounting /proc, so other users are spared it.
 	if os.Geteuid() != 0 {

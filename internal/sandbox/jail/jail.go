@@ -13,33 +13,39 @@ import (
 	"time"
 )
 
-// A Level is how much the kernel enforces.
-type Level int
+// A Confinement is the means by which the kernel holds a command. The zero value holds nothing.
+type Confinement struct {
+	// Namespaces give the command a read-only view of the filesystem, and its own processes.
+	Namespaces bool
+	// Landlock is the version of Landlock to use, or 0 for none. Alone, it denies
+	// writes outside [Spec.Writable] and reads of [Spec.Hidden].
+	Landlock int
+}
 
-// The levels.
-const (
-	Unconfined Level = iota
-	// Landlocked denies writes outside [Spec.Writable], and reads of [Spec.Hidden].
-	Landlocked
-	// Namespaced gives the command its own read-only view of the filesystem, and
-	// its own processes. Landlock, where there is any, is added on top.
-	Namespaced
-)
+// BlocksWrites reports whether the command can write only where its [Spec] says.
+func (c Confinement) BlocksWrites() bool { return c.Namespaces || c.Landlock > 0 }
+
+// BlocksTruncation reports whether emptying a file counts as such a write.
+func (c Confinement) BlocksTruncation() bool { return c.Namespaces || c.Landlock >= LandlockTruncate }
+
+// BlocksSockets reports whether all of the host's unix sockets are out of reach.
+func (c Confinement) BlocksSockets() bool { return c.Landlock >= LandlockSockets }
+
+// CanMount reports whether the command can be given overlays, binds and a /tmp of its own.
+func (c Confinement) CanMount() bool { return c.Namespaces }
 
 // A Spec says what a command may touch. All paths are absolute and free of links.
 type Spec struct {
-	Level    Level
-	Overlays []Overlay // only when Namespaced
+	Confinement
+	Overlays []Overlay // only if it can mount
 	Binds    []Bind    // likewise
 	Writable []string
 	Readable []string // even though they are under /tmp or a hidden folder
 	Hidden   []string
-	// Temp is the command's own temporary folder: its /tmp when Namespaced.
+	// Temp is the command's own temporary folder: its /tmp, if it can mount.
 	Temp string
 	// TempLink, if not empty, is a link to Temp that goes when the supervisor does.
 	TempLink string
-	// Landlock is the version of Landlock to use; 0 for none.
-	Landlock int
 }
 
 // Files are a command's standard input, output and error; nil is the null device.
@@ -87,9 +93,28 @@ type Command struct {
 // grace is how long a cancelled command has to end by itself.
 const grace = 3 * time.Second
 
+// An Obstacle is what keeps a system from giving a command an overlay.
+type Obstacle int
+
+// The obstacles, each of which has a remedy of its own.
+const (
+	Other        Obstacle = iota
+	NotLinux              // no other system has overlays
+	NoNamespaces          // user namespaces, or mounts in them, are not allowed
+	MountInside           // an overlay would hide a mount inside its folder
+	UnfitUpper            // the upper layer cannot be where it is
+	ForeignOwner          // an overlay could not write a file of another user or group
+)
+
 // A StartError reports a command that never ran.
-type StartError struct{ Reason string }
+type StartError struct {
+	Obstacle Obstacle
+	Reason   string
+}
 
 func (e *StartError) Error() string { return e.Reason }
 
-func errStart(format string, args ...any) error { return &StartError{fmt.Sprintf(format, args...)} }
+// Because returns the error for this obstacle.
+func (o Obstacle) Because(format string, args ...any) *StartError {
+	return &StartError{o, fmt.Sprintf(format, args...)}
+}

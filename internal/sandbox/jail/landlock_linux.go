@@ -52,7 +52,7 @@ func restrict(spec Spec) error {
 	}
 	defer unix.Close(r.fd)
 	writable := slices.Concat(devices, []string{"/dev/ptmx", "/dev/pts", "/dev/shm"})
-	if spec.Level == Namespaced {
+	if spec.Namespaces {
 		// The mounts hide and protect. This adds pipes and sockets, which a
 		// read-only mount does not stop.
 		writable = append(writable, "/tmp", "/dev/console", "/proc")
@@ -95,7 +95,7 @@ func restrict(spec Spec) error {
 
 func newRuleset(spec Spec) (*ruleset, error) {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: writeRights | connectRights}
-	if spec.Level != Namespaced {
+	if !spec.Namespaces {
 		attr.Handled_access_fs |= readRights
 	}
 	for right, since := range map[uint64]int{

@@ -56,7 +56,7 @@ func TestEachVersionOfLandlockEnforcesWhatItCan(t *testing.T) {
 				check(t, err)
 				t.Cleanup(func() { listener.Close() })
 			}
-			spec := Spec{Level: Landlocked, Landlock: version, Temp: dir + "/own", Hidden: []string{dir + "/hidden"}}
+			spec := Spec{Confinement: Confinement{Landlock: version}, Temp: dir + "/own", Hidden: []string{dir + "/hidden"}}
 
 			for _, c := range []struct {
 				action, path string

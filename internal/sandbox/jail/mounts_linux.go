@@ -27,7 +27,7 @@ type grafts []graft
 // is made read-only, and the clones go on top.
 func buildMounts(spec Spec, console string) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return fmt.Errorf("this system allows no mounts in a user namespace (%w)", err)
+		return NoNamespaces.Because("this system allows no mounts in a user namespace (%v)", err)
 	}
 	var all grafts
 	if err := all.addWritable(spec, console); err != nil {
@@ -132,16 +132,16 @@ func explainOverlay(o Overlay, err error) error {
 	for line := range strings.Lines(string(table)) {
 		if fields := strings.Fields(line); len(fields) > 4 {
 			if point := unescape.Replace(fields[4]); point != o.Path && paths.Holds(o.Path, point) {
-				return fmt.Errorf("%s is a mount inside the project", point)
+				return MountInside.Because("%s is a mount inside the project", point)
 			}
 		}
 	}
 	var fs unix.Statfs_t
 	switch {
 	case paths.Holds(o.Path, o.Upper):
-		return errors.New("the Drawbridge folder is inside the project")
+		return UnfitUpper.Because("the Drawbridge folder is inside the project")
 	case unix.Statfs(o.Upper, &fs) == nil && fs.Type == unix.OVERLAYFS_SUPER_MAGIC:
-		return errors.New("the Drawbridge folder is itself on an overlay, as in a container without a volume for it")
+		return UnfitUpper.Because("the Drawbridge folder is itself on an overlay, as in a container without a volume for it")
 	}
 	return fmt.Errorf("the kernel refused an overlay on %s (%w)", o.Path, err)
 }
@@ -188,7 +188,7 @@ func bindReadOnly(source, path string) error {
 // hostSockets lists the sockets to cover where Landlock cannot refuse them:
 // those that listen now, and Docker's, which may be lent from another namespace.
 func hostSockets(spec Spec) []string {
-	if spec.Landlock >= LandlockSockets {
+	if spec.BlocksSockets() {
 		return nil
 	}
 	sockets := []string{"/run/docker.sock", "/run/podman/podman.sock", "/run/containerd/containerd.sock"}

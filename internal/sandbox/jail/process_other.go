@@ -14,8 +14,8 @@ type Process struct{ files Files }
 
 // Start prepares to run a command, which nothing here can confine.
 func Start(spec Spec, files Files) (*Process, error) {
-	if spec.Level != Unconfined {
-		return nil, errStart("this system cannot confine a command")
+	if spec.BlocksWrites() {
+		return nil, NotLinux.Because("this system cannot confine a command")
 	}
 	return &Process{files}, nil
 }
@@ -26,7 +26,7 @@ func (p *Process) Run(ctx context.Context, c Command) (int, error) {
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, c.Env, grace
 	p.files.attach(cmd)
 	if err := cmd.Run(); cmd.ProcessState == nil {
-		return 0, errStart("cannot run %s: %v", c.Argv[0], err)
+		return 0, Other.Because("cannot run %s: %v", c.Argv[0], err)
 	}
 	return cmd.ProcessState.ExitCode(), nil
 }

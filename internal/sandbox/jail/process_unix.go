@@ -18,7 +18,8 @@ import (
 //
 // Orders go down one pipe: the setup, the command, then signals. Its closing,
 // also by this process's death, is the order to kill everything. Each of the
-// first two orders is answered up another pipe with an error's text, or "".
+// first two orders is answered up another pipe with a [StartError], which
+// is empty for success.
 type Process struct {
 	cmd      *exec.Cmd
 	orders   *os.File
@@ -41,8 +42,9 @@ func Start(spec Spec, files Files) (_ *Process, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: &exec.Cmd{Path: self, Args: []string{supervisorName}, Env: []string{}, Dir: "/", SysProcAttr: attributes(spec.Level)}}
-	p.tempLink = spec.TempLink
+	cmd := &exec.Cmd{Path: self, Args: []string{supervisorName}, Env: []string{}, Dir: "/"}
+	cmd.SysProcAttr = attributes(spec.Confinement)
+	p := &Process{cmd: cmd, tempLink: spec.TempLink}
 	defer func() {
 		if err != nil {
 			p.Close()
@@ -79,12 +81,12 @@ func (p *Process) start() error {
 }
 
 func (p *Process) order(v any) error {
-	var failure string
+	var failure StartError
 	if err := errors.Join(p.send.Encode(v), p.receive.Decode(&failure)); err != nil {
 		return fmt.Errorf("the sandbox's supervisor ended early: %w", err)
 	}
-	if failure != "" {
-		return errStart("%s", failure)
+	if failure.Reason != "" {
+		return &failure
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Detached starts a process that no terminal's signal reaches.
-func Detached() *syscall.SysProcAttr { return attributes(Unconfined) }
+func Detached() *syscall.SysProcAttr { return attributes(Confinement{}) }
 
 // Supervised reports whether this process descends from a supervisor.
 func Supervised() bool {

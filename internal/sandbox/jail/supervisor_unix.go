@@ -45,9 +45,11 @@ func supervise(first *setup) (status int) {
 	syscall.CloseOnExec(4)
 	orders, answers := gob.NewDecoder(os.NewFile(3, "orders")), gob.NewEncoder(os.NewFile(4, "answers"))
 	answer := func(err error) bool {
-		failure := ""
-		if err != nil {
-			failure = err.Error()
+		var failure StartError
+		if known, ok := errors.AsType[*StartError](err); ok {
+			failure = *known
+		} else if err != nil {
+			failure.Reason = err.Error()
 		}
 		return answers.Encode(failure) == nil && err == nil
 	}
@@ -58,7 +60,8 @@ func supervise(first *setup) (status int) {
 		return 1
 	}
 	pid, err := launch(command, first.Console != "")
-	if answer(err); err != nil {
+	answer(err)
+	if err != nil {
 		return 1
 	}
 	go func() {

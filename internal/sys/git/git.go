@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"drawbridge/internal/sys/paths"
 )
 
 // LocationVariables would point git at another repository than the folder's.
@@ -72,4 +74,39 @@ func CommonDir(gitDir string) string {
 		return filepath.Clean(dir)
 	}
 	return filepath.Join(gitDir, dir)
+}
+
+// Dir returns git's folder for the work tree at top, or "" if it is not one.
+func Dir(top string) string {
+	dir := filepath.Join(top, ".git")
+	info, err := os.Stat(dir)
+	if err != nil {
+		return ""
+	}
+	if info.Mode().IsRegular() {
+		text, _ := os.ReadFile(dir)
+		target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), "gitdir: ")
+		if !ok {
+			return ""
+		}
+		dir = filepath.FromSlash(target)
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(top, dir)
+		}
+	}
+	return paths.Real(dir)
+}
+
+// OutsideDir returns the folder that holds the objects and branches of the work
+// tree at top, if that lies outside it, as for a linked work tree. Otherwise it is "".
+func OutsideDir(top string) string {
+	gitDir := Dir(top)
+	if gitDir == "" {
+		return ""
+	}
+	common := CommonDir(gitDir)
+	if paths.Holds(top, common) {
+		return ""
+	}
+	return common
 }

@@ -24,8 +24,8 @@ type Run struct {
 	Usage  agent.Usage
 }
 
-func (r Run) account(cli *agent.CLI) *agent.Account {
-	a := &agent.Account{Before: r.Before}
+func (r Run) progress(cli *agent.CLI) *agent.Progress {
+	a := &agent.Progress{Before: r.Before}
 	decoder := cli.Decode(r.Turn, a)
 	for line := range strings.Lines(r.Stdout) {
 		decoder.Stdout([]byte(strings.TrimSpace(line)))
@@ -44,7 +44,7 @@ func Decode(t *testing.T, cli *agent.CLI, runs []Run) {
 	for _, r := range runs {
 		t.Run(r.Name, func(t *testing.T) {
 			for _, r.Stdout = range []string{r.Stdout, noise + r.Stdout + "\n" + noise} {
-				a := r.account(cli)
+				a := r.progress(cli)
 				var calls []string
 				for _, call := range a.Calls {
 					calls = append(calls, call.Name+":"+string(call.State))
@@ -65,7 +65,7 @@ func Fuzz(f *testing.F, cli *agent.CLI, seeds []Run) {
 		f.Add(r.Stdout, r.Stderr, r.Exit)
 	}
 	f.Fuzz(func(t *testing.T, stdout, stderr string, exit int) {
-		a := Run{Stdout: stdout, Stderr: stderr, Exit: exit}.account(cli)
+		a := Run{Stdout: stdout, Stderr: stderr, Exit: exit}.progress(cli)
 		if !a.Status.Ended() || a.Status == agent.Success && (exit != 0 || len(a.Denials) > 0 || stdout == "") {
 			t.Errorf("the status is %q, with exit status %d and denials %q", a.Status, exit, a.Denials)
 		}

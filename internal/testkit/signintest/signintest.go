@@ -30,11 +30,11 @@ const (
 
 // Tokens are the result of signing in.
 type Tokens struct {
-	Access  string `json:"access_token"`
-	Refresh string `json:"refresh_token"`
-	Client  string
-	Account string       // its ID
-	Browser *http.Client // has the session's cookie, and follows no redirect
+	Access    string `json:"access_token"`
+	Refresh   string `json:"refresh_token"`
+	Client    string
+	AccountID string
+	Browser   *http.Client // has the session's cookie, and follows no redirect
 }
 
 // SignIn adds the account if it is missing, and walks the whole flow. With no
@@ -47,7 +47,7 @@ func SignIn(t testing.TB, db *store.Store, hubURL, name string, scopes ...string
 	query.Set("scope", strings.Join(scopes, " "))
 	answer := b.Get("/oauth/authorize?"+query.Encode()).SignIn(name, Password).Follow().Decide("allow")
 	tokens := Exchange(t, hubURL, client, answer.Redirected().Get("code"))
-	tokens.Account, tokens.Browser = id, b.Client
+	tokens.AccountID, tokens.Browser = id, b.Client
 	return tokens
 }
 

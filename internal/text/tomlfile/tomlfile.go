@@ -42,6 +42,11 @@ func Read(path string, v any) error {
 	if err != nil {
 		return fault.New(fault.InvalidState, "cannot read %s: %w", path, err).Then("mend or remove it")
 	}
+	return Parse(path, data, v)
+}
+
+// Parse is [Read] for content that is at hand.
+func Parse(path string, data []byte, v any) error {
 	data = textfile.Decode(data)
 	var head Versioned
 	if toml.Unmarshal(data, &head) == nil && head.Version > 1 {

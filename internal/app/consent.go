@@ -1,0 +1,46 @@
+package app
+
+import (
+	"context"
+
+	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
+)
+
+// A Consent is a request for something that only a person may allow.
+type Consent struct {
+	// Scripted is whether the caller asks to do without the person, as with --yes.
+	Scripted bool
+	// Reach finds the person, and reports whether there is one to ask.
+	Reach func() bool
+	// Act and Shortcut name, for a refusal, what needs the person and what would skip them.
+	Act, Shortcut string
+	// Refusal is what the audit log says if there is nobody.
+	Refusal audit.Event
+}
+
+// MustAsk holds the rule that a person must agree. It returns false only if a
+// script asks and the user's own config allows that, since an agent with a shell
+// could pass any flag. If a person is needed and there is none, it refuses.
+func MustAsk(ctx context.Context, g *gate.Gate, c Consent) (bool, error) {
+	config, err := g.Workspace.Home().Config()
+	switch {
+	case err != nil:
+		return false, err
+	case c.Scripted && config.ScriptedApproval:
+		return false, nil
+	case c.Reach():
+		return true, nil
+	}
+	c.Refusal.Type = audit.DecisionRefused
+	c.Refusal.Code = fault.ApprovalRequired
+	_ = g.Log(ctx, c.Refusal) // the refusal stands even if it cannot be recorded
+	return false, fault.New(fault.ApprovalRequired, "%s needs a person at a terminal, and there is none", c.Act).
+		Then("run it in a terminal; %s", ScriptedOnly(g, c.Shortcut))
+}
+
+// ScriptedOnly says which setting a way around the person needs.
+func ScriptedOnly(g *gate.Gate, shortcut string) string {
+	return shortcut + " only with scripted_approval = true in " + g.Workspace.Home().ConfigPath()
+}

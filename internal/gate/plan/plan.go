@@ -1,0 +1,135 @@
+// Package plan holds what is on record of a change: the [Plan], a person's
+// [Decision] on it, and the [Execution] that wrote it. It does no I/O.
+//
+// The records are stored formats. Tools and files call a plan an operation, and
+// its changes targets, so the JSON names differ from the Go ones.
+package plan
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"drawbridge/internal/fault"
+	"drawbridge/internal/secret"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/workspace"
+)
+
+// WriteAction is the one action that a plan can have.
+const WriteAction = "files.write"
+
+// A Plan is an immutable set of changes that a person can decide on. It holds
+// hashes, never content.
+type Plan struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// SourceID names what the changes came from. Its [Kind] says what that is.
+	SourceID        string    `json:"sessionId"`
+	ToolID          string    `json:"toolId"`
+	Action          string    `json:"action"`
+	PermissionLevel string    `json:"permissionLevel"`
+	RequiredRole    Role      `json:"requiredRole"`
+	Workflow        Binding   `json:"workflow"`
+	Changes         Changes   `json:"declaredTargets"`
+	ReviewedHashes  string    `json:"reviewedHashes"`
+	CreatedAt       time.Time `json:"createdAt"`
+	ExpiresAt       time.Time `json:"expiresAt,omitzero"` // a stored plan waits for ever
+	Project         string    `json:"project"`            // the folder in the work tree that paths start from
+	Origin          Origin    `json:"origin"`
+	Feature         *Feature  `json:"feature,omitempty"`
+	Notes
+	// Links are for the proposer. They are content, and so not in the record.
+	Links []Link `json:"-"`
+}
+
+// Notes are what a reviewer is told beside the changes. No decision binds them.
+type Notes struct {
+	Warnings []Note `json:"warnings,omitempty"`
+	LeftOut  []Note `json:"leftOut,omitempty"`
+	// LaterTurns are the turns in the plan's view since the one that it is from.
+	LaterTurns []Turn `json:"laterTurns,omitempty"`
+}
+
+// A Note tells the reviewer something about a path, or about the whole plan.
+type Note struct {
+	Path    string `json:"path,omitempty"`
+	Message string `json:"message"`
+}
+
+func (n Note) String() string {
+	if n.Path == "" {
+		return n.Message
+	}
+	return n.Path + ": " + n.Message
+}
+
+// Warn adds the warnings that are not there yet.
+func (n *Notes) Warn(warnings ...Note) {
+	known := make(map[Note]bool, len(n.Warnings))
+	for _, w := range n.Warnings {
+		known[w] = true
+	}
+	for _, w := range warnings {
+		if !known[w] {
+			known[w] = true
+			n.Warnings = append(n.Warnings, w)
+		}
+	}
+}
+
+// Stored reports whether the content is on disk and not in a server's memory.
+func (p *Plan) Stored() bool { return p.Origin.Kind.Stored() }
+
+// With returns the same plan with other notes.
+func (p *Plan) With(notes Notes) *Plan {
+	other := *p
+	other.Notes = notes
+	return &other
+}
+
+// HashOf binds some of the plan's changes to its workflow. Decisions on disk
+// hold these hashes, so the JSON that is hashed can never change.
+func (p *Plan) HashOf(changes Changes) string {
+	encoded, _ := json.Marshal(struct { //nolint:errchkjson // these types always encode
+		Changes  Changes `json:"targets"`
+		Workflow Binding `json:"workflow"`
+	}{changes, p.Workflow})
+	return blob.Hash(encoded)
+}
+
+// Select returns the changes that names pick: files, or folders that hold some.
+// No names pick all.
+func (p *Plan) Select(names []string) (Changes, error) {
+	if len(names) == 0 {
+		return p.Changes, nil
+	}
+	var picked []workspace.Path
+	for _, name := range names {
+		matches := p.Changes.matching(name)
+		if len(matches) == 0 {
+			return nil, fault.New(fault.InvalidInput, "%q is not in plan %s", name, clip.ID(p.ID)).
+				Then("choose from the files that `drawbridge show %s` lists", clip.ID(p.ID))
+		}
+		picked = append(picked, matches...)
+	}
+	return p.Changes.Only(picked), nil
+}
+
+// ApproveCommand is what a person types to review and approve the plan.
+func (p *Plan) ApproveCommand() string {
+	command := "drawbridge approve " + clip.ID(p.ID)
+	if p.RequiredRole != Developer {
+		command += " --role " + string(p.RequiredRole)
+	}
+	return command
+}
+
+// Now is the present, as precisely as records keep it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// Label makes someone's free text fit for a record: short, and without secrets.
+func Label(text string, limit int) string {
+	return clip.Runes(secret.Redact(strings.TrimSpace(text)), limit)
+}

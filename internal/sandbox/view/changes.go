@@ -1,0 +1,120 @@
+package view
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"drawbridge/internal/fault"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/workspace"
+)
+
+// addTo gives a draft the changes that a plan can take, and names the others.
+func (c *comparison) addTo(draft *plan.Draft) {
+	gone, holding := map[string]bool{}, map[string]bool{}
+	for _, d := range c.differences {
+		gone[d.name] = d.mode == 0 && d.base == workspace.Directory
+		holding[path.Dir(d.name)] = true
+	}
+	for _, d := range c.differences {
+		shown := c.shown(d.name)
+		switch {
+		case d.class == unreadableName:
+			draft.LeftOut = append(draft.LeftOut, plan.Note{Path: shown, Message: "it cannot be read, or its name is not UTF-8"})
+		case d.class == plannable && d.mode == 0 && d.base == workspace.Absent && d.now.HasContent():
+			const message = "appeared in the project meanwhile, where the command deleted; it stays"
+			draft.Warnings = append(draft.Warnings, plan.Note{Path: shown, Message: message})
+		case !d.pending() || d.impliedByFiles(holding[d.name]):
+		default:
+			change, err := c.change(d, gone, draft.Content)
+			if err != nil {
+				draft.LeftOut = append(draft.LeftOut, plan.Note{Path: shown, Message: fault.From(err).Message})
+			} else {
+				draft.Changes = append(draft.Changes, change)
+			}
+		}
+	}
+}
+
+// impliedByFiles is true for a folder that comes or goes with the files in it.
+func (d difference) impliedByFiles(holdsEntries bool) bool {
+	if d.view == workspace.Directory {
+		return !d.empty && !d.base.HasContent() && d.now == workspace.Absent
+	}
+	return d.view == workspace.Absent && d.base == workspace.Directory && holdsEntries
+}
+
+// shown is a name as seen from the project.
+func (v *View) shown(name string) string { return relativeTo(v.Project, name) }
+
+func relativeTo(dir, name string) string {
+	rel, _ := filepath.Rel(filepath.FromSlash(dir), filepath.FromSlash(name)) // both are relative
+	return filepath.ToSlash(rel)
+}
+
+func (c *comparison) change(d difference, gone map[string]bool, content blob.Set) (workspace.Change, error) {
+	if !paths.Holds(c.Project, d.name) {
+		return workspace.Change{}, fmt.Errorf("it is outside the project; --project %s would take it in", c.Workspace().Top())
+	}
+	p, err := c.Workspace().Path(c.shown(d.name))
+	if err != nil {
+		return workspace.Change{}, err
+	}
+	change := workspace.Change{Path: p, Before: d.base, After: d.view}
+	switch {
+	case d.view.Mode == workspace.Special || d.base.Mode == workspace.Special:
+		return change, fmt.Errorf("%s is a pipe, a socket or a device", p)
+	case d.view.Mode == workspace.Link:
+		if change.After, err = c.link(d.name, content); err != nil {
+			return change, err
+		}
+	case d.view.HasContent():
+		content[d.view.Hash] = func() (io.ReadCloser, error) { return c.files.Content(d.name) }
+	case d.view == workspace.Absent:
+		for dir, ok := p.Parent(); ok && gone[path.Join(c.Project, dir.String())]; dir, ok = dir.Parent() {
+			change.Prune = dir
+		}
+	}
+	base := c.path(basesDir, d.base.Hash)
+	if kept, err := os.ReadFile(base); err == nil && blob.Hash(kept) == d.base.Hash && content[d.base.Hash] == nil {
+		content[d.base.Hash] = func() (io.ReadCloser, error) { return os.Open(base) }
+	}
+	return change, nil
+}
+
+// link checks a new symbolic link, and returns it as it will be in the project.
+func (c *comparison) link(name string, content blob.Set) (workspace.State, error) {
+	target, err := c.root.Readlink(name)
+	if err != nil {
+		return workspace.State{}, err
+	}
+	leadsTo := filepath.Join(c.Workspace().Top(), path.Dir(name), target)
+	if filepath.IsAbs(target) {
+		if rel, inCopy := paths.Inside(c.inCopy(), target); inCopy {
+			target = filepath.Join(c.Workspace().Top(), rel)
+		}
+		leadsTo = target
+	}
+	// After another link, .. can go anywhere, so it may only come first.
+	parts := strings.Split(filepath.ToSlash(target), "/")
+	for len(parts) > 0 && (parts[0] == ".." || parts[0] == ".") {
+		parts = parts[1:]
+	}
+	_, plainly := paths.Inside(c.Workspace().Dir(), leadsTo)
+	rel, really := paths.Inside(c.Workspace().Dir(), paths.Real(leadsTo))
+	if !plainly || !really || slices.Contains(parts, "..") {
+		return workspace.State{}, fmt.Errorf("%s is a link that points outside the project", c.shown(name))
+	}
+	if _, err := c.Workspace().Path(rel); err != nil && rel != "." {
+		return workspace.State{}, fmt.Errorf("%s is a link to a file that no plan may touch", c.shown(name))
+	}
+	content.Add([]byte(target))
+	return workspace.StateOf([]byte(target), workspace.Link), nil
+}

@@ -1,0 +1,126 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"drawbridge/internal/workspace"
+)
+
+// An overlayLayer is the upper layer of an overlay on the project. It holds
+// only what was written, so the cost of reading it is proportional to the size of the change.
+type overlayLayer struct{ *View }
+
+func (o overlayLayer) root() string { return o.path(upperDir) }
+
+func (o overlayLayer) refresh(context.Context) error {
+	top, err := os.Stat(o.Workspace().Top())
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(o.root(), 0o700), os.Chmod(o.root(), top.Mode().Perm()|0o700)); err != nil {
+		return err
+	}
+	for _, name := range o.Hidden {
+		if err := o.put(name, workspace.Absent, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o overlayLayer) erase(name string) error { return makeWhiteout(o.path(upperDir, name)) }
+
+func (o overlayLayer) forget(names []string) error {
+	// Deepest first. A folder that still holds something stays.
+	for _, name := range slices.Backward(names) {
+		_ = os.Remove(o.path(upperDir, name))
+	}
+	return nil
+}
+
+func (o overlayLayer) touched() ([]entry, error) {
+	w := overlayWalk{overlayLayer: o}
+	err := errors.Join(admitOwner(o.root()), w.walk(".", ""))
+	return w.entries, err
+}
+
+type overlayWalk struct {
+	overlayLayer
+	entries []entry
+}
+
+func (w *overlayWalk) walk(dir, mask string) error {
+	children, err := os.ReadDir(w.path(upperDir, dir))
+	if err != nil {
+		return err
+	}
+	self, present := len(w.entries)-1, map[string]bool{}
+	for _, child := range children {
+		info, err := child.Info()
+		if err != nil {
+			return err
+		}
+		e := entry{name: path.Join(dir, child.Name()), mode: workspace.ModeOf(info.Mode()), mask: mask}
+		present[child.Name()] = true
+		if info.Mode()&fs.ModeCharDevice != 0 { // a whiteout: no command can make any other device
+			e.mode = 0
+			if slices.Contains(w.Hidden, e.name) {
+				continue
+			}
+		}
+		if err := w.add(e); err != nil {
+			return err
+		}
+	}
+	if self >= 0 && dir != "." {
+		w.entries[self].empty = !slices.ContainsFunc(w.entries[self+1:], func(e entry) bool { return e.mode != 0 })
+	}
+	if mask != "" {
+		w.addGone(dir, mask, present)
+	}
+	return nil
+}
+
+func (w *overlayWalk) add(e entry) error {
+	if e.mode == workspace.Folder {
+		if err := admitOwner(w.path(upperDir, e.name)); err != nil {
+			return err
+		}
+		if isOpaque(w.path(upperDir, e.name)) {
+			e.mask = cmp.Or(e.mask, e.name)
+		}
+		w.entries = append(w.entries, e)
+		return w.walk(e.name, e.mask)
+	}
+	info, err := os.Lstat(filepath.Join(w.Workspace().Top(), e.name))
+	wasFolder := err == nil && info.IsDir() || w.Bases[e.name] == workspace.Directory
+	if wasFolder {
+		e.mask = cmp.Or(e.mask, e.name)
+	}
+	w.entries = append(w.entries, e)
+	if e.mask != "" {
+		w.addGone(e.name, e.mask, nil)
+	}
+	return nil
+}
+
+// addGone adds all that the project has in dir, and a mask keeps from showing.
+func (w *overlayWalk) addGone(dir, mask string, present map[string]bool) {
+	children, _, _ := w.Workspace().WorkTree().List(dir) // it may well be no folder
+	for _, child := range children {
+		name := path.Join(dir, child.Name())
+		if !present[child.Name()] && !slices.Contains(w.Hidden, name) {
+			w.entries = append(w.entries, entry{name: name, mask: mask})
+			if child.IsDir() {
+				w.addGone(name, mask, nil)
+			}
+		}
+	}
+}

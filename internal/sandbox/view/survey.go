@@ -1,0 +1,269 @@
+package view
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/git"
+	"drawbridge/internal/sys/ignore"
+	"drawbridge/internal/workspace"
+)
+
+// A stamp changes whenever its file does. Changed is the inode's change time,
+// which no program can set back.
+type stamp struct {
+	Inode   uint64      `json:"inode"`
+	Changed int64       `json:"changed"`
+	Size    int64       `json:"size"`
+	Mode    fs.FileMode `json:"mode"`
+}
+
+// after reports whether the file may have changed after t.
+func (s stamp) after(t time.Time) bool {
+	if s.Changed%int64(time.Second) == 0 { // a filesystem that counts in seconds, or in twos
+		t = t.Add(-2 * time.Second)
+	}
+	return s.Changed > t.UnixNano()
+}
+
+const (
+	// A project of up to this many entries is surveyed before its command starts.
+	smallProject = 1000
+	// What a survey keeps in memory of files that git cannot give back.
+	maxKeptFile, maxKept = 1 << 20, 16 << 20
+)
+
+// A survey answers what the project held when a turn began, without making the
+// turn wait for a look at every file.
+//
+// Change times alone tell, afterwards, that a file is as it was. They cannot
+// tell a new name from one that the person has deleted, nor what an edited file
+// held. For that the survey notes what it can in the background while the
+// command runs. What it did not reach in time is unknown, which is a conflict:
+// a slow survey can cost a question, never an edit.
+type survey struct {
+	w     *workspace.Workspace
+	start time.Time
+
+	cancel      context.CancelFunc
+	begun, done chan struct{}
+	foreign     string // the first such entry, among those seen before the start
+	rules       func() *ignore.Rules
+	baseRules   func() string
+
+	// These may be read once done is closed.
+	folders      map[string]listing
+	kept         map[string][]byte
+	objects      map[string]string
+	foreignLater string
+}
+
+// A listing is a folder as the command found it.
+type listing struct {
+	inode   uint64
+	entries map[string]stamp
+}
+
+// lateSurvey knows no more of the start than the change times tell.
+func lateSurvey(ctx context.Context, w *workspace.Workspace, start time.Time) *survey {
+	s := &survey{w: w, start: start, folders: map[string]listing{}, kept: map[string][]byte{}}
+	s.baseRules = sync.OnceValue(func() string { return ignore.Base(context.WithoutCancel(ctx), w.Top(), git.Dir(w.Top())) })
+	s.rules = sync.OnceValue(func() *ignore.Rules { return ignore.New(s.baseRules(), w.WorkTree().Content) })
+	return s
+}
+
+func startSurvey(ctx context.Context, w *workspace.Workspace, start time.Time) *survey {
+	s := lateSurvey(ctx, w, start)
+	ctx, s.cancel = context.WithCancel(ctx)
+	s.begun, s.done = make(chan struct{}), make(chan struct{})
+	go func() {
+		begin := sync.OnceFunc(func() { close(s.begun) })
+		defer close(s.done)
+		defer begin()
+		s.keepContents(ctx, s.list(ctx, begin))
+	}()
+	return s
+}
+
+// awaitStart returns once the command may start.
+func (s *survey) awaitStart() {
+	<-s.begun
+	awaitTick(s.start)
+}
+
+func (s *survey) stop() {
+	if s != nil {
+		s.cancel()
+		<-s.done
+	}
+}
+
+// list notes the folders, nearest first, and returns the files in them.
+func (s *survey) list(ctx context.Context, begin func()) (files []string) {
+	seen := 0
+	for queue := []string{"."}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
+		dir, early := queue[0], seen <= smallProject
+		children, info, err := s.w.WorkTree().List(dir)
+		if err != nil {
+			continue
+		}
+		if dir == "." && isForeign(s.w.Top(), dir, info) {
+			s.foreign = s.w.Top()
+		}
+		l := listing{stampOf(info).Inode, make(map[string]stamp, len(children))}
+		for _, child := range children {
+			childInfo, err := child.Info()
+			name := path.Join(dir, child.Name())
+			if err != nil || name == workspace.RecordsDir {
+				continue
+			}
+			l.entries[child.Name()] = stampOf(childInfo)
+			foreign := &s.foreign
+			seen++
+			if seen > smallProject {
+				foreign = &s.foreignLater
+			}
+			if *foreign == "" && isForeign(s.w.Top(), name, childInfo) {
+				*foreign = name
+			}
+			switch {
+			case child.Name() == ".git" || s.rules().Ignored(name, child.IsDir()):
+			case child.IsDir():
+				queue = append(queue, name)
+			default:
+				files = append(files, name)
+			}
+		}
+		// While the command waits, a folder that has just changed is still as it will find it.
+		if (early || !stampOf(info).after(s.start)) && s.inPlace(dir, stampOf(info)) {
+			s.folders[dir] = l
+		}
+		if seen > smallProject {
+			begin()
+		}
+	}
+	return files
+}
+
+// keepContents makes sure of what each file holds: git has those that are
+// unmodified, and of the others as many as fit are read.
+func (s *survey) keepContents(ctx context.Context, files []string) {
+	if git.Dir(s.w.Top()) != "" {
+		s.objects = git.Unmodified(ctx, s.w.Top())
+	}
+	room := int64(maxKept)
+	for _, name := range files {
+		if ctx.Err() != nil {
+			delete(s.objects, name)
+			continue
+		}
+		was := s.folders[path.Dir(name)].entries[path.Base(name)]
+		var content []byte
+		if s.objects[name] == "" && was.Size <= min(room, maxKeptFile) {
+			content = s.read(name)
+			room -= was.Size
+		}
+		if info, err := os.Lstat(filepath.Join(s.w.Top(), name)); err != nil || stampOf(info) != was || was.after(s.start) {
+			delete(s.objects, name)
+		} else if content != nil {
+			s.kept[name] = content
+		}
+	}
+}
+
+func (s *survey) read(name string) []byte {
+	r, err := s.w.WorkTree().Content(name)
+	if err != nil {
+		return nil
+	}
+	defer r.Close()
+	content, err := io.ReadAll(io.LimitReader(r, maxKeptFile))
+	if err != nil {
+		return nil
+	}
+	return content
+}
+
+// now returns the stamp of what is at name, if anything is.
+func (s *survey) now(name string) (stamp, bool) {
+	info, err := s.w.WorkTree().Lstat(name)
+	if err != nil {
+		return stamp{}, false
+	}
+	return stampOf(info), true
+}
+
+// inPlace reports whether what is at name, and has that stamp, was there at the
+// start. Moving a folder stamps it and its new parent, but nothing inside it.
+func (s *survey) inPlace(name string, now stamp) bool {
+	if name == "." {
+		return true
+	}
+	dir := path.Dir(name)
+	if l, listed := s.folders[dir]; listed && now.Mode.IsDir() {
+		return l.entries[path.Base(name)].Inode == now.Inode && l.entries[path.Base(name)].Mode.IsDir()
+	}
+	parent, ok := s.now(dir)
+	return ok && (!now.after(s.start) || !parent.after(s.start)) && s.inPlace(dir, parent)
+}
+
+// was returns the stamp that name had at the start, which is zero if there was
+// nothing. It is known if the folder was listed, or its entries have not changed.
+func (s *survey) was(name string) (was stamp, known bool) {
+	dir := path.Dir(name)
+	if l, listed := s.folders[dir]; listed {
+		return l.entries[path.Base(name)], true
+	}
+	if parent, ok := s.now(dir); ok && parent.Mode.IsDir() && !parent.after(s.start) && s.inPlace(dir, parent) {
+		was, _ = s.now(name)
+		return was, true
+	}
+	if dir == "." {
+		return stamp{}, false
+	}
+	parent, known := s.was(dir)
+	return stamp{}, known && (parent == stamp{} || !parent.Mode.IsDir())
+}
+
+// base returns what name was at the start, given what it is now, and where that
+// content can be had.
+func (s *survey) base(ctx context.Context, name string, now workspace.State) (workspace.State, blob.Set) {
+	current, exists := s.now(name)
+	if exists && now != workspace.Absent && !current.after(s.start) && s.inPlace(name, current) {
+		return now, blob.Set{now.Hash: func() (io.ReadCloser, error) { return s.w.WorkTree().Content(name) }}
+	}
+	was, known := s.was(name)
+	switch {
+	case known && was == stamp{}:
+		return workspace.Absent, nil
+	case known && was.Mode.IsDir(), !known && now == workspace.Directory:
+		return workspace.Directory, nil
+	}
+	content, ok := s.kept[name]
+	if id := s.objects[name]; !ok && id != "" && known && !was.after(s.start) {
+		content, ok = s.fromGit(ctx, id, was.Size)
+	}
+	if !ok {
+		return workspace.Unknown, nil
+	}
+	kept := blob.Set{}
+	kept.Add(content)
+	return workspace.StateOf(content, workspace.ModeOf(was.Mode)), kept
+}
+
+// fromGit returns an object as it was checked out, which its size must confirm.
+func (s *survey) fromGit(ctx context.Context, id string, size int64) ([]byte, bool) {
+	content, err := git.Output(ctx, s.w.Top(), "cat-file", "blob", id)
+	if int64(len(content)) != size {
+		content = bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))
+	}
+	return content, err == nil && int64(len(content)) == size
+}

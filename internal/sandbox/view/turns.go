@@ -1,0 +1,111 @@
+package view
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/sandbox"
+	"drawbridge/internal/text/clip"
+)
+
+// A Turn is the record of one use of a view.
+type Turn struct {
+	plan.Turn
+	StartedAt time.Time `json:"startedAt"`
+	// Warnings are about the turn as a whole.
+	Warnings []plan.Note `json:"warnings,omitempty"`
+	// LeftOut is what no earlier turn had left out.
+	LeftOut []plan.Note `json:"leftOut,omitempty"`
+	// Harvested is false until a plan has been made of the view since the turn.
+	Harvested bool `json:"harvested"`
+}
+
+// IsNew reports whether no command has run in the view.
+func (v *View) IsNew() bool { return v.UsedAt.IsZero() }
+
+// Begin readies the view for a turn in which it hides these names too, and starts
+// to note what the project holds.
+func (v *View) Begin(ctx context.Context, hidden []string) error {
+	v.Hidden = slices.Compact(slices.Sorted(slices.Values(append(v.Hidden, hidden...))))
+	if v.IsNew() {
+		v.Isolation = sandbox.Overlay
+	} else if err := v.settle(ctx); err != nil {
+		return err
+	}
+	v.survey = startSurvey(ctx, v.Workspace(), time.Now())
+	return nil
+}
+
+// ForeignAtStart names a file that an overlay could not write, among those that are seen before a command starts.
+func (v *View) ForeignAtStart() string {
+	<-v.survey.begun
+	return v.survey.foreign
+}
+
+// ForeignLater names such a file among the rest. Call it once the command has ended.
+func (v *View) ForeignLater() string {
+	v.survey.stop()
+	return v.survey.foreignLater
+}
+
+// Start puts a turn on record just before its command runs. It reads as cut short
+// until [View.End] says otherwise. If the command cannot be started, call takeBack.
+func (v *View) Start(origin plan.Origin) (takeBack func(), err error) {
+	earlier := v.record
+	origin.Isolation = string(v.Isolation)
+	v.EnteredAt = v.survey.start
+	v.Turns = append(v.Turns, Turn{Turn: plan.Turn{Origin: origin, Failure: "was cut short"}, StartedAt: plan.Now()})
+	return func() {
+		v.record = earlier
+		_ = v.save() // at worst the view is kept, though nothing ran in it
+	}, v.save()
+}
+
+// End records how the turn failed, if it did.
+func (v *View) End(failure string, warnings ...plan.Note) error {
+	v.survey.stop()
+	last := &v.Turns[len(v.Turns)-1]
+	last.Failure = failure
+	last.Warnings = warnings
+	return v.save()
+}
+
+// tell adds to a draft the turns that no plan has told of yet. The first turn to
+// work on a plan is its author, and the others are listed.
+func (v *View) tell(d *plan.Draft) {
+	for _, t := range v.Turns {
+		if t.Harvested {
+			continue
+		}
+		subject := map[plan.Kind]string{plan.FromTry: "the command", plan.FromDelegate: "the run"}[t.Kind]
+		if d.Origin == (plan.Origin{}) {
+			d.Origin = t.Origin
+		} else {
+			d.LaterTurns = append(d.LaterTurns, t.Turn)
+			subject = "a later turn (" + clip.Runes(t.Origin.Describe(), 80) + ")"
+		}
+		if t.Failure != "" {
+			d.Warn(plan.Note{Message: subject + " " + t.Failure + ", so its work may be unfinished"})
+		}
+		d.Warn(t.Warnings...)
+		if !d.Origin.Kind.FromView() {
+			d.Origin.Kind = t.Kind // a plan on trial has become this view's
+		}
+	}
+	d.Origin.Isolation = string(v.Isolation)
+}
+
+// closeTurns marks every turn as harvested, and lays what is newly left out to the last.
+func (v *View) closeTurns(leftOut []plan.Note) {
+	known := map[plan.Note]bool{}
+	for i, t := range v.Turns {
+		v.Turns[i].Harvested = true
+		for _, note := range t.LeftOut {
+			known[note] = true
+		}
+	}
+	v.Turns[len(v.Turns)-1].LeftOut = slices.DeleteFunc(slices.Clone(leftOut), func(n plan.Note) bool { return known[n] })
+	v.EnteredAt = time.Time{}
+}

@@ -1,0 +1,289 @@
+// Package view keeps private versions of a project, and turns what a command
+// changed in one into a plan.
+//
+// A view is a folder in the user's Drawbridge folder, and outlives any process.
+// It holds the upper layer of an overlay where the system allows one, and a copy
+// of the work tree elsewhere. Package turn calls its methods in the right order.
+package view
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/home"
+	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/filelock"
+	"drawbridge/internal/sys/filetree"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/workspace"
+)
+
+// What a view's folder holds.
+const (
+	recordFile   = "view.json"
+	lockFile     = "lock"
+	basesDir     = "bases"   // what changed files were, by hash
+	scratchDir   = "scratch" // lasts one turn
+	upperDir     = "upper"
+	gitLayer     = "git" // for a repository outside the work tree
+	manifestFile = "manifest.json"
+)
+
+// A record is what a view remembers between turns. Its names, like all names in
+// this package, are slash-separated and start from the top of the work tree.
+type record struct {
+	Version   int               `json:"version"`
+	ID        string            `json:"id"`
+	Project   string            `json:"project"`
+	Isolation sandbox.Isolation `json:"isolation"`
+	Fallback  string            `json:"fallback,omitempty"` // why it is a copy
+	UsedAt    time.Time         `json:"usedAt"`
+	// EnteredAt is when a turn began that has not been harvested.
+	EnteredAt time.Time   `json:"enteredAt,omitzero"`
+	Origin    plan.Origin `json:"origin"`
+	Plan      string      `json:"plan,omitempty"`
+	// Unplanned counts changes worth keeping that no plan could take.
+	Unplanned int `json:"unplanned,omitempty"`
+	// Bases holds what each touched name was when the view first touched it.
+	Bases map[string]workspace.State `json:"bases"`
+	// Masks are folders below which the view no longer shows the project.
+	Masks []string `json:"masks,omitempty"`
+	// Hidden holds the names that the view does not show. None ever leaves it,
+	// or its absence would look like a deletion.
+	Hidden []string `json:"hidden,omitempty"`
+	// Revisable is true for a conversation's view.
+	Revisable bool `json:"revisable,omitempty"`
+	// TrialOf is a plan from elsewhere that the view was made to try out.
+	TrialOf string `json:"trialOf,omitempty"`
+	// Git takes the place of gitLayer in a copy that was once an overlay.
+	Git   string `json:"git,omitempty"`
+	Turns []Turn `json:"turns,omitempty"`
+}
+
+// A View is a locked view folder.
+type View struct {
+	record
+	gate   *gate.Gate
+	dir    string
+	lock   *filelock.Lock
+	survey *survey    // of this turn
+	trial  *plan.Plan // the plan of TrialOf, until the view has been filled with it
+}
+
+// Workspace is the project that the view is of.
+func (v *View) Workspace() *workspace.Workspace { return v.gate.Workspace }
+
+// Layout says where the view keeps its files.
+func (v *View) Layout() sandbox.Layout {
+	return sandbox.Layout{
+		ViewID: v.ID, Isolation: v.Isolation, Fallback: v.Fallback, Hidden: v.Hidden,
+		Root: v.layer().root(), Git: v.gitPath(), Scratch: v.path(scratchDir),
+	}
+}
+
+func (v *View) gitPath(names ...string) string {
+	return v.path(cmp.Or(v.Git, gitLayer), strings.Join(names, "/"))
+}
+
+func viewsDir(g *gate.Gate) string { return g.Workspace.StatePath("views") }
+
+func (v *View) path(names ...string) string {
+	return filepath.Join(v.dir, filepath.FromSlash(strings.Join(names, "/")))
+}
+
+// inCopy is a path in the view's copy. Each copy has a name of its own, since
+// some agents file their conversations under their folder's name.
+func (v *View) inCopy(names ...string) string {
+	return v.path("tree-"+clip.ID(filepath.Base(v.dir)), strings.Join(names, "/"))
+}
+
+// Create locks a new view.
+func Create(g *gate.Gate) (*View, error) { return create(g, uuid.NewString()) }
+
+// Resume locks the view of a conversation, and makes it if it is not there. A
+// denial does not end such a view at once, so that its work can be revised.
+func Resume(g *gate.Gate, id string) (*View, error) {
+	v, err := create(g, id)
+	if err != nil {
+		return nil, err
+	}
+	err = v.load()
+	if errors.Is(err, fs.ErrNotExist) {
+		// Without a record, the folder holds at most what a killed turn had prepared.
+		v.Revisable = true
+		err = removeAll(v.path(upperDir), v.inCopy(), v.gitPath(), v.path(manifestFile))
+	}
+	if err != nil {
+		v.unlock()
+		return nil, err
+	}
+	return v, nil
+}
+
+// Open locks the view that the beginning of an id names: its own, or its plan's.
+// A plan that has no view gets a new one.
+func Open(ctx context.Context, g *gate.Gate, prefix string) (*View, error) {
+	id, rec, err := findView(ctx, g, prefix)
+	if err != nil {
+		return nil, err
+	}
+	v, err := openView(g, id)
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		return v, err
+	case rec == nil:
+		return nil, fault.New(fault.Unavailable, "view %s is gone", clip.ID(id)).Then("leave --in out to start a new one")
+	case !rec.Open():
+		return nil, rec.Undecided()
+	}
+	if v, err = Create(g.At(rec.Project)); err == nil {
+		v.TrialOf = rec.ID
+		v.trial = rec.Plan
+	}
+	return v, err
+}
+
+// Exists reports whether the project has a view with that whole id.
+func Exists(g *gate.Gate, id string) bool {
+	_, err := os.Stat(filepath.Join(viewsDir(g), id, recordFile))
+	return err == nil
+}
+
+// findView resolves the id of a view, or of a plan, to a view's id.
+func findView(ctx context.Context, g *gate.Gate, prefix string) (id string, rec *plan.Record, err error) {
+	prefix = strings.ToLower(prefix)
+	ids := slices.DeleteFunc(viewIDs(g), func(id string) bool { return !strings.HasPrefix(id, prefix) })
+	rec, err = g.Find(ctx, prefix)
+	switch {
+	case len(ids) == 1 && errors.Is(err, gate.ErrNoPlan):
+		return ids[0], nil, nil
+	case len(ids) > 0 && (err == nil || errors.Is(err, gate.ErrNoPlan)):
+		return "", nil, fault.New(fault.InvalidInput, "several views and plans begin with %q", prefix).Then("give more of the ID")
+	case err != nil:
+		return "", nil, err
+	}
+	return rec.SourceID, rec, nil
+}
+
+func viewIDs(g *gate.Gate) (ids []string) {
+	entries, _ := os.ReadDir(viewsDir(g)) // there is no folder before the first view
+	for _, entry := range entries {
+		ids = append(ids, entry.Name())
+	}
+	return ids
+}
+
+func create(g *gate.Gate, id string) (*View, error) {
+	v := &View{gate: g, dir: filepath.Join(viewsDir(g), id)}
+	v.record = record{Version: home.RecordVersion, ID: id, Project: g.Workspace.Sub(), Bases: map[string]workspace.State{}}
+	if _, err := g.Workspace.Home().Key(); err != nil {
+		return nil, err
+	}
+	if err := home.MakeDir(v.dir); err != nil {
+		return nil, err
+	}
+	if err := v.acquire(); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+func errBusy(id string) error {
+	return fault.New(fault.Conflict, "view %s is in use by another command", clip.ID(id)).Then("wait for it to end")
+}
+
+// acquire waits a moment, since a sweep holds each view's lock to look at it.
+func (v *View) acquire() (err error) {
+	v.lock, err = filelock.Take(context.Background(), v.path(lockFile), filelock.Moment)
+	if errors.Is(err, filelock.ErrBusy) {
+		return errBusy(filepath.Base(v.dir))
+	}
+	return err
+}
+
+func openView(g *gate.Gate, id string) (*View, error) {
+	v := &View{gate: g, dir: filepath.Join(viewsDir(g), id)}
+	if err := v.acquire(); err != nil {
+		return nil, err
+	}
+	if err := v.load(); err != nil {
+		v.unlock()
+		return nil, err
+	}
+	return v, nil
+}
+
+func (v *View) load() error {
+	key, err := v.Workspace().Home().Key()
+	if err != nil {
+		return err
+	}
+	if err := key.ReadFile(v.path(recordFile), "view", &v.record); err != nil {
+		return err
+	}
+	v.gate = v.gate.At(v.Project)
+	return nil
+}
+
+func (v *View) save() error {
+	key, err := v.Workspace().Home().Key()
+	if err != nil {
+		return err
+	}
+	v.UsedAt = time.Now().UTC()
+	return key.WriteFile(v.path(recordFile), "view", v.record)
+}
+
+func (v *View) unlock() { v.lock.Close() }
+
+// Leave ends a turn, and removes the view if that loses nothing.
+func (v *View) Leave() {
+	defer v.unlock()
+	v.survey.stop()
+	_ = filetree.Remove(v.path(scratchDir)) // the next turn or sweep tries again
+	if v.standing(context.Background()) == finished {
+		_ = v.remove()
+	}
+}
+
+// remove takes the record first, so that half a view is never taken for one.
+func (v *View) remove() error {
+	if err := os.Remove(v.path(recordFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return filetree.Remove(v.dir)
+}
+
+// keepBase saves what a changed file was, for a later merge. Without it the
+// change is still safe, so it is not flushed and a failure is no error.
+func (v *View) keepBase(from blob.Source, s workspace.State) {
+	if !s.HasContent() || s.Size > plan.MaxShownSize {
+		return
+	}
+	if info, err := os.Stat(v.path(basesDir, s.Hash)); err == nil && info.Size() == s.Size {
+		return
+	}
+	if content, err := blob.Read(from, s.Hash); err == nil && home.MakeDir(v.path(basesDir)) == nil {
+		_ = os.WriteFile(v.path(basesDir, s.Hash), content, 0o600)
+	}
+}
+
+func removeAll(trees ...string) (err error) {
+	for _, tree := range trees {
+		err = errors.Join(err, filetree.Remove(tree))
+	}
+	return err
+}

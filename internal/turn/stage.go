@@ -1,0 +1,144 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/policy"
+	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sandbox/view"
+	"drawbridge/internal/text/clip"
+)
+
+// A Stage is a view with its confinement in place. Its report says what is
+// really in force, before anything has run.
+type Stage struct {
+	*sandbox.Box
+	View *view.View // nil when isolation is off
+
+	opts     Options
+	obstacle *jail.StartError // that has just made the view a copy
+	probing  bool             // no command will run, so a copy needs no files
+}
+
+// enter locks the view, and confines it as an overlay if it can.
+func (s *Stage) enter(ctx context.Context, g *gate.Gate) error {
+	// With a broken policy the plan would be refused, after all the work.
+	_, err := policy.Load(g.Workspace)
+	if err != nil {
+		return err
+	}
+	switch {
+	case s.opts.In != "":
+		s.View, err = view.Open(ctx, g, s.opts.In)
+	case s.opts.View != "":
+		s.View, err = view.Resume(g, s.opts.View)
+	default:
+		s.View, err = view.Create(g)
+	}
+	if err != nil {
+		return err
+	}
+	reach, err := sandbox.NewReach(s.View.Workspace(), s.opts.Access)
+	if err != nil {
+		return err
+	}
+	if err := s.View.Begin(ctx, reach.HiddenNames()); err != nil {
+		return err
+	}
+	if s.View.Isolation == sandbox.Overlay {
+		s.obstacle, err = s.tryOverlay(ctx, reach)
+		if s.obstacle == nil {
+			return err
+		}
+		if err := s.View.BecomeCopy(ctx, s.obstacle.Reason); err != nil {
+			return err
+		}
+	}
+	return s.confine(ctx, reach)
+}
+
+// tryOverlay confines the view as an overlay, or says why it has to be a copy.
+func (s *Stage) tryOverlay(ctx context.Context, reach *sandbox.Reach) (obstacle *jail.StartError, err error) {
+	v := s.View
+	switch {
+	case s.opts.Isolation == sandbox.Copy:
+		return jail.Other.Because("a copy was asked for"), nil
+	case runtime.GOOS != "linux":
+		return jail.NotLinux.Because("overlays need Linux"), nil
+	case v.IsNew() && v.ForeignAtStart() != "":
+		const reason = "%s has another owner or group, and an overlay could not write it"
+		return jail.ForeignOwner.Because(reason, v.ForeignAtStart()), nil
+	}
+	err = s.confine(ctx, reach)
+	refusal, refused := errors.AsType[*jail.StartError](err)
+	switch {
+	case !refused:
+		return nil, err
+	case v.IsNew():
+		return refusal, nil
+	}
+	return nil, fault.New(fault.Unavailable, "cannot enter view %s again: %s", clip.ID(v.ID), refusal.Reason).
+		Then("its plan can still be approved, and --isolation copy goes on with its work in a copy")
+}
+
+func (s *Stage) confine(ctx context.Context, reach *sandbox.Reach) (err error) {
+	if !s.probing || s.View.Isolation == sandbox.Overlay {
+		if err := s.View.Fill(ctx); err != nil {
+			return err
+		}
+	}
+	s.Box, err = reach.Confine(s.View.Layout())
+	return err
+}
+
+// Run runs the turn's one command, and returns its exit status.
+func (s *Stage) Run(ctx context.Context, c sandbox.Command) (status int, err error) {
+	takeBack := func() {}
+	if s.View != nil {
+		if takeBack, err = s.View.Start(s.opts.Origin); err != nil {
+			return 0, err
+		}
+	}
+	status, err = s.Box.Run(ctx, c)
+	refusal, refused := errors.AsType[*jail.StartError](err)
+	if !refused {
+		return status, err
+	}
+	takeBack()
+	next := "check the command's name, and that it is installed"
+	if len(c.Argv) == 1 && strings.Contains(filepath.Base(c.Argv[0]), " ") {
+		next = "give the command as separate words, or a shell's line as `-- sh -c '...'`"
+	}
+	return 0, fault.New(fault.InvalidInput, "%s", refusal.Reason).Then("%s", next)
+}
+
+// FailureTip names a limit of the view that may be why its command failed.
+func (s *Stage) FailureTip(argv []string) string {
+	if s.Isolation != sandbox.Overlay {
+		return ""
+	}
+	if name := s.View.ForeignLater(); name != "" {
+		return name + " has another owner or group, so writing it fails in an overlay; --isolation copy can"
+	}
+	if renames, _ := regexp.MatchString(`(?i)\bmv\b|rename`, strings.Join(argv, " ")); renames {
+		return "in an overlay, " + sandbox.RenameAdvice
+	}
+	return ""
+}
+
+func (s *Stage) leave() {
+	if s.Box != nil {
+		s.Close()
+	}
+	if s.View != nil {
+		s.View.Leave()
+	}
+}
