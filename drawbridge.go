@@ -66,7 +66,8 @@ type ServeOptions struct {
 // Plans that the agent has not had written by then are lost.
 func (p *Project) ServeMCP(ctx context.Context, in io.Reader, out io.Writer, opts ServeOptions) error {
 	return mcpserver.Serve(ctx, in, out, mcpserver.Options{
-		Project: p.gate.Workspace.Dir(), Toolsets: opts.Toolsets, DottedNames: opts.DottedNames, ExternalApproval: opts.ExternalApproval,
+		Project: p.gate.Workspace.Dir(), Toolsets: opts.Toolsets, DottedNames: opts.DottedNames,
+		ExternalApproval: opts.ExternalApproval,
 	})
 }
 

@@ -11,7 +11,8 @@ func brokenArtifacts(p *patient) (found []Diagnostic) {
 	}
 	for _, r := range p.records {
 		if !r.Valid {
-			found = append(found, diagnostic(Error, fault.New(fault.InvalidState, "%s", r.Issue).Then("%s", r.NextAction), r.File))
+			f := fault.New(fault.InvalidState, "%s", r.Issue).Then("%s", r.NextAction)
+			found = append(found, diagnostic(Error, f, r.File))
 		}
 	}
 	return found

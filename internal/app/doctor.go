@@ -111,7 +111,10 @@ func Diagnose(ctx context.Context, g *gate.Gate, deep, strict bool) (*Report, er
 	if p.records, err = lifecycle.Records(ctx, g, lifecycle.All, ""); err != nil {
 		return nil, err
 	}
-	r := &Report{Framework: "unknown", ContractVersion: 1, Mode: "default", Strict: strict, Status: Healthy, Project: ".", Diagnostics: []Diagnostic{}}
+	r := &Report{
+		Framework: "unknown", ContractVersion: 1, Mode: "default", Strict: strict, Status: Healthy, Project: ".",
+		Diagnostics: []Diagnostic{},
+	}
 	if len(p.apps) > 0 {
 		r.Framework = p.apps[0].Framework
 	}
@@ -155,7 +158,10 @@ func (r *Report) sum(links []link.Result) {
 	for _, l := range links {
 		statuses[l.Status]++
 	}
-	r.Summary = Summary{len(r.Checks), checks[Passed], checks[Warning], checks[Error], checks[Skipped], len(links), statuses[link.Verified], statuses[link.Unverified]}
+	r.Summary = Summary{
+		len(r.Checks), checks[Passed], checks[Warning], checks[Error], checks[Skipped], len(links), statuses[link.Verified],
+		statuses[link.Unverified],
+	}
 	if checks[Error] > 0 || r.Strict && checks[Warning] > 0 {
 		r.Status = Error
 	} else if checks[Warning] > 0 {
@@ -190,7 +196,8 @@ func unreadableFiles(p *patient) (found []Diagnostic) {
 	slices.SortStableFunc(problems, func(a, b source.Problem) int { return strings.Compare(a.File, b.File) })
 	for _, problem := range slices.CompactFunc(problems, func(a, b source.Problem) bool { return a.File == b.File }) {
 		at := place(problem.File, problem.Line)
-		f := fault.New(fault.Unreadable, "%s cannot be understood: %s", at, problem.Message).Then("correct it, or have git ignore it; until then its routes and links are not known")
+		f := fault.New(fault.Unreadable, "%s cannot be understood: %s", at, problem.Message).
+			Then("correct it, or have git ignore it; until then its routes and links are not known")
 		found = append(found, diagnostic(Warning, f, at))
 	}
 	return found
@@ -200,7 +207,8 @@ func clashingRoutes(p *patient) (found []Diagnostic) {
 	for _, app := range p.apps {
 		for _, c := range app.Clashes() {
 			first, second := place(c.First.File, c.First.Line), place(c.Second.File, c.Second.Line)
-			f := fault.New(fault.RouteDuplicate, "%s and %s both answer %s", first, second, c.Second.Pattern).Then("remove one, or give it another path")
+			f := fault.New(fault.RouteDuplicate, "%s and %s both answer %s", first, second, c.Second.Pattern).
+				Then("remove one, or give it another path")
 			found = append(found, diagnostic(Error, f, first, second))
 		}
 	}
@@ -224,9 +232,11 @@ func brokenLinks(p *patient) (found []Diagnostic) {
 
 func unverifiedLinks(p *patient) (found []Diagnostic) {
 	for _, r := range p.links {
-		if r.Status == link.Unverified && r.Kind != link.ToExternal && r.Target != link.Computed && len(found) <= MaxDiagnostics {
+		if r.Status == link.Unverified && r.Kind != link.ToExternal && r.Target != link.Computed &&
+			len(found) <= MaxDiagnostics {
 			at := place(r.File, r.Line)
-			f := fault.New(fault.LinkUnverified, "%s links to %q, which is unverified: %s", at, r.Shown(), r.Why).Then("follow it in the running app")
+			f := fault.New(fault.LinkUnverified, "%s links to %q, which is unverified: %s", at, r.Shown(), r.Why).
+				Then("follow it in the running app")
 			found = append(found, diagnostic(Warning, f, at))
 		}
 	}

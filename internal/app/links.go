@@ -70,7 +70,9 @@ func checkLinks(ctx context.Context, d *plan.Draft, found *plan.Findings) error 
 	for _, f := range files {
 		if f.err != nil {
 			problem := link.ProblemOf(f.file, f.err)
-			found.Links = append(found.Links, plan.Link{Source: f.file, Line: problem.Line, Reason: "the file does not parse: " + problem.Message})
+			found.Links = append(found.Links, plan.Link{
+				Source: f.file, Line: problem.Line, Reason: "the file does not parse: " + problem.Message,
+			})
 		}
 	}
 	warnings, err := object(d.Origin, broken, link.Result.Fault)
@@ -132,16 +134,19 @@ func checkStranding(ctx context.Context, all *plan.Draft, chosen []workspace.Cha
 
 // object turns broken links into a refusal, or into warnings if the work is a
 // sandbox's, which cannot be asked to do it again.
-func object(origin plan.Origin, broken []link.Result, explain func(link.Result) *fault.Error) (warnings []plan.Note, _ error) {
+func object(origin plan.Origin, broken []link.Result, explain func(link.Result) *fault.Error) ([]plan.Note, error) {
 	if len(broken) == 0 {
 		return nil, nil
 	}
 	var messages []string
+	var warnings []plan.Note
 	named := broken[:min(len(broken), maxNamed)]
 	for _, r := range named {
 		f := explain(r)
 		messages = append(messages, f.Message)
-		warnings = append(warnings, plan.Note{Path: r.File, Message: fmt.Sprintf("line %s (%s)", strings.TrimPrefix(f.Message, r.File+":"), f.Code)})
+		warnings = append(warnings, plan.Note{
+			Path: r.File, Message: fmt.Sprintf("line %s (%s)", strings.TrimPrefix(f.Message, r.File+":"), f.Code),
+		})
 	}
 	if rest := broken[len(named):]; len(rest) > 0 {
 		more := "and " + human.Count(len(rest), "more broken link")
@@ -157,7 +162,7 @@ func object(origin plan.Origin, broken []link.Result, explain func(link.Result) 
 }
 
 // addedBy returns the files to which changes add links, and those past the limit.
-func addedBy(d *plan.Draft, changes []workspace.Change) (files []added, skipped []string, err error) {
+func addedBy(d *plan.Draft, changes plan.Changes) (files []added, skipped []string, err error) {
 	var texts [][2][]byte
 	scanned := int64(0)
 	for _, c := range changes {
@@ -182,7 +187,9 @@ func addedBy(d *plan.Draft, changes []workspace.Change) (files []added, skipped 
 			texts = append(texts, [2][]byte{before, after})
 		}
 	}
-	source.Each(len(files), func(i int) { files[i].links, files[i].err = link.Added(files[i].file, texts[i][0], texts[i][1]) })
+	source.Each(len(files), func(i int) {
+		files[i].links, files[i].err = link.Added(files[i].file, texts[i][0], texts[i][1])
+	})
 	return files, skipped, nil
 }
 
@@ -206,13 +213,15 @@ func readable(s workspace.State) bool {
 func contentOf(d *plan.Draft, c workspace.Change) ([]byte, error) {
 	content, err := blob.Read(d.Content, c.After.Hash)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot read the proposed content of %s to check its links: %w", c.Path, err).Then("try again")
+		return nil, fault.New(fault.Unavailable, "cannot read the proposed content of %s to check its links: %w",
+			c.Path, err).
+			Then("try again")
 	}
 	return content, nil
 }
 
 // follow checks links in the project as changes would leave it.
-func follow(ctx context.Context, d *plan.Draft, changes []workspace.Change, files []added) (results []link.Result, _ error) {
+func follow(ctx context.Context, d *plan.Draft, changes plan.Changes, files []added) (results []link.Result, _ error) {
 	checker := link.NewChecker(func() (*source.Tree, error) { return treeAfter(ctx, d, changes) })
 	for _, f := range files {
 		for _, l := range f.links {
@@ -226,7 +235,7 @@ func follow(ctx context.Context, d *plan.Draft, changes []workspace.Change, file
 	return results, ctx.Err()
 }
 
-func treeAfter(ctx context.Context, d *plan.Draft, changes []workspace.Change) (*source.Tree, error) {
+func treeAfter(ctx context.Context, d *plan.Draft, changes plan.Changes) (*source.Tree, error) {
 	tree, err := project.Of(d.Project).Tree(ctx)
 	if err != nil {
 		return nil, err

@@ -111,7 +111,8 @@ func (a *front) root() *cobra.Command {
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
-			cmd.GroupID, cmd.SuggestFor = group.title, guesses(cmd.Name())
+			cmd.GroupID = group.title
+			cmd.SuggestFor = guesses(cmd.Name())
 			root.AddCommand(cmd)
 		}
 	}

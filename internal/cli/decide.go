@@ -19,7 +19,8 @@ import (
 )
 
 func addRoleFlag(cmd *cobra.Command, role *plan.Role) {
-	cmd.Flags().StringVar((*string)(role), "role", string(plan.Developer), "your `ROLE`: application-developer or framework-maintainer")
+	cmd.Flags().StringVar((*string)(role), "role", string(plan.Developer),
+		"your `ROLE`: application-developer or framework-maintainer")
 }
 
 func addYesFlag(cmd *cobra.Command, yes *bool) {
@@ -135,7 +136,9 @@ func (a *front) askVerdict(ctx context.Context, g *gate.Gate, c *console, review
 }
 
 func writeReview(out *os.File, review *gate.Review, changes plan.Changes) error {
-	return buffered(out, func(w io.Writer) error { return textview.Printer{W: w, Colour: colour(out)}.Review(review, changes) })
+	return buffered(out, func(w io.Writer) error {
+		return textview.Printer{W: w, Colour: colour(out)}.Review(review, changes)
+	})
 }
 
 func sayPending(review *gate.Review) {
@@ -196,10 +199,12 @@ func sayOutcome(rec *plan.Record, err error) {
 			say("%s", quality.NextAction)
 		}
 		if rest := rec.LeftInView(); rest > 0 {
-			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge try --in %s -- true", human.Count(rest, "file"), short)
+			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge try --in %s -- true",
+				human.Count(rest, "file"), short)
 		}
 	case rec.Status == plan.Approved:
-		say("Approved %s of plan %s. Its agent has 15 minutes to do the write.", human.Count(len(rec.Decision.ApprovedTargets), "file"), short)
+		say("Approved %s of plan %s. Its agent has 15 minutes to do the write.",
+			human.Count(len(rec.Decision.ApprovedTargets), "file"), short)
 	case err == nil:
 		say("Plan %s is %s.", short, rec.Status)
 	}
@@ -216,7 +221,9 @@ func (a *front) ending(choice plan.Choice, short string) *cobra.Command {
 	v := gate.Verdict{Choice: choice, Channel: plan.ByCLI}
 	cmd := &cobra.Command{
 		Use: string(choice) + " ID", Short: short,
-		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error { return a.decide(ctx, g, args[0], v) }),
+		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
+			return a.decide(ctx, g, args[0], v)
+		}),
 	}
 	addVerdictFlags(cmd, &v)
 	cmd.Flags().StringVar(&v.Reason, "reason", "", "tell the agent why, in this `TEXT`")

@@ -70,7 +70,8 @@ func (a *front) reportDesign(p *design.Profile) (err error) {
 		err = printTable("THEME COLOUR ON RATIO NEEDS RESULT", rows)
 	}
 	if err == nil && failed > 0 {
-		return fault.New(fault.InvalidState, "contrast is too low in %d of %d pairs", failed, len(measures)).Then("darken or lighten those colours in %s", p.File)
+		return fault.New(fault.InvalidState, "contrast is too low in %d of %d pairs", failed, len(measures)).
+			Then("darken or lighten those colours in %s", p.File)
 	}
 	return err
 }

@@ -36,7 +36,8 @@ func (a *front) gc() *cobra.Command {
 			for _, v := range report.Views {
 				fate := "kept: " + string(v.Standing)
 				if v.Removed {
-					report.Freed, fate = report.Freed+v.Bytes, "removed"
+					report.Freed += v.Bytes
+					fate = "removed"
 				} else {
 					report.Kept += v.Bytes
 				}
@@ -56,6 +57,7 @@ func (a *front) gc() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "report only")
-	cmd.Flags().StringSliceVar(&opts.Discard, "discard", nil, "also remove the views with these comma-separated `IDS`, whatever they hold")
+	cmd.Flags().StringSliceVar(&opts.Discard, "discard", nil,
+		"also remove the views with these comma-separated `IDS`, whatever they hold")
 	return cmd
 }

@@ -35,7 +35,8 @@ func hubConfig(data string) (hub.Config, error) {
 	for _, name := range unknown {
 		warn("%s is not a setting; `drawbridge hub serve --help` lists them", name)
 	}
-	if c.Data = cmp.Or(data, c.Data); c.Data == "" {
+	c.Data = cmp.Or(data, c.Data)
+	if c.Data == "" {
 		h, err := home.Find()
 		if err != nil {
 			return c, err
@@ -85,7 +86,9 @@ a name to read its value from a file.
 		Example: `  drawbridge hub serve
   drawbridge hub serve --listen :7433 --public-url https://hub.example.com`,
 		RunE: onHub(func(ctx context.Context, c hub.Config, _ []string) error {
-			c.Listen, c.PublicURL, c.Embedded = cmp.Or(listen, c.Listen), cmp.Or(publicURL, c.PublicURL), embedded
+			c.Listen = cmp.Or(listen, c.Listen)
+			c.PublicURL = cmp.Or(publicURL, c.PublicURL)
+			c.Embedded = embedded
 			c.Log = hub.NewLog(os.Stderr)
 			h, err := hub.New(ctx, c)
 			if err != nil {

@@ -127,7 +127,8 @@ func readPassword(ctx context.Context) (string, error) {
 		text, err := io.ReadAll(io.LimitReader(os.Stdin, 4*account.MaxPassword))
 		password := strings.TrimRight(string(textfile.Decode(text)), "\r\n")
 		if err == nil && password == "" {
-			err = fault.New(fault.InvalidInput, "standard input holds no password").Then("pipe one in, or run this on a terminal")
+			err = fault.New(fault.InvalidInput, "standard input holds no password").
+				Then("pipe one in, or run this on a terminal")
 		}
 		return password, err
 	}

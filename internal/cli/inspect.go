@@ -39,7 +39,8 @@ func (a *front) inspect() *cobra.Command {
 			}
 			// The other routes have a section of their own, as APIs.
 			in.Routes = slices.DeleteFunc(slices.Clone(in.Routes), func(r project.Route) bool { return r.Kind != route.Page })
-			if in.Totals.Routes = len(in.Routes); all {
+			in.Totals.Routes = len(in.Routes)
+			if all {
 				return printInspection(in.Page(0, in.Totals.Longest()))
 			}
 			if err = printInspection(in.Page(0, inspectRows)); in.Totals.Longest() > inspectRows {

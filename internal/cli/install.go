@@ -52,7 +52,8 @@ func (a *front) installer(cmd *cobra.Command, makePlan func(install.Options) (*i
 			return usageError{err}
 		}
 		// An empty variable in a script must not widen the command to everything.
-		if o.Project = a.project; cmd.Flags().Changed("project") && o.Project == "" {
+		o.Project = a.project
+		if cmd.Flags().Changed("project") && o.Project == "" {
 			return usagef("--project is empty; name a folder, or leave it out")
 		}
 		if cmd.Flags().Changed("client") && len(o.Clients) == 0 {
@@ -100,7 +101,8 @@ func (a *front) installer(cmd *cobra.Command, makePlan func(install.Options) (*i
 func (a *front) agreeTo(ctx context.Context, plan *install.Plan) (bool, error) {
 	c, ok := openConsole()
 	if !ok {
-		return false, fault.New(fault.ApprovalRequired, "there is no terminal to ask on, so nothing was written").Then("pass --yes to make these changes")
+		return false, fault.New(fault.ApprovalRequired, "there is no terminal to ask on, so nothing was written").
+			Then("pass --yes to make these changes")
 	}
 	defer c.close()
 	if a.json || !isTerminal(os.Stdout) {

@@ -19,7 +19,8 @@ const interviewHelp = `Each answer is saved as you give it. In place of an answe
 func interview(ctx context.Context, open func() []artifact.Question, save func(artifact.Question, artifact.Answer) error) error {
 	c, ok := openConsole()
 	if !ok {
-		return fault.New(fault.InvalidInput, "an interview needs a terminal, and there is none").Then("run it in one, or use the `answer` command")
+		return fault.New(fault.InvalidInput, "an interview needs a terminal, and there is none").
+			Then("run it in one, or use the `answer` command")
 	}
 	defer c.close()
 	fmt.Fprintln(c.out, interviewHelp)
@@ -33,7 +34,8 @@ func interview(ctx context.Context, open func() []artifact.Question, save func(a
 		if err != nil {
 			return err
 		}
-		if asked[q.ID] = true; len(lines) == 0 {
+		asked[q.ID] = true
+		if len(lines) == 0 {
 			continue
 		}
 		status := artifact.Answered
@@ -41,9 +43,11 @@ func interview(ctx context.Context, open func() []artifact.Question, save func(a
 		case ":quit", ":q":
 			return nil
 		case ":na":
-			status, lines[0] = artifact.NotApplicable, rest
+			status = artifact.NotApplicable
+			lines[0] = rest
 		case ":assume":
-			status, lines[0] = artifact.Assumed, rest
+			status = artifact.Assumed
+			lines[0] = rest
 		}
 		if n, err := strconv.Atoi(lines[0]); err == nil && n >= 1 && n <= len(q.Options) {
 			lines[0] = q.Options[n-1]

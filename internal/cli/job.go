@@ -29,12 +29,14 @@ func (a *front) attend(ctx context.Context, g *gate.Gate, id string, asked sandb
 	defer stop()
 	show := progressPrinter(asked)
 	job, err := delegate.Wait(ctx, g, id, interrupted.Done(), show)
-	if stop(); err == nil && !job.Status.Ended() {
+	stop()
+	if err == nil && !job.Status.Ended() {
 		say("Stopping job %s…", clip.ID(id))
 		job, err = delegate.Cancel(ctx, g, id)
 	}
 	if ctx.Err() != nil {
-		return fault.New(fault.Cancelled, "job %s is still running", clip.ID(id)).Then("follow it with `drawbridge runs %s --wait`", clip.ID(id))
+		return fault.New(fault.Cancelled, "job %s is still running", clip.ID(id)).
+			Then("follow it with `drawbridge runs %s --wait`", clip.ID(id))
 	} else if err != nil {
 		return err
 	}
@@ -46,7 +48,8 @@ func (a *front) attend(ctx context.Context, g *gate.Gate, id string, asked sandb
 		err = a.offerJobPlan(ctx, g, job)
 	}
 	if !job.OK {
-		return errors.Join(err, fault.New(fault.Unavailable, "the run ended as %s: %s", job.Status, job.Error).Then("%s", job.Next))
+		return errors.Join(err, fault.New(fault.Unavailable, "the run ended as %s: %s", job.Status, job.Error).
+			Then("%s", job.Next))
 	}
 	return err
 }
@@ -92,7 +95,8 @@ func (a *front) printJob(job *delegate.Job, asJSON bool) error {
 	if job.Structured != nil {
 		answer = string(job.Structured)
 	}
-	if answer = strings.TrimSpace(answer); answer != "" {
+	answer = strings.TrimSpace(answer)
+	if answer != "" {
 		say("")
 		for line := range strings.Lines(answer) {
 			fmt.Println(diff.Visible(strings.TrimRight(line, "\r\n")))

@@ -34,7 +34,10 @@ func (a *front) list() *cobra.Command {
 			}
 			var rows [][]string
 			for _, rec := range records {
-				rows = append(rows, []string{clip.ID(rec.ID), string(rec.Status), age(rec.CreatedAt), strconv.Itoa(len(rec.Changes)), clip.Runes(rec.Origin.Describe(), 70)})
+				rows = append(rows, []string{
+					clip.ID(rec.ID), string(rec.Status), age(rec.CreatedAt), strconv.Itoa(len(rec.Changes)),
+					clip.Runes(rec.Origin.Describe(), 70),
+				})
 			}
 			return errors.Join(printTable("ID STATUS AGE FILES FROM", rows), unreadable)
 		}),

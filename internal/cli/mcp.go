@@ -66,7 +66,9 @@ func (a *front) serve(cmd *cobra.Command, f serverFlags) error {
 	if isTerminal(os.Stdin) {
 		hint("this command speaks MCP and is meant to be started by a client; Ctrl-D ends it")
 	}
-	f.Project, f.ExternalApproval, f.Log = a.project, f.approval == "external", slog.New(slog.NewTextHandler(os.Stderr, nil))
+	f.Project = a.project
+	f.ExternalApproval = f.approval == "external"
+	f.Log = slog.New(slog.NewTextHandler(os.Stderr, nil))
 	// A client that interrupts us, or stops reading, must not cut a write short.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGPIPE)
 	defer stop()

@@ -69,7 +69,8 @@ func (a *front) packCheck(ctx context.Context, dir string) error {
 		return err
 	}
 	if len(report.Differences) > 0 {
-		err = errors.Join(err, fault.New(fault.Conflict, "the generated files are not up to date").Then("run `drawbridge pack build`"))
+		err = errors.Join(err, fault.New(fault.Conflict, "the generated files are not up to date").
+			Then("run `drawbridge pack build`"))
 	}
 	if a.json {
 		return errors.Join(printJSON(report), err)

@@ -32,7 +32,8 @@ func (a *front) qaRun() *cobra.Command {
 			case untried != nil:
 				return untried
 			}
-			if say("Next: %s.", r.Next()); failed {
+			say("Next: %s.", r.Next())
+			if failed {
 				return errReported
 			}
 			return nil

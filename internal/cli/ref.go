@@ -85,7 +85,8 @@ func (a *front) reportRef(r *ref.Ref, err error) error {
 	for _, q := range r.Requirements {
 		rows = append(rows, []string{q.ID, q.Status, q.Component()})
 	}
-	if fmt.Printf("%s: %s\n", r.File(), r.Summary()); len(rows) > 0 {
+	fmt.Printf("%s: %s\n", r.File(), r.Summary())
+	if len(rows) > 0 {
 		err = printTable("REQUIREMENT STATUS COMPONENT", rows)
 	}
 	say("Next: %s.", r.Next())
@@ -120,7 +121,8 @@ func (a *front) refAdd(create bool) *cobra.Command {
 	cmd.Flags().StringVar(&website, "website", "", "a page's `URL`, which is noted and never fetched")
 	cmd.Flags().StringVar(&note, "note", "", "`TEXT` on what to take from it")
 	if create {
-		cmd.Use, cmd.Short = "create NAME", "Start a reference from a picture or a page"
+		cmd.Use = "create NAME"
+		cmd.Short = "Start a reference from a picture or a page"
 		cmd.Flags().StringVar(&title, "title", "", "its `TITLE` (default: made from its name)")
 	}
 	return cmd

@@ -45,7 +45,9 @@ it goes to standard output instead if that is redirected.`,
 			}
 			return nil
 		},
-		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error { return a.serveReview(ctx, g, port, !noOpen) }),
+		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
+			return a.serveReview(ctx, g, port, !noOpen)
+		}),
 	}
 	cmd.Flags().IntVar(&port, "port", 0, "listen on port `N`; 0 picks a free one")
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "print the link, and open no browser")
@@ -65,7 +67,8 @@ func (a *front) serveReview(ctx context.Context, g *gate.Gate, port int, launch 
 		return err
 	}
 	server.OnDecision = func(rec *plan.Record, err error) {
-		if sayOutcome(rec, err); err != nil {
+		sayOutcome(rec, err)
+		if err != nil {
 			printError(err)
 		}
 	}

@@ -70,6 +70,7 @@ be approved. Rebase merges the two sides into a new plan, and writes nothing.`,
 				Then("keep your side by approving the other files with --targets, or take the plan's with `drawbridge rebase %s --overwrite FILE`", clip.ID(p.ID))
 		}),
 	}
-	cmd.Flags().StringSliceVar(&overwrite, "overwrite", nil, "for these comma-separated `FILES`, propose the plan's version in place of yours")
+	cmd.Flags().StringSliceVar(&overwrite, "overwrite", nil,
+		"for these comma-separated `FILES`, propose the plan's version in place of yours")
 	return a.takesPlan(cmd, plan.Pending)
 }

@@ -48,7 +48,8 @@ func (a *front) start(cmd *cobra.Command, f *turnFlags, words []string, follow *
 		return usageError{err}
 	}
 	// Only what is given overrides what a conversation had.
-	if f.TimeoutSeconds = &f.timeout; cmd.Flags().Changed("skip-permissions") {
+	f.TimeoutSeconds = &f.timeout
+	if cmd.Flags().Changed("skip-permissions") {
 		f.SkipPermissions = &f.skip
 	}
 	if cmd.Flags().Changed("sandbox") {
@@ -60,7 +61,8 @@ func (a *front) start(cmd *cobra.Command, f *turnFlags, words []string, follow *
 	return a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
 		cwd, _ := os.Getwd() // without one, the agent works in the project
 		if _, inside := paths.Inside(g.Workspace.Dir(), paths.Real(cwd)); f.Dir == "" && follow == nil {
-			if f.Dir = g.Workspace.Dir(); inside {
+			f.Dir = g.Workspace.Dir()
+			if inside {
 				f.Dir = cwd
 			}
 		}
@@ -77,7 +79,8 @@ func (a *front) start(cmd *cobra.Command, f *turnFlags, words []string, follow *
 
 // read takes in the prompt, the schema and the folders.
 func (f *turnFlags) read(words []string) (err error) {
-	if f.Prompt = strings.Join(words, " "); f.Prompt == "" || f.Prompt == "-" {
+	f.Prompt = strings.Join(words, " ")
+	if f.Prompt == "" || f.Prompt == "-" {
 		if isTerminal(os.Stdin) {
 			say("Type the prompt, then Ctrl-D.")
 		}

@@ -64,7 +64,8 @@ func (a *front) specCreate() *cobra.Command {
 				return usageError{err}
 			}
 			if f, err := feature.Find(g.Workspace, s.Feature.ID); err == nil && f.ID == s.Feature.ID {
-				return fault.New(fault.Conflict, "%s has a spec already, in %s", f.ID, f.File).Then("see where it stands with `drawbridge spec check %s`, or choose another name", f.ID)
+				return fault.New(fault.Conflict, "%s has a spec already, in %s", f.ID, f.File).
+					Then("see where it stands with `drawbridge spec check %s`, or choose another name", f.ID)
 			} else if fault.Is(err, fault.InvalidState) {
 				return err
 			}

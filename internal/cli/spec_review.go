@@ -72,9 +72,11 @@ func summariseFeature(f *feature.Feature) featureSummary {
 		Criteria: append([]feature.Criterion{}, f.Criteria...), Open: f.Open,
 	}
 	if f.Err != nil {
-		s.Approval, s.Issue = artifact.Unapproved, f.Err.Error()
+		s.Approval = artifact.Unapproved
+		s.Issue = f.Err.Error()
 	} else {
-		s.Complete, s.NextAction = len(f.Open) == 0, f.Next()
+		s.Complete = len(f.Open) == 0
+		s.NextAction = f.Next()
 	}
 	return s
 }
@@ -137,7 +139,8 @@ func (a *front) specShow() *cobra.Command {
 		Use: "show FEATURE", Short: "Print a spec as Markdown", Args: oneSpec,
 		RunE: a.onAnySpec(func(_ context.Context, _ *gate.Gate, f *feature.Feature) error {
 			summary := summariseFeature(f)
-			if summary.Markdown = f.Markdown(); a.json {
+			summary.Markdown = f.Markdown()
+			if a.json {
 				return printJSON(summary)
 			}
 			defer say("%s", summary.NextAction)

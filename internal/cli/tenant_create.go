@@ -34,7 +34,8 @@ exist, and Drawbridge to your coding clients. It shows the changes and asks firs
 			}
 			var agreedTo []string
 			made, err := tenant.Create(cmd.Context(), h, root, func(s *tenant.Setup) (agreed bool, err error) {
-				if agreed = yes; !yes && !a.json {
+				agreed = yes
+				if !yes && !a.json {
 					agreed, err = agreeToSetup(cmd.Context(), s)
 				}
 				if agreed {
@@ -51,7 +52,8 @@ exist, and Drawbridge to your coding clients. It shows the changes and asks firs
 				reportCreation(made, agreedTo)
 			}
 			if agreedTo != nil && made.Setup.Pending != nil {
-				return fault.New(fault.PartialMutation, "the tenant is ready, but its setup did not finish").Then("put that right, and run this again")
+				return fault.New(fault.PartialMutation, "the tenant is ready, but its setup did not finish").
+					Then("put that right, and run this again")
 			}
 			return err
 		},

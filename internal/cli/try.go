@@ -25,7 +25,8 @@ import (
 )
 
 func addIsolationFlag(cmd *cobra.Command, to *string) {
-	cmd.Flags().StringVar(to, "isolation", string(sandbox.Auto), "the sandbox's `MODE`: auto (an overlay, or else a copy), copy, or off (the real project, with no gate)")
+	cmd.Flags().StringVar(to, "isolation", string(sandbox.Auto),
+		"the sandbox's `MODE`: auto (an overlay, or else a copy), copy, or off (the real project, with no gate)")
 }
 
 func addPurposeFlags(cmd *cobra.Command, p *plan.Purpose) {
@@ -54,11 +55,14 @@ output then goes to standard error.`,
 			_, err := sandbox.ParseIsolation(string(opts.Isolation))
 			return err
 		},
-		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error { return a.runTry(ctx, g, opts, args) }),
+		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
+			return a.runTry(ctx, g, opts, args)
+		}),
 	}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringVar(&opts.In, "in", "", "work on top of the pending plan, or in the view, with this `ID`")
-	cmd.Flags().StringArrayVar(&opts.Writable, "writable", nil, "let the command really write `PATH`, outside the project (repeatable)")
+	cmd.Flags().StringArrayVar(&opts.Writable, "writable", nil,
+		"let the command really write `PATH`, outside the project (repeatable)")
 	cmd.Flags().BoolVar(&opts.ReadOnly, "read-only", false, "let the command change nothing in the project")
 	addPurposeFlags(cmd, &opts.Purpose)
 	addIsolationFlag(cmd, (*string)(&opts.Isolation))

@@ -70,7 +70,8 @@ func (f *Follow) check(r *Request) error {
 	if f.Session != "" && r.Label != "" && f.Session != r.Label {
 		return fault.New(fault.InvalidInput, "session and label differ, and mean the same").Then(chooseOne)
 	}
-	switch r.Label = cmp.Or(r.Label, f.Session); {
+	r.Label = cmp.Or(r.Label, f.Session)
+	switch {
 	case f.ConversationID == "" && r.Label == "" && !f.Last:
 		return fault.New(fault.InvalidInput, "no conversation is named").Then(chooseOne)
 	case f.Last && (f.ConversationID != "" || r.Label != ""):
@@ -95,7 +96,8 @@ func (f *Follow) find(g *gate.Gate, r *Request) (*Conversation, error) {
 			c.ID = f.ConversationID
 			return c, nil
 		} else if len(all) == 0 {
-			return nil, fault.New(fault.InvalidInput, "no conversation of this project has the id %s", f.ConversationID).Then("name its cli too, if it was begun elsewhere; " + next)
+			return nil, fault.New(fault.InvalidInput, "no conversation of this project has the id %s", f.ConversationID).
+				Then("name its cli too, if it was begun elsewhere; " + next)
 		}
 	case !f.Last:
 		// A label that is given again passes to the newer conversation.
@@ -125,7 +127,8 @@ func (c *Conversation) take(g *gate.Gate) (*filelock.Lock, error) {
 		*c = *latest
 	}
 	if errors.Is(lockErr, filelock.ErrBusy) {
-		return nil, fault.New(fault.Conflict, "that conversation is in the middle of a turn, job %s", c.LastJob).Then("wait for that job, or cancel it")
+		return nil, fault.New(fault.Conflict, "that conversation is in the middle of a turn, job %s", c.LastJob).
+			Then("wait for that job, or cancel it")
 	}
 	return lock, lockErr
 }

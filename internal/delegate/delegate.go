@@ -41,7 +41,8 @@ func Named(name string) (*agent.CLI, error) {
 			return cli, nil
 		}
 	}
-	return nil, fault.New(fault.InvalidInput, "%.40q is not a CLI that Drawbridge can run", name).Then("choose from %s", strings.Join(Names(), ", "))
+	return nil, fault.New(fault.InvalidInput, "%.40q is not a CLI that Drawbridge can run", name).
+		Then("choose from %s", strings.Join(Names(), ", "))
 }
 
 // orAnother adds the CLIs that are installed to the error for one that is not.

@@ -38,7 +38,8 @@ func Find(g *gate.Gate, id string) (*Job, error) {
 			return job, err
 		}
 	}
-	return nil, fault.New(fault.Unavailable, "no job %.80q in %s", id, g.Workspace.Top()).Then("`drawbridge runs` and delegate_status list them")
+	return nil, fault.New(fault.Unavailable, "no job %.80q in %s", id, g.Workspace.Top()).
+		Then("`drawbridge runs` and delegate_status list them")
 }
 
 func loadJob(shelf shelf, id string) (*Job, error) {
@@ -56,7 +57,8 @@ func loadJob(shelf shelf, id string) (*Job, error) {
 		job.Next = "wait with delegate_wait, or stop it with delegate_cancel"
 		return job, nil
 	}
-	job.Error, job.Next = "the job's worker died before the turn ended", "run it again"
+	job.Error = "the job's worker died before the turn ended"
+	job.Next = "run it again"
 	if job.Status == agent.Running && job.ViewID != "" {
 		job.Next = "its edits so far are in its view: continue the conversation, or make a plan of them with `drawbridge try --in " + clip.ID(job.ViewID) + " -- true`"
 	}
@@ -119,7 +121,8 @@ func Cancel(ctx context.Context, g *gate.Gate, id string) (*Job, error) {
 		return job, err
 	}
 	if err := os.WriteFile(jobShelf(g).path(job.ID, cancelFile), nil, 0o600); err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot cancel job %s: %w", clip.ID(job.ID), err).Then("free some disk, and try again")
+		return nil, fault.New(fault.Unavailable, "cannot cancel job %s: %w", clip.ID(job.ID), err).
+			Then("free some disk, and try again")
 	}
 	patience, stop := context.WithTimeout(ctx, cancelTime)
 	defer stop()

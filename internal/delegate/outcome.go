@@ -22,7 +22,8 @@ func (w *worker) checkOutput() {
 		return
 	}
 	var value any
-	if p.Structured = json.RawMessage(w.redactor.redact(string(p.Structured))); json.Unmarshal(p.Structured, &value) != nil || value == nil {
+	p.Structured = json.RawMessage(w.redactor.redact(string(p.Structured)))
+	if json.Unmarshal(p.Structured, &value) != nil || value == nil {
 		p.Structured = nil
 		p.Fail(agent.InvalidOutput, "the CLI gave no structured output")
 	} else if err := w.schema.Validate(value); err != nil {
@@ -34,15 +35,21 @@ func (w *worker) checkOutput() {
 // snapshot returns the job as it now stands, without secrets.
 func (w *worker) snapshot() *Job {
 	job, p, redact := w.job, &w.progress, w.redactor.redact
-	job.ConversationID, job.PermissionMode = cmp.Or(p.Conversation, job.ConversationID), cmp.Or(agent.Word(p.PermissionMode), job.PermissionMode)
-	job.CLIStatus, job.Usage, job.Seconds = agent.Word(p.CLIStatus), p.Usage, secondsSince(job.StartedAt)
+	job.ConversationID = cmp.Or(p.Conversation, job.ConversationID)
+	job.PermissionMode = cmp.Or(agent.Word(p.PermissionMode), job.PermissionMode)
+	job.CLIStatus = agent.Word(p.CLIStatus)
+	job.Usage = p.Usage
+	job.Seconds = secondsSince(job.StartedAt)
 	// The margin keeps a key that the cut would split in one piece until it is found.
 	job.Response = clip.Bytes(redact(clip.Bytes(p.Answer(), 2*maxResponse)), maxResponse)
-	job.ToolCalls, job.ToolCallCount = append([]agent.ToolCall{}, p.Calls...), p.CallCount
+	job.ToolCalls = append([]agent.ToolCall{}, p.Calls...)
+	job.ToolCallCount = p.CallCount
 	for i, call := range job.ToolCalls {
-		job.ToolCalls[i].Input, job.ToolCalls[i].Output = redact(call.Input), redact(call.Output)
+		job.ToolCalls[i].Input = redact(call.Input)
+		job.ToolCalls[i].Output = redact(call.Output)
 	}
-	job.DeniedHints, job.Notes = append([]string{}, p.Denials...), slices.Clone(p.Notes)
+	job.DeniedHints = append([]string{}, p.Denials...)
+	job.Notes = slices.Clone(p.Notes)
 	for _, list := range [][]string{job.DeniedHints, job.Notes} {
 		for i := range list {
 			list[i] = redact(list[i])
@@ -60,21 +67,29 @@ func (w *worker) finish(failure error) error {
 	} else if failure != nil {
 		// Whatever the CLI said, the caller must hear that there is no plan.
 		e := fault.From(failure)
-		p.Status, p.Error, next = agent.Failed, e.Message, e.Next
+		p.Status = agent.Failed
+		p.Error = e.Message
+		next = e.Next
 	}
 	pointer := w.keepAnswer()
 	job := w.snapshot()
-	job.Status, job.OK, job.Error = p.Status, p.Status == agent.Success, w.redactor.redact(p.Error)
-	job.Structured, job.ResponsePath, job.Next = p.Structured, pointer, cmp.Or(next, w.nextStep())
+	job.Status = p.Status
+	job.OK = p.Status == agent.Success
+	job.Error = w.redactor.redact(p.Error)
+	job.Structured = p.Structured
+	job.ResponsePath = pointer
+	job.Next = cmp.Or(next, w.nextStep())
 	if pointer != "" {
 		job.Response += "\n[shortened; the whole answer is in " + pointer + "]"
 	}
 
 	c := w.conversation
 	if p.Status == agent.ResumeFailed && job.ConversationID != w.resume {
-		c.Usage, c.Turns = agent.Usage{}, 0 // the view and the label go on with the new one
+		c.Usage = agent.Usage{}
+		c.Turns = 0 // the view and the label go on with the new one
 	}
-	c.ID, c.Turns = job.ConversationID, c.Turns+1
+	c.ID = job.ConversationID
+	c.Turns++
 	c.Usage.Add(p.Usage)
 	if err := c.save(w.caller); err != nil {
 		job.Notes = append(job.Notes, err.Error())

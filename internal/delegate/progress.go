@@ -33,7 +33,8 @@ func (w *worker) writeNews() {
 	w.mu.Lock()
 	var job *Job
 	if w.news {
-		job, w.news = w.snapshot(), false
+		job = w.snapshot()
+		w.news = false
 	}
 	w.mu.Unlock()
 	if job == nil {

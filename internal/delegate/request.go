@@ -66,10 +66,15 @@ type Settings struct {
 }
 
 func (s *Settings) inherit(from Settings) {
-	s.Dir, s.Mode, s.SkipPermissions = cmp.Or(s.Dir, from.Dir), cmp.Or(s.Mode, from.Mode), cmp.Or(s.SkipPermissions, from.SkipPermissions)
-	s.Model, s.Effort, s.Agent = cmp.Or(s.Model, from.Model), cmp.Or(s.Effort, from.Effort), cmp.Or(s.Agent, from.Agent)
+	s.Dir = cmp.Or(s.Dir, from.Dir)
+	s.Mode = cmp.Or(s.Mode, from.Mode)
+	s.SkipPermissions = cmp.Or(s.SkipPermissions, from.SkipPermissions)
+	s.Model = cmp.Or(s.Model, from.Model)
+	s.Effort = cmp.Or(s.Effort, from.Effort)
+	s.Agent = cmp.Or(s.Agent, from.Agent)
 	s.Purpose = s.Or(from.Purpose)
-	if s.Sandbox = cmp.Or(s.Sandbox, from.Sandbox); s.AddDirs == nil {
+	s.Sandbox = cmp.Or(s.Sandbox, from.Sandbox)
+	if s.AddDirs == nil {
 		s.AddDirs = from.AddDirs
 	}
 }
@@ -89,17 +94,21 @@ func (r *Request) timeout() time.Duration {
 func (r *Request) checkForm() error {
 	switch seconds := r.TimeoutSeconds; {
 	case strings.TrimSpace(r.Prompt) == "":
-		return fault.New(fault.InvalidInput, "the prompt is empty").Then("say what the delegate is to do; it sees nothing of your conversation")
+		return fault.New(fault.InvalidInput, "the prompt is empty").
+			Then("say what the delegate is to do; it sees nothing of your conversation")
 	case len(r.Prompt) > MaxPrompt:
-		return fault.New(fault.InvalidInput, "the prompt is over the limit of 1 MiB").Then("put the bulk in a file, and name that")
+		return fault.New(fault.InvalidInput, "the prompt is over the limit of 1 MiB").
+			Then("put the bulk in a file, and name that")
 	case !utf8.ValidString(r.Prompt):
 		return fault.New(fault.InvalidInput, "the prompt is not UTF-8 text").Then("save it as UTF-8")
 	case seconds != nil && (*seconds < 1 || *seconds > int(MaxTimeout.Seconds())):
-		return fault.New(fault.InvalidInput, "the timeout must be from 1 second to 24 hours").Then("correct it, or leave it out for 15 minutes")
+		return fault.New(fault.InvalidInput, "the timeout must be from 1 second to 24 hours").
+			Then("correct it, or leave it out for 15 minutes")
 	case r.Mode != "" && r.Mode != PlanMode && r.Mode != EditMode:
 		return fault.New(fault.InvalidInput, "%.40q is not a mode", r.Mode).Then("use %s or %s", PlanMode, EditMode)
 	case len(r.AddDirs) > MaxAddDirs:
-		return fault.New(fault.InvalidInput, "add_dirs has over %d folders", MaxAddDirs).Then("name a folder that holds several")
+		return fault.New(fault.InvalidInput, "add_dirs has over %d folders", MaxAddDirs).
+			Then("name a folder that holds several")
 	case len(r.JSONSchema) > MaxSchema:
 		return fault.New(fault.InvalidInput, "json_schema is over the limit of 64 KiB").Then("ask for a simpler answer")
 	}
@@ -109,7 +118,8 @@ func (r *Request) checkForm() error {
 // checkName keeps a value from being read as a flag, or putting a key on record.
 func checkName(argument, value string) error {
 	if len(value) > MaxName || strings.HasPrefix(value, "-") || strings.ContainsFunc(value, unicode.IsControl) || secret.Redact(value) != value {
-		return fault.New(fault.InvalidInput, "%s is not a plain name", argument).Then("use one line of at most %d bytes, with no dash first and no secret", MaxName)
+		return fault.New(fault.InvalidInput, "%s is not a plain name", argument).
+			Then("use one line of at most %d bytes, with no dash first and no secret", MaxName)
 	}
 	return nil
 }
@@ -136,7 +146,8 @@ func (r *Request) checkOptions(cli *agent.CLI) error {
 				others = append(others, other.Name)
 			}
 		}
-		return fault.New(fault.Unavailable, "%s has no %s option", cli.Title, given.option).Then("leave it out, or use one of: %s", strings.Join(others, ", "))
+		return fault.New(fault.Unavailable, "%s has no %s option", cli.Title, given.option).
+			Then("leave it out, or use one of: %s", strings.Join(others, ", "))
 	}
 	return nil
 }
@@ -190,7 +201,8 @@ func (s *Settings) resolveDirs(g *gate.Gate) (project string, err error) {
 	if paths.Holds(allowed, s.Dir) && allowed != "" {
 		return s.Dir, nil
 	}
-	return "", fault.New(fault.AccessDenied, "cwd %s is outside the project, %s", s.Dir, g.Workspace.Dir()).Then("choose a folder inside it")
+	return "", fault.New(fault.AccessDenied, "cwd %s is outside the project, %s", s.Dir, g.Workspace.Dir()).
+		Then("choose a folder inside it")
 }
 
 func realDir(argument, base, dir string) (string, error) {

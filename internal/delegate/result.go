@@ -87,12 +87,15 @@ func (j *Job) Brief(g *gate.Gate, limit int) *Job {
 	b.ToolCalls = slices.Clone(b.ToolCalls)
 	keep := func(n int) {
 		b.ToolCalls = b.ToolCalls[max(0, len(b.ToolCalls)-n):]
-		b.Changes, b.Warnings, b.LeftOut = first(b.Changes, n), first(b.Warnings, n/2), first(b.LeftOut, n/2)
+		b.Changes = first(b.Changes, n)
+		b.Warnings = first(b.Warnings, n/2)
+		b.LeftOut = first(b.LeftOut, n/2)
 	}
 	for _, shorten := range []func(){
 		func() {
 			for i, call := range b.ToolCalls {
-				b.ToolCalls[i].Input, b.ToolCalls[i].Output = clip.Bytes(call.Input, 200), clip.Bytes(call.Output, 100)
+				b.ToolCalls[i].Input = clip.Bytes(call.Input, 200)
+				b.ToolCalls[i].Output = clip.Bytes(call.Output, 100)
 			}
 		},
 		func() { keep(40) },
@@ -104,19 +107,22 @@ func (j *Job) Brief(g *gate.Gate, limit int) *Job {
 		},
 		func() {
 			if len(b.Structured) > limit/2 {
-				b.Structured, b.Notes = nil, append(slices.Clone(b.Notes), "structured_output is too large for a reply; it is in result_path")
+				b.Structured = nil
+				b.Notes = append(slices.Clone(b.Notes), "structured_output is too large for a reply; it is in result_path")
 			}
 		},
 		func() {
 			keep(2)
-			b.Response, b.DeniedHints = clip.Bytes(b.Response, limit/20), first(b.DeniedHints, 3)
+			b.Response = clip.Bytes(b.Response, limit/20)
+			b.DeniedHints = first(b.DeniedHints, 3)
 		},
 	} {
 		if text, _ := json.Marshal(&b); len(text) <= limit {
 			break
 		}
 		shorten()
-		if b.ResultPath = jobShelf(g).path(j.ID, jobFile); !j.Status.Ended() {
+		b.ResultPath = jobShelf(g).path(j.ID, jobFile)
+		if !j.Status.Ended() {
 			b.ResultPath = jobShelf(g).path(j.ID, progressFile)
 		}
 	}

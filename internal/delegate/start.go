@@ -33,7 +33,8 @@ type receipt struct {
 func Start(g *gate.Gate, isolation sandbox.Isolation, r Request, follow *Follow) (string, error) {
 	// An agent may clear the environment of its servers, but not their ancestry.
 	if os.Getenv(sandbox.InsideEnv) != "" || jail.Supervised() {
-		return "", fault.New(fault.AccessDenied, "this is already running under Drawbridge, and a delegate cannot delegate").Then("do the task yourself")
+		return "", fault.New(fault.AccessDenied, "this is already running under Drawbridge, and a delegate cannot delegate").
+			Then("do the task yourself")
 	}
 	if follow != nil {
 		if err := follow.check(&r); err != nil {
@@ -53,7 +54,9 @@ func Start(g *gate.Gate, isolation sandbox.Isolation, r Request, follow *Follow)
 	}
 	var reply bytes.Buffer
 	cmd := jail.Orphan(self, workerName)
-	cmd.Env, cmd.Stdin, cmd.Stdout = agent.Environ(), bytes.NewReader(text), &reply
+	cmd.Env = agent.Environ()
+	cmd.Stdin = bytes.NewReader(text)
+	cmd.Stdout = &reply
 	var answer receipt
 	if err := cmp.Or(cmd.Run(), json.Unmarshal(reply.Bytes(), &answer)); err != nil {
 		return "", fault.New(fault.Unavailable, "cannot start a worker for the job: %w", err).Then("try again")

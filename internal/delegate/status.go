@@ -31,14 +31,17 @@ func StateOf(ctx context.Context, cli *agent.CLI, thorough bool) State {
 		asked.Go(func() { s.Auth = cli.SignIn(ctx, cli.Ask, thorough) })
 		var reply agent.Reply
 		reply, err = cli.Ask(ctx, "--version")
-		s.Installed, s.Version = true, regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(reply.Stdout)
+		s.Installed = true
+		s.Version = regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(reply.Stdout)
 		asked.Wait()
 		if err == nil && reply.Status != 0 {
-			err = fault.New(fault.Unavailable, "`%s --version` exited with status %d", s.Binary, reply.Status).Then("install it again")
+			err = fault.New(fault.Unavailable, "`%s --version` exited with status %d", s.Binary, reply.Status).
+				Then("install it again")
 		}
 	}
 	if err != nil {
-		s.Error, s.Next = fault.From(err).Message, fault.From(err).Next
+		s.Error = fault.From(err).Message
+		s.Next = fault.From(err).Next
 	} else if s.Auth == agent.Unauthenticated {
 		s.Next = cli.SignInHelp
 	}

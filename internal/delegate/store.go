@@ -90,7 +90,8 @@ func writeRecord[T any](path string, record *T) error {
 		err = atomicfile.Write(path, text, 0o600)
 	}
 	if err != nil {
-		return fault.New(fault.Unavailable, "cannot record the run: %w", err).Then("check the free space in %s", filepath.Dir(path))
+		return fault.New(fault.Unavailable, "cannot record the run: %w", err).
+			Then("check the free space in %s", filepath.Dir(path))
 	}
 	return nil
 }

@@ -58,7 +58,8 @@ func (l *log) Write(p []byte) (int, error) {
 		end += len(l.pending) - len(p)
 	} else if len(l.pending) > longPiece {
 		// No key has a comma in it, and few have a space.
-		if end = max(bytes.LastIndexByte(l.pending, ','), bytes.LastIndex(l.pending, []byte(". "))) + 1; end < longPiece/2 {
+		end = max(bytes.LastIndexByte(l.pending, ','), bytes.LastIndex(l.pending, []byte(". "))) + 1
+		if end < longPiece/2 {
 			end = len(l.pending)
 		}
 	}
@@ -67,7 +68,8 @@ func (l *log) Write(p []byte) (int, error) {
 }
 
 func (l *log) save(n int) {
-	if l.written += n; l.err == nil && l.written > MaxLog {
+	l.written += n
+	if l.err == nil && l.written > MaxLog {
 		l.err = errors.New("it reached its limit of 1 GiB")
 	}
 	if l.err == nil && n > 0 {

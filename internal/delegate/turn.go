@@ -86,7 +86,8 @@ func (w *worker) run(ctx context.Context) error {
 // describe says what the CLI is to do, under the given confinement.
 func (w *worker) describe(r sandbox.Report, temp string, inside func(string) string) agent.Turn {
 	task := agent.Turn{
-		Prompt: w.Prompt, Resume: w.resume, Dir: inside(w.Dir), Temp: temp, Timeout: w.timeout(), Advice: adviceFor(r, w.Mode),
+		Prompt: w.Prompt, Resume: w.resume, Dir: inside(w.Dir), Temp: temp, Timeout: w.timeout(),
+		Advice:   adviceFor(r, w.Mode),
 		ReadOnly: w.Mode == PlanMode, Confined: r.Enforced,
 		Model: w.Model, Effort: w.Effort, Agent: w.Agent, Sandbox: w.sandboxed(), Schema: w.JSONSchema,
 	}
@@ -128,7 +129,9 @@ func (w *worker) converse(ctx context.Context, stage *turn.Stage, pipes *agent.P
 			return err
 		}
 	}
-	w.job.Status, w.job.Report, w.job.ViewID = agent.Running, stage.Report, stage.ViewID()
+	w.job.Status = agent.Running
+	w.job.Report = stage.Report
+	w.job.ViewID = stage.ViewID()
 	w.statePermissions(task, invocation)
 	transcript, errorLog := w.openLog(transcriptFile), w.openLog(stderrFile)
 	decoder, stderr := w.cli.Decode(task, &w.progress), &agent.Excerpt{Limit: agent.MaxStderr}
@@ -140,7 +143,9 @@ func (w *worker) converse(ctx context.Context, stage *turn.Stage, pipes *agent.P
 	var status int
 	var stopped error
 	pipes.Serve(invocation.Stdin, io.MultiWriter(transcript, events), io.MultiWriter(errorLog, stderr), func() {
-		status, err = stage.Run(limited, sandbox.Command{Argv: append([]string{w.program}, invocation.Args...), Dir: w.Dir, Env: invocation.Env})
+		status, err = stage.Run(limited, sandbox.Command{
+			Argv: append([]string{w.program}, invocation.Args...), Dir: w.Dir, Env: invocation.Env,
+		})
 		stopped = limited.Err()
 	})
 	events.flush()

@@ -86,7 +86,8 @@ func (w *worker) admit(o order) (err error) {
 	if w.caller, err = w.open(o.Project); err != nil {
 		return err
 	}
-	if w.conversation = newConversation(&w.Request); o.Follow != nil {
+	w.conversation = newConversation(&w.Request)
+	if o.Follow != nil {
 		if w.conversation, err = o.Follow.find(w.caller, &w.Request); err != nil {
 			return err
 		}
@@ -102,14 +103,16 @@ func (w *worker) admit(o order) (err error) {
 	if taken, err := w.takeSlot("admitted", w.slots+MaxQueued); err != nil {
 		return err
 	} else if !taken {
-		return fault.New(fault.Unavailable, "%d jobs are running and %d more are waiting", w.slots, MaxQueued).Then("wait for some to end, or cancel them")
+		return fault.New(fault.Unavailable, "%d jobs are running and %d more are waiting", w.slots, MaxQueued).
+			Then("wait for some to end, or cancel them")
 	}
 	lock, err := w.conversation.take(w.caller)
 	if err != nil {
 		return err
 	}
 	w.locks = append(w.locks, lock)
-	if w.resume = w.conversation.ID; o.Follow != nil && w.resume == "" {
+	w.resume = w.conversation.ID
+	if o.Follow != nil && w.resume == "" {
 		return fault.New(fault.InvalidInput, "that conversation ended before its CLI had begun it").Then("start a new run")
 	}
 	return w.record()
@@ -126,7 +129,8 @@ func (w *worker) check() (err error) {
 		return err
 	}
 	if began := w.conversation.Dir; began != "" && began != w.Dir {
-		return fault.New(fault.InvalidInput, "that conversation works in %s, and cannot move to %s", began, w.Dir).Then("leave cwd out, or start a new run")
+		return fault.New(fault.InvalidInput, "that conversation works in %s, and cannot move to %s", began, w.Dir).
+			Then("leave cwd out, or start a new run")
 	}
 	if w.schema, err = w.compileSchema(); err != nil {
 		return err
@@ -134,7 +138,8 @@ func (w *worker) check() (err error) {
 	if err := w.checkOptions(w.cli); err != nil {
 		return err
 	}
-	if _, err := w.cli.Invoke(w.describe(sandbox.Report{Enforced: true}, w.Dir, func(path string) string { return path })); err != nil {
+	rehearsal := w.describe(sandbox.Report{Enforced: true}, w.Dir, func(path string) string { return path })
+	if _, err := w.cli.Invoke(rehearsal); err != nil {
 		return err
 	}
 	if w.program, err = w.cli.Program(); err != nil {
@@ -158,12 +163,16 @@ func (w *worker) record() (err error) {
 	if w.Label != "" {
 		w.conversation.Label = w.Label
 	}
-	w.conversation.LastJob, w.conversation.Settings = id, w.Settings
-	w.progress.Before, w.redactor = w.conversation.Usage, newRedactor(profileOf(w.cli))
+	w.conversation.LastJob = id
+	w.conversation.Settings = w.Settings
+	w.progress.Before = w.conversation.Usage
+	w.redactor = newRedactor(profileOf(w.cli))
 	task := strings.Join(strings.Fields(secret.Redact(clip.Bytes(w.Prompt, 4096))), " ")
 	w.job = Job{
-		ID: id, Status: agent.Queued, CLI: w.cli.Name, Task: clip.Bytes(task, 200), Label: w.conversation.Label, ConversationID: w.resume,
-		Project: w.gate.Workspace.Dir(), Dir: w.Dir, Mode: w.Mode, StartedAt: time.Now().UTC(), LogPath: w.dir.path(transcriptFile), Changes: []plan.Entry{},
+		ID: id, Status: agent.Queued, CLI: w.cli.Name, Task: clip.Bytes(task, 200), Label: w.conversation.Label,
+		ConversationID: w.resume,
+		Project:        w.gate.Workspace.Dir(), Dir: w.Dir, Mode: w.Mode, StartedAt: time.Now().UTC(),
+		LogPath: w.dir.path(transcriptFile), Changes: []plan.Entry{},
 	}
 	return errors.Join(w.conversation.save(w.caller), writeRecord(w.dir.path(jobFile), w.snapshot()))
 }
@@ -175,7 +184,8 @@ func (w *worker) takeSlot(kind string, n int) (bool, error) {
 		return false, err
 	}
 	for i := range n {
-		if lock, err := filelock.Take(context.Background(), dir.path(kind+strconv.Itoa(i)), 0); !errors.Is(err, filelock.ErrBusy) {
+		lock, err := filelock.Take(context.Background(), dir.path(kind+strconv.Itoa(i)), 0)
+		if !errors.Is(err, filelock.ErrBusy) {
 			w.locks = append(w.locks, lock)
 			return err == nil, err
 		}

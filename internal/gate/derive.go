@@ -158,7 +158,9 @@ func (g *Gate) CheckPurpose(ctx context.Context, purpose plan.Purpose) error {
 	if purpose == (plan.Purpose{}) {
 		return nil
 	}
-	d := &plan.Draft{Project: g.Workspace, Origin: plan.Origin{Kind: plan.FromTry}, Workflow: purpose.Workflow(), Strict: true}
+	d := &plan.Draft{
+		Project: g.Workspace, Origin: plan.Origin{Kind: plan.FromTry}, Workflow: purpose.Workflow(), Strict: true,
+	}
 	_, err := g.rules.Examine(ctx, d)
 	return err
 }

@@ -134,7 +134,8 @@ func (tx *txn) conclude(rec *plan.Record, result workspace.Result) error {
 		Outcome: string(e.Outcome), Targets: len(e.AffectedTargets),
 	}
 	if rec.Decision != nil {
-		event.Role, event.Hashes = string(rec.Decision.Role), rec.Decision.ApprovedHashes
+		event.Role = string(rec.Decision.Role)
+		event.Hashes = rec.Decision.ApprovedHashes
 	}
 	if len(e.DiagnosticCodes) > 0 {
 		event.Code = e.DiagnosticCodes[0]
@@ -153,26 +154,32 @@ func executionOf(rec *plan.Record, result workspace.Result) *plan.Execution {
 		Workflow: rec.Workflow.Quality(),
 	}
 	if result.Written {
-		e.Outcome, e.AffectedTargets = plan.Completed, rec.Changes.Paths()
+		e.Outcome = plan.Completed
+		e.AffectedTargets = rec.Changes.Paths()
 		if rec.Decision != nil {
 			e.AffectedTargets = rec.Decision.ApprovedTargets
 		}
 		return e
 	}
 	code := fault.MutationFailed
-	e.Outcome, e.Reason = plan.RolledBack, "the process died during the write"
+	e.Outcome = plan.RolledBack
+	e.Reason = "the process died during the write"
 	if result.Cause != nil {
 		cause := fault.From(result.Cause)
 		e.Reason = cause.Message
 		if cause.Code != fault.Unavailable {
-			e.Outcome, code = plan.Failed, cause.Code
+			e.Outcome = plan.Failed
+			code = cause.Code
 		}
 	}
 	if len(result.Kept) > 0 {
-		e.Outcome, code, e.AffectedTargets = plan.Partial, fault.PartialMutation, result.Kept
+		e.Outcome = plan.Partial
+		code = fault.PartialMutation
+		e.AffectedTargets = result.Kept
 	}
 	e.DiagnosticCodes = []fault.Code{code}
-	e.Workflow.State, e.Workflow.NextAction = plan.QANotRequired, "plan the change again"
+	e.Workflow.State = plan.QANotRequired
+	e.Workflow.NextAction = "plan the change again"
 	if rec.Stored() {
 		// Derived from the old id, so that repeating this makes one new plan.
 		e.ReplacedBy = uuid.NewSHA1(uuid.Nil, []byte(rec.ID)).String()

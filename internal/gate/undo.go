@@ -33,7 +33,8 @@ func (g *Gate) Undo(ctx context.Context, id string) (*plan.Plan, error) {
 		defer old.Close()
 	}
 	if missing(err) || time.Since(e.CompletedAt) > UndoLife {
-		return nil, fault.New(fault.Unavailable, "what plan %s replaced is no longer kept: undo copies last seven days", short).
+		return nil, fault.New(fault.Unavailable, "what plan %s replaced is no longer kept: undo copies last seven days",
+			short).
 			Then("restore the files from version control")
 	} else if err != nil {
 		return nil, err

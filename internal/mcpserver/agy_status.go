@@ -42,8 +42,10 @@ func agyOverview(c *call, p agyStatusParams) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	state.State, state.LoginPending = delegate.StateOf(c.ctx, agy.CLI, p.ProbeAuth), c.login.Pending()
-	if state.Note = agy.KeyringNote(state.Auth); state.Next == "" && !p.ProbeAuth {
+	state.State = delegate.StateOf(c.ctx, agy.CLI, p.ProbeAuth)
+	state.LoginPending = c.login.Pending()
+	state.Note = agy.KeyringNote(state.Auth)
+	if state.Next == "" && !p.ProbeAuth {
 		state.Next = "pass probe_auth to learn whether agy is signed in"
 	}
 	return state, nil

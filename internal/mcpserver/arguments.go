@@ -35,9 +35,11 @@ func (s bridgeScope) check(t *tool) error {
 	case v == nil || *v == protocolVersion || *v == 1 && t.effect == reads:
 		return nil
 	case *v == 1:
-		return fault.New(fault.UnsupportedProtocol, "protocol version 1 cannot mutate").Then("pass protocolVersion 2, or leave it out")
+		return fault.New(fault.UnsupportedProtocol, "protocol version 1 cannot mutate").
+			Then("pass protocolVersion 2, or leave it out")
 	default:
-		return fault.New(fault.UnsupportedProtocol, "protocol version %d is unknown", *v).Then("pass protocolVersion 2, or leave it out")
+		return fault.New(fault.UnsupportedProtocol, "protocol version %d is unknown", *v).
+			Then("pass protocolVersion 2, or leave it out")
 	}
 }
 
@@ -83,7 +85,8 @@ func decode[P any](arguments json.RawMessage, into *P) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fault.New(fault.InvalidInput, "%s must be %s", argumentName(wrong.Field), jsonType(wrong.Type)).Then(next)
 	}
-	return fault.New(fault.InvalidInput, "%.200s", strings.Replace(err.Error(), "json: unknown field", "there is no argument", 1)).Then(next)
+	return fault.New(fault.InvalidInput, "%.200s", strings.Replace(err.Error(), "json: unknown field", "there is no argument", 1)).
+		Then(next)
 }
 
 // argumentName drops the embedded structs from a decoder's path to a field.
@@ -116,5 +119,6 @@ func errMissing(argument string) error {
 }
 
 func errRange(argument string, low, high int) error {
-	return fault.New(fault.InvalidInput, "%s must be from %d to %d", argument, low, high).Then("correct it, or leave it out")
+	return fault.New(fault.InvalidInput, "%s must be from %d to %d", argument, low, high).
+		Then("correct it, or leave it out")
 }

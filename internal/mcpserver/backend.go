@@ -113,7 +113,8 @@ func backendShape(*call) func(any, *fault.Error) reply {
 		}
 		shown := backend.Failure{Code: backend.CallFailed, Message: failure.Error()}
 		if cause, ok := errors.AsType[*backend.Failure](failure); ok {
-			shown.Code, shown.HTTPStatus = cause.Code, cause.HTTPStatus
+			shown.Code = cause.Code
+			shown.HTTPStatus = cause.HTTPStatus
 		}
 		return reply{text: shown.Text(), failed: true}
 	}

@@ -69,7 +69,10 @@ func auditRef(c *call, s *gate.Session, p refParams) (any, error) {
 	out := refAudit{Lifecycle: "cocoref", Name: id, State: "proposed", Source: "proposed", File: artifact.Ref.File(id), Audited: true, MutationRequired: r == nil}
 	out.Next = "to bind a plan to it, the person runs `drawbridge ref create " + id + " --image FILE`, then `ref audit` and `ref approve`"
 	if r != nil {
-		if out.State, out.Source, out.Next = r.Summary(), "canonical", r.Next(); len(needs) == 0 {
+		out.State = r.Summary()
+		out.Source = "canonical"
+		out.Next = r.Next()
+		if len(needs) == 0 {
 			needs = r.Needs()
 		}
 	}
@@ -88,7 +91,9 @@ func auditRef(c *call, s *gate.Session, p refParams) (any, error) {
 	all, _ := component.List(tree)
 	return withinPage(out.File)(pageParams{Cursor: p.Cursor}.page(100, func(offset, limit int) any {
 		w := &window{offset: offset, limit: limit}
-		out.Inventory, out.Requirements, out.Missing = through(w, all), through(w, audited), through(w, missing)
+		out.Inventory = through(w, all)
+		out.Requirements = through(w, audited)
+		out.Missing = through(w, missing)
 		out.NextCursor = nextCursor(offset, limit, w.longest)
 		return out
 	}))
@@ -103,7 +108,9 @@ func matchNeeds(tree *source.Tree, needs []ref.Need, r *ref.Ref) (audited []audi
 		fit, similar := ref.Match(tree, cmp.Or(n.Query, query))
 		a := auditedNeed{ID: n.ID, Description: n.Description, Decision: "reuse", Matches: through(&window{limit: 20}, fit)}
 		if len(fit) == 0 {
-			a.Decision, a.ConsentRequired, a.Similar = "missing", !consented, through(&window{limit: 3}, similar)
+			a.Decision = "missing"
+			a.ConsentRequired = !consented
+			a.Similar = through(&window{limit: 3}, similar)
 		}
 		audited = append(audited, a)
 	}

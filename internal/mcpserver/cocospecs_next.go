@@ -71,17 +71,25 @@ func nextSpecQuestions(_ *call, session *gate.Session, p specNextParams) (any, e
 	r := specNextResult{Lifecycle: "cocospec", Source: "canonical", Questions: []artifact.Question{}, Approval: artifact.Unapproved}
 	switch f, err := feature.Find(session.Workspace, p.Feature); {
 	case fault.Is(err, fault.SpecRequired):
-		r.Source, r.Proposal = "proposed", s
+		r.Source = "proposed"
+		r.Proposal = s
 	case err != nil:
 		return nil, err
 	case f.Spec == nil:
 		return r.ofForeign(f), nil
 	default:
-		s, r.Approval, r.NextAction = f.Spec, f.Approval, f.Next()
+		s = f.Spec
+		r.Approval = f.Approval
+		r.NextAction = f.Next()
 	}
 	report := s.Check()
-	r.Feature.ID, r.Feature.Title, r.CanonicalFile, r.Mode = s.Feature.ID, s.Feature.Title, s.File(), s.Mode
-	r.Progress.Answered, r.Progress.Total, r.UnknownQuestions = report.Answered, report.Total, report.Unknown
+	r.Feature.ID = s.Feature.ID
+	r.Feature.Title = s.Feature.Title
+	r.CanonicalFile = s.File()
+	r.Mode = s.Mode
+	r.Progress.Answered = report.Answered
+	r.Progress.Total = report.Total
+	r.UnknownQuestions = report.Unknown
 	r.settle(report.Complete)
 	for i, q := range s.Open() {
 		if i < limit {
@@ -98,13 +106,18 @@ func nextSpecQuestions(_ *call, session *gate.Session, p specNextParams) (any, e
 
 // ofForeign describes another tool's spec, which has no interview.
 func (r specNextResult) ofForeign(f *feature.Feature) specNextResult {
-	r.Feature.ID, r.Feature.Title, r.CanonicalFile, r.Approval, r.NextAction = f.ID, f.Title, f.File, f.Approval, f.Next()
+	r.Feature.ID = f.ID
+	r.Feature.Title = f.Title
+	r.CanonicalFile = f.File
+	r.Approval = f.Approval
+	r.NextAction = f.Next()
 	r.settle(len(f.Open) == 0)
 	return r
 }
 
 func (r *specNextResult) settle(complete bool) {
-	r.Progress.Complete, r.MutationRequired = complete, !complete
+	r.Progress.Complete = complete
+	r.MutationRequired = !complete
 	switch {
 	case !complete:
 		r.State = spec.Draft

@@ -33,10 +33,12 @@ func inspectUX(_ *call, s *gate.Session, p uxParams) (any, error) {
 	return withinPage(u.File())(pageParams{Cursor: p.Cursor}.page(maxLimit, func(offset, limit int) any {
 		w := &window{offset: offset, limit: limit}
 		st := status
-		st.Questions, st.Check.Diagnostics = nil, through(w, st.Check.Diagnostics)
+		st.Questions = nil
+		st.Check.Diagnostics = through(w, st.Check.Diagnostics)
 		if st.Preview != nil {
 			preview := *st.Preview
-			preview.Screenshots, preview.Feedback = through(w, preview.Screenshots), through(w, preview.Feedback)
+			preview.Screenshots = through(w, preview.Screenshots)
+			preview.Feedback = through(w, preview.Feedback)
 			st.Preview = &preview
 		}
 		design := ux.Design{
@@ -68,7 +70,8 @@ func through[T any](w *window, list []T) []T {
 func withinPage(file string) func(any, error) (any, error) {
 	return func(data any, err error) (any, error) {
 		if encoded, _ := json.Marshal(data); len(encoded) > pageBytes { // page has encoded it before
-			return nil, fault.New(fault.Unavailable, "an item of %s is too long for a reply", file).Then("read the file with project_read")
+			return nil, fault.New(fault.Unavailable, "an item of %s is too long for a reply", file).
+				Then("read the file with project_read")
 		}
 		return data, err
 	}

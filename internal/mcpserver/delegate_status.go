@@ -36,7 +36,9 @@ func delegateOverview(c *call, s *gate.Session, p overviewParams) (any, error) {
 	o := overview{OK: true, CLIs: delegate.States(c.ctx, p.ProbeAuth)}
 	conversations, lostConversations := delegate.Conversations(s.Gate, "")
 	jobs, lostJobs := delegate.Jobs(s.Gate, maxListed)
-	o.Conversations, o.ConversationCount, o.Jobs = conversations[:min(maxListed, len(conversations))], len(conversations), delegate.Entries(jobs)
+	o.Conversations = conversations[:min(maxListed, len(conversations))]
+	o.ConversationCount = len(conversations)
+	o.Jobs = delegate.Entries(jobs)
 	if err := errors.Join(lostConversations, lostJobs); err != nil {
 		o.Unreadable = clip.Bytes(err.Error(), 1000)
 	}

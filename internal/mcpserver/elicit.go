@@ -43,7 +43,8 @@ func (q *questions) ask(subject, hashes string) (state string, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.key == nil {
-		q.key, q.open = home.Key(rand.Text()+rand.Text()), map[string]time.Time{}
+		q.key = home.Key(rand.Text() + rand.Text())
+		q.open = map[string]time.Time{}
 	}
 	maps.DeleteFunc(q.open, func(_ string, lapses time.Time) bool { return time.Now().After(lapses) })
 	nonce := rand.Text()

@@ -95,7 +95,8 @@ func BridgeToolsets() []string {
 func CheckToolsets(names []string) error {
 	for _, name := range names {
 		if name != "all" && !slices.Contains(Toolsets(), name) {
-			return fault.New(fault.InvalidInput, "%q is not a toolset", name).Then("choose from %s, or all", strings.Join(Toolsets(), ", "))
+			return fault.New(fault.InvalidInput, "%q is not a toolset", name).
+				Then("choose from %s, or all", strings.Join(Toolsets(), ", "))
 		}
 	}
 	return nil

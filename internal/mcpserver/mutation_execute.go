@@ -49,7 +49,8 @@ func executionResultOf(e *plan.Execution) *executionResult {
 		return nil
 	}
 	r := &executionResult{*e, len(e.AffectedTargets)}
-	r.AffectedTargets, r.MadeFolders = firstPaths(e.AffectedTargets), nil
+	r.AffectedTargets = firstPaths(e.AffectedTargets)
+	r.MadeFolders = nil
 	return r
 }
 
@@ -58,7 +59,8 @@ func executionResultOf(e *plan.Execution) *executionResult {
 func firstPaths(paths []workspace.Path) []workspace.Path {
 	budget := proposal.MaxFiles * (workspace.MaxTypedPath + len(`"",`))
 	for i, p := range paths {
-		if budget -= len(p.String()) + len(`"",`); budget < 0 {
+		budget -= len(p.String()) + len(`"",`)
+		if budget < 0 {
 			return paths[:i]
 		}
 	}

@@ -63,7 +63,8 @@ func (r *planResult) list(links []plan.Link) {
 		if l.Evidence == "" {
 			list = &r.UnverifiedTargets
 		}
-		if used[list] += len(l.Source) + len(l.Target) + len(l.Reason) + 80; used[list] > linkRoom {
+		used[list] += len(l.Source) + len(l.Target) + len(l.Reason) + 80
+		if used[list] > linkRoom {
 			r.UnlistedTargets++
 		} else {
 			*list = append(*list, l)

@@ -54,8 +54,10 @@ func mutationState(c *call, s *gate.Session, p statusParams) (any, error) {
 	r := statusResult{OperationID: rec.ID, Status: rec.Status, ReplacedBy: rec.ReplacedBy(), Execution: executionResultOf(rec.Execution)}
 	if rec.Decision != nil {
 		decision := *rec.Decision
-		r.Reason, decision.Reason = decision.Reason, ""
-		r.Comments, decision.Comments = decision.Comments, nil
+		r.Reason = decision.Reason
+		decision.Reason = ""
+		r.Comments = decision.Comments
+		decision.Comments = nil
 		decision.ApprovedTargets = firstPaths(decision.ApprovedTargets)
 		r.Decision = &decision
 	}

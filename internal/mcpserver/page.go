@@ -29,12 +29,14 @@ func (p pageParams) page(usual int, build func(offset, limit int) any) (any, err
 	if p.Cursor != "" {
 		n, err := strconv.ParseUint(p.Cursor, 10, 30)
 		if err != nil {
-			return nil, fault.New(fault.InvalidInput, "the cursor is not one that this tool gave").Then("pass the last reply's nextCursor, or leave it out")
+			return nil, fault.New(fault.InvalidInput, "the cursor is not one that this tool gave").
+				Then("pass the last reply's nextCursor, or leave it out")
 		}
 		offset = int(n)
 	}
 	if p.Limit != nil {
-		if limit, budget = *p.Limit, MaxReply-1024; limit < 1 || limit > maxLimit {
+		limit, budget = *p.Limit, MaxReply-1024
+		if limit < 1 || limit > maxLimit {
 			return nil, errRange("limit", 1, maxLimit)
 		}
 	}

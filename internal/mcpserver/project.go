@@ -78,7 +78,8 @@ func (p *projects) forgetRoots() {
 func (s *server) openAtStart(ctx context.Context) error {
 	s.Project = cmp.Or(s.Project, os.Getenv(ProjectEnv))
 	// Where the client has named the project, no call may choose another.
-	if s.NoProject = s.NoProject && s.Project == ""; s.NoProject {
+	s.NoProject = s.NoProject && s.Project == ""
+	if s.NoProject {
 		return nil
 	}
 	session, err := s.open(cmp.Or(s.Project, "."))
@@ -100,7 +101,8 @@ func (s *server) openAtStart(ctx context.Context) error {
 // project returns the session for a call that gave root as its project_root.
 func (c *call) project(root string) (*gate.Session, error) {
 	if root != "" && (!filepath.IsAbs(root) || len(root) > 4096 || slices.Contains(strings.Split(filepath.ToSlash(root), "/"), "..")) {
-		return nil, fault.New(fault.InvalidInput, "project_root is not an absolute path without .. in it").Then("give the project's full path")
+		return nil, fault.New(fault.InvalidInput, "project_root is not an absolute path without .. in it").
+			Then("give the project's full path")
 	}
 	dir, err := c.projectDir(root)
 	if err != nil {
@@ -108,7 +110,8 @@ func (c *call) project(root string) (*gate.Session, error) {
 	}
 	session, err := c.open(dir)
 	if err == nil && root != "" && paths.Real(filepath.Clean(root)) != session.Workspace.Dir() {
-		return nil, fault.New(fault.AccessDenied, "this server works on %s, not on %s", session.Workspace.Dir(), root).Then("leave project_root out, or start a server there")
+		return nil, fault.New(fault.AccessDenied, "this server works on %s, not on %s", session.Workspace.Dir(), root).
+			Then("leave project_root out, or start a server there")
 	}
 	return session, err
 }
@@ -127,7 +130,8 @@ func (c *call) projectDir(root string) (string, error) {
 	case len(open) == 1:
 		return open[0], nil
 	}
-	return "", fault.New(fault.InvalidInput, "this server has no project of its own").Then("pass project_root, the absolute path of the user's project")
+	return "", fault.New(fault.InvalidInput, "this server has no project of its own").
+		Then("pass project_root, the absolute path of the user's project")
 }
 
 // dirFromRoots picks the client's root that holds the working directory, else
@@ -139,7 +143,8 @@ func (c *call) dirFromRoots() (string, error) {
 	}
 	cwd, err := os.Getwd()
 	if err != nil && len(roots) == 0 {
-		return "", fault.New(fault.InvalidWorkspace, "the server's working directory is gone").Then("restart it with --project")
+		return "", fault.New(fault.InvalidWorkspace, "the server's working directory is gone").
+			Then("restart it with --project")
 	}
 	dir := cwd
 	for i, root := range roots {

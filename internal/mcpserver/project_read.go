@@ -52,7 +52,8 @@ func readFile(c *call, s *gate.Session, p readParams) (any, error) {
 	if p.Path == "" {
 		return nil, errMissing("path")
 	}
-	if p.MaxChars = cmp.Or(p.MaxChars, defaultChars); p.MaxChars < 100 || p.MaxChars > maxChars {
+	p.MaxChars = cmp.Or(p.MaxChars, defaultChars)
+	if p.MaxChars < 100 || p.MaxChars > maxChars {
 		return nil, errRange("maxChars", 100, maxChars)
 	}
 	if err := s.Recover(c.ctx); err != nil {
@@ -82,7 +83,8 @@ func readFile(c *call, s *gate.Session, p readParams) (any, error) {
 func (p readParams) span(text string) (from, to int, err error) {
 	first, lines := 1, max(1, countLines(text))
 	if p.StartLine != nil {
-		if first = *p.StartLine; first < 1 || first > lines {
+		first = *p.StartLine
+		if first < 1 || first > lines {
 			return 0, 0, errRange("startLine", 1, lines)
 		}
 	}
@@ -103,7 +105,8 @@ func (p readParams) span(text string) (from, to int, err error) {
 
 func lineOffset(text string, number int) (offset int) {
 	for line := range strings.Lines(text) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			break
 		}
 		offset += len(line)

@@ -199,7 +199,8 @@ func (s *server) run(ctx context.Context, t *tool, req *mcp.CallToolRequest) *mc
 		}
 	}
 	failure := *fault.From(err)
-	failure.Message, failure.Next = clip.Bytes(secret.Redact(failure.Message), 8000), clip.Bytes(secret.Redact(failure.Next), 2000)
+	failure.Message = clip.Bytes(secret.Redact(failure.Message), 8000)
+	failure.Next = clip.Bytes(secret.Redact(failure.Next), 2000)
 	result, _ := resultOf(reply(nil, &failure)) // two clipped strings are under the cap
 	return result
 }

@@ -38,11 +38,14 @@ func showWorkflow(c *call, s *gate.Session, p workflowStatusParams) (any, error)
 		r := workflowStatusResult{Total: len(records), NextAction: next}
 		if p.Feature != "" && len(records) > 0 && len(records[0].Criteria) > 0 {
 			criteria := records[0].Criteria
-			r.Records, r.NextCursor = slices.Clone(records), nextCursor(offset, limit, len(criteria))
-			r.Records[0].Criteria, r.Records[0].More = criteria[min(offset, len(criteria)):min(offset+limit, len(criteria))], r.NextCursor != ""
+			r.Records = slices.Clone(records)
+			r.NextCursor = nextCursor(offset, limit, len(criteria))
+			r.Records[0].Criteria = criteria[min(offset, len(criteria)):min(offset+limit, len(criteria))]
+			r.Records[0].More = r.NextCursor != ""
 			return r
 		}
-		r.Records, r.NextCursor = make([]lifecycle.Record, 0), nextCursor(offset, limit, len(records))
+		r.Records = make([]lifecycle.Record, 0)
+		r.NextCursor = nextCursor(offset, limit, len(records))
 		for _, record := range records[min(offset, len(records)):min(offset+limit, len(records))] {
 			r.Records = append(r.Records, record.Brief())
 		}

@@ -47,9 +47,11 @@ func featureRows(records []lifecycle.Record) (rows []*featureRow) {
 		row := byID[r.ID]
 		if row == nil {
 			row = &featureRow{ID: r.ID}
-			byID[r.ID], rows = row, append(rows, row)
+			byID[r.ID] = row
+			rows = append(rows, row)
 		}
-		row.Title, row.Stages = cmp.Or(row.Title, r.Title), append(row.Stages, stage{r})
+		row.Title = cmp.Or(row.Title, r.Title)
+		row.Stages = append(row.Stages, stage{r})
 	}
 	return rows
 }
@@ -115,7 +117,8 @@ func (s *Server) showFeature(w http.ResponseWriter, r *http.Request, refusal err
 	}
 	status := http.StatusOK
 	if refusal != nil {
-		view.Refusal, status = fault.From(refusal), statusOf(refusal)
+		view.Refusal = fault.From(refusal)
+		status = statusOf(refusal)
 	}
 	p := recordsPage("features", "feature", cmp.Or(view.Title, view.ID), view)
 	p.Status = status

@@ -65,7 +65,8 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	data.Verified, data.Last = len(entries), min(from, len(entries))
+	data.Verified = len(entries)
+	data.Last = min(from, len(entries))
 	data.Older = max(0, data.Last-eventsPerPage)
 	data.First = data.Older + 1
 	if data.Last < len(entries) {

@@ -50,7 +50,8 @@ func (s *Server) openPlan(r *http.Request) (*planView, error) {
 	if p.Review, err = s.gate.Review(r.Context(), r.PathValue("id")); err != nil {
 		return nil, err
 	}
-	p.URL, p.To = s.url("plans", p.ID), min(number(r, "to", math.MaxInt), len(p.Changes))
+	p.URL = s.url("plans", p.ID)
+	p.To = min(number(r, "to", math.MaxInt), len(p.Changes))
 	p.From = min(p.From, p.To)
 	return p, nil
 }

@@ -41,7 +41,8 @@ func (s *Server) decidePlan(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 		q := &question{Warnings: rec.Warnings[known:]}
-		if q.Token = blob.Hash(fmt.Append(nil, q.Warnings)); len(q.Warnings) > 0 && r.PostForm.Get("accepted") != q.Token {
+		q.Token = blob.Hash(fmt.Append(nil, q.Warnings))
+		if len(q.Warnings) > 0 && r.PostForm.Get("accepted") != q.Token {
 			return s.ask(w, r, q, ticked)
 		}
 	}
@@ -70,7 +71,9 @@ func (s *Server) ask(w http.ResponseWriter, r *http.Request, q *question, ticked
 		return err
 	}
 	defer p.Close()
-	p.Answer, p.Reason, p.ticked = q, r.PostForm.Get("reason"), ticked
+	p.Answer = q
+	p.Reason = r.PostForm.Get("reason")
+	p.ticked = ticked
 	p.addFiles(false)
 	return s.renderPlan(w, p)
 }
@@ -96,13 +99,15 @@ func verdictOf(r *http.Request, rec *plan.Record) (gate.Verdict, error) {
 		if err != nil || i < 0 || i >= len(rec.Changes) || seen[i] {
 			return v, incomplete
 		}
-		seen[i], v.Targets = true, append(v.Targets, rec.Changes[i].Path.String())
+		seen[i] = true
+		v.Targets = append(v.Targets, rec.Changes[i].Path.String())
 	}
 	switch {
 	case len(v.Targets) == 0:
 		return v, fault.New(fault.InvalidInput, "no file is ticked").Then("tick the files to approve, or deny the plan")
 	case rec.RequiredRole != plan.Developer && !form.Has("role"):
-		return v, fault.New(fault.AccessDenied, "this plan needs approval by a %s", rec.RequiredRole).Then("if you are one, tick the box beside Approve")
+		return v, fault.New(fault.AccessDenied, "this plan needs approval by a %s", rec.RequiredRole).
+			Then("if you are one, tick the box beside Approve")
 	}
 	return v, nil
 }

@@ -50,7 +50,8 @@ func (p *planView) addFiles(whole bool) {
 	size := 0
 	for p.Next = p.From; p.Next < min(p.To, p.From+batchFiles) && size < batchBytes; p.Next++ {
 		f := p.file(p.Next, whole)
-		p.Files, size = append(p.Files, f), size+len(f.Table)
+		p.Files = append(p.Files, f)
+		size += len(f.Table)
 	}
 }
 

@@ -29,7 +29,10 @@ func (r *Reach) knownCaches() []cache {
 		{variable: "GOMODCACHE", path: goPath + "/pkg/mod", readable: true},
 		{variable: "npm_config_cache", path: cmp.Or(os.Getenv("NPM_CONFIG_CACHE"), "~/.npm")},
 	}
-	others := []string{goPath + "/pkg/sumdb", cargo, "~/.config/go", "~/.m2", "~/.gradle", "~/.yarn", "~/.bun/install", "~/.nuget", "~/.local/share/pnpm"}
+	others := []string{
+		goPath + "/pkg/sumdb", cargo, "~/.config/go", "~/.m2", "~/.gradle", "~/.yarn", "~/.bun/install", "~/.nuget",
+		"~/.local/share/pnpm",
+	}
 	for _, path := range append(others, r.config.Sandbox.Caches...) {
 		caches = append(caches, cache{path: path})
 	}

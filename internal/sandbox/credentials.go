@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/user"
 	"path"
@@ -21,22 +22,26 @@ import (
 // person. They are relative to the home folder.
 var credentialPaths = []string{
 	// Keys and git hosts.
-	".ssh", ".gnupg", ".netrc", ".git-credentials", ".git-credential-cache", ".cache/git/credential", ".config/git/credentials",
-	".config/gh", ".config/hub", ".config/glab-cli", ".password-store", ".local/share/keyrings", ".local/share/kwalletd", ".config/op",
+	".ssh", ".gnupg", ".netrc", ".git-credentials", ".git-credential-cache", ".cache/git/credential",
+	".config/git/credentials", ".config/gh", ".config/hub", ".config/glab-cli", ".password-store",
+	".local/share/keyrings", ".local/share/kwalletd", ".config/op",
 	// Clouds and hosts.
-	".aws", ".azure", ".config/gcloud", ".boto", ".s3cfg", ".oci", ".kube", ".docker", ".config/containers/auth.json", ".config/helm",
-	".terraform.d/credentials.tfrc.json", ".terraformrc", ".pulumi/credentials.json", ".vault-token", ".config/doctl", ".config/hcloud",
-	".config/rclone", ".fly/config.yml", ".vercel", ".local/share/com.vercel.cli", ".config/netlify", ".wrangler", ".config/.wrangler",
-	".cloudflared", ".railway/config.json", ".supabase", ".config/configstore", ".config/stripe", ".pgpass", ".my.cnf",
+	".aws", ".azure", ".config/gcloud", ".boto", ".s3cfg", ".oci", ".kube", ".docker", ".config/containers/auth.json",
+	".config/helm", ".terraform.d/credentials.tfrc.json", ".terraformrc", ".pulumi/credentials.json", ".vault-token",
+	".config/doctl", ".config/hcloud", ".config/rclone", ".fly/config.yml", ".vercel", ".local/share/com.vercel.cli",
+	".config/netlify", ".wrangler", ".config/.wrangler", ".cloudflared", ".railway/config.json", ".supabase",
+	".config/configstore", ".config/stripe", ".pgpass", ".my.cnf",
 	// Package registries.
-	".npmrc", ".yarnrc.yml", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".cache/huggingface/token",
+	".npmrc", ".yarnrc.yml", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials",
+	".cache/huggingface/token",
 	// Browsers.
-	".mozilla", ".config/mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware", ".config/microsoft-edge",
-	".config/vivaldi", ".config/opera", ".var/app", "snap/firefox", "snap/chromium",
+	".mozilla", ".config/mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware",
+	".config/microsoft-edge", ".config/vivaldi", ".config/opera", ".var/app", "snap/firefox", "snap/chromium",
 	// Agents, and Drawbridge's own.
-	".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json",
-	".gemini/antigravity-cli/antigravity-oauth-token", ".gemini/jetski-standalone-oauth-token",
-	".config/github-copilot", ".config/cohesivity", ".config/drawbridge", ".drawbridge",
+	".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json",
+	".local/share/opencode/mcp-auth.json", ".gemini/antigravity-cli/antigravity-oauth-token",
+	".gemini/jetski-standalone-oauth-token", ".config/github-copilot", ".config/cohesivity", ".config/drawbridge",
+	".drawbridge",
 }
 
 // movedBy gives the variable that moves each of these folders out of the home folder.
@@ -48,14 +53,16 @@ var movedBy = map[string]string{
 // credentialPointers are variables that name where credentials are.
 var credentialPointers = []string{
 	"KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE",
-	"AWS_WEB_IDENTITY_TOKEN_FILE", "AZURE_CONFIG_DIR", "DOCKER_CONFIG", "GH_CONFIG_DIR", "GNUPGHOME", "NETRC", "NPM_CONFIG_USERCONFIG",
+	"AWS_WEB_IDENTITY_TOKEN_FILE", "AZURE_CONFIG_DIR", "DOCKER_CONFIG", "GH_CONFIG_DIR", "GNUPGHOME", "NETRC",
+	"NPM_CONFIG_USERCONFIG",
 }
 
 // withheldVariables are patterns for names, in upper case.
 var withheldVariables = []string{
-	"*TOKEN", "*TOKEN_*", "*SECRET*", "*PASSWORD*", "*PASSWD*", "*PASSPHRASE*", "*_PASS", "*CREDENTIAL*", "*_KEY", "*_KEY_ID", "*APIKEY*",
-	"*_PAT", "*_AUTH", "*ASKPASS", "SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS", "DOCKER_HOST",
-	"OP_SESSION_*", "BW_SESSION", "TMUX", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_PROJECT_DIR", "OLDPWD",
+	"*TOKEN", "*TOKEN_*", "*SECRET*", "*PASSWORD*", "*PASSWD*", "*PASSPHRASE*", "*_PASS", "*CREDENTIAL*", "*_KEY",
+	"*_KEY_ID", "*APIKEY*", "*_PAT", "*_AUTH", "*ASKPASS", "SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO",
+	"DBUS_SESSION_BUS_ADDRESS", "DOCKER_HOST", "OP_SESSION_*", "BW_SESSION", "TMUX", "CLAUDE_CODE_MESSAGING_*",
+	"CLAUDE_PROJECT_DIR", "OLDPWD",
 }
 
 // credentials lists the paths where this person's credentials may be.
@@ -97,7 +104,8 @@ func (r *Reach) hidden() []string {
 	for _, path := range r.credentials() {
 		// Most are absent, and resolving their links would cost more than this look.
 		if _, err := os.Stat(path); err == nil || strings.HasPrefix(path, "~") {
-			if path = r.expand(path); !paths.AnyHolds(exposed, path) {
+			path = r.expand(path)
+			if !paths.AnyHolds(exposed, path) {
 				places = append(places, around(path, spared)...)
 			}
 		}
@@ -152,7 +160,8 @@ func (r *Reach) environment() []string {
 		name, value, _ := strings.Cut(entry, "=")
 		upper := strings.ToUpper(name)
 		switch {
-		case matchesAny(r.config.Sandbox.ExposeEnv, name), strings.HasSuffix(upper, "PROXY"), strings.HasPrefix(name, "GIT_CONFIG_KEY_"):
+		case matchesAny(r.config.Sandbox.ExposeEnv, name), strings.HasSuffix(upper, "PROXY"),
+			strings.HasPrefix(name, "GIT_CONFIG_KEY_"):
 			return false
 		case strings.HasPrefix(name, "GIT_CONFIG_VALUE_"):
 			return false // blanked below, as git needs each one that it counts
@@ -167,7 +176,10 @@ func (r *Reach) environment() []string {
 	}
 	// Signing keys are hidden, and the commits stay in the view anyway.
 	n, _ := strconv.Atoi(cmp.Or(os.Getenv("GIT_CONFIG_COUNT"), "0"))
-	return setEnv(env, "GIT_CONFIG_KEY_"+strconv.Itoa(n)+"=commit.gpgsign", "GIT_CONFIG_VALUE_"+strconv.Itoa(n)+"=false", "GIT_CONFIG_COUNT="+strconv.Itoa(n+1))
+	return setEnv(env,
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=commit.gpgsign", n),
+		fmt.Sprintf("GIT_CONFIG_VALUE_%d=false", n),
+		fmt.Sprintf("GIT_CONFIG_COUNT=%d", n+1))
 }
 
 func matchesAny(patterns []string, name string) bool {
@@ -199,7 +211,8 @@ func (r *Reach) filterNpmrc(spec jail.Spec, to string) bool {
 	}
 	lines := slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool {
 		name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), "=")
-		return strings.Contains(name, "_auth") || strings.Contains(name, "_password") || strings.TrimSpace(name) == "key" || secret.Redact(line) != line
+		return strings.Contains(name, "_auth") || strings.Contains(name, "_password") || strings.TrimSpace(name) == "key" ||
+			secret.Redact(line) != line
 	})
 	return os.WriteFile(to, []byte(strings.Join(lines, "\n")), 0o600) == nil
 }

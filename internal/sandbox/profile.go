@@ -75,7 +75,8 @@ func (r *Reach) applyProfile(spec *jail.Spec, l Layout) (env []string, err error
 		if err := errors.Join(os.Mkdir(o.Upper, 0o700), os.Mkdir(o.Work, 0o700)); err != nil {
 			return nil, err
 		}
-		spec.Overlays, r.keeper.layers[dir] = append(spec.Overlays, o), o.Upper
+		spec.Overlays = append(spec.Overlays, o)
+		r.keeper.layers[dir] = o.Upper
 	}
 	for i, file := range p.PrivateFiles {
 		content, err := os.ReadFile(file)

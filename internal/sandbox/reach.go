@@ -60,10 +60,13 @@ func NewReach(project *workspace.Workspace, access Access) (*Reach, error) {
 	for _, given := range access.Writable {
 		path := r.expand(given)
 		if _, err := os.Stat(path); err != nil {
-			return nil, fault.New(fault.InvalidInput, "cannot make %s writable: %w", given, workspace.Cause(err)).Then("create it first")
+			return nil, fault.New(fault.InvalidInput, "cannot make %s writable: %w", given, workspace.Cause(err)).
+				Then("create it first")
 		}
 		if paths.Overlap(path, project.Top()) || paths.Overlap(path, project.Home().Path()) {
-			return nil, fault.New(fault.AccessDenied, "%s cannot be writable: it overlaps the project or Drawbridge's own folder", given).Then("name a narrower path outside both")
+			return nil, fault.New(fault.AccessDenied,
+				"%s cannot be writable: it overlaps the project or Drawbridge's own folder", given).
+				Then("name a narrower path outside both")
 		}
 		r.writable = append(r.writable, path)
 	}

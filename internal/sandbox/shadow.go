@@ -51,7 +51,10 @@ func (r *Reach) shadowProfile(spec *jail.Spec) (env []string, err error) {
 }
 
 func (s shadow) leadsToPrivate(path string) bool {
-	return slices.ContainsFunc(slices.Concat(s.access.Profile.Private, s.access.Profile.PrivateFiles), func(private string) bool { return paths.Holds(path, private) })
+	all := slices.Concat(s.access.Profile.Private, s.access.Profile.PrivateFiles)
+	return slices.ContainsFunc(all, func(private string) bool {
+		return paths.Holds(path, private)
+	})
 }
 
 func (s shadow) mirror(path string) error {
@@ -69,7 +72,8 @@ func (s shadow) mirror(path string) error {
 		return nil //nolint:nilerr // what has vanished needs no shadow
 	case p.hasDatabase(path):
 		return s.shareFiles(path)
-	case paths.AnyHolds(p.Shared, path) || slices.Contains(p.SharedFiles, path) || !s.leadsToPrivate(path) && !paths.AnyHolds(p.Private, path):
+	case paths.AnyHolds(p.Shared, path) || slices.Contains(p.SharedFiles, path) || !s.leadsToPrivate(path) &&
+		!paths.AnyHolds(p.Private, path):
 	case info.IsDir():
 		return s.mirrorDir(path)
 	case info.Mode().IsRegular() && s.keeper.keeps(path):

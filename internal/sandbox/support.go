@@ -52,7 +52,10 @@ func remedy(obstacle jail.Obstacle, top string) string {
 
 func namespaceAdvice() string {
 	for _, s := range []struct{ setting, blocking, advice string }{
-		{"kernel/apparmor_restrict_unprivileged_userns", "1", "AppArmor restricts user namespaces: give drawbridge a profile with the userns rule."},
+		{
+			"kernel/apparmor_restrict_unprivileged_userns", "1",
+			"AppArmor restricts user namespaces: give drawbridge a profile with the userns rule.",
+		},
 		{"kernel/unprivileged_userns_clone", "0", "Allow user namespaces: sysctl kernel.unprivileged_userns_clone=1"},
 		{"user/max_user_namespaces", "0", "Allow user namespaces: sysctl user.max_user_namespaces=10000"},
 	} {

@@ -55,8 +55,10 @@ func (c *CLI) Ask(ctx context.Context, args ...string) (Reply, error) {
 		reply.Status, err = process.Run(ctx, command)
 	})
 	if err == nil && ctx.Err() != nil {
-		err = fault.New(fault.Timeout, "`%s %s` gave no answer in %s", c.Name, strings.Join(args, " "), askTime).Then("try it in a terminal")
+		err = fault.New(fault.Timeout, "`%s %s` gave no answer in %s", c.Name, strings.Join(args, " "), askTime).
+			Then("try it in a terminal")
 	}
-	reply.Stdout, reply.Stderr = stdout.String(), stderr.String()
+	reply.Stdout = stdout.String()
+	reply.Stderr = stderr.String()
 	return reply, err
 }

@@ -20,9 +20,11 @@ type Excerpt struct {
 
 func (e *Excerpt) Write(p []byte) (int, error) {
 	n := min(len(p), e.Limit/2-len(e.head))
-	e.head, e.tail = append(e.head, p[:n]...), append(e.tail, p[n:]...)
+	e.head = append(e.head, p[:n]...)
+	e.tail = append(e.tail, p[n:]...)
 	if over := len(e.tail) - e.Limit/2; over > 0 {
-		e.tail, e.cut = e.tail[:copy(e.tail, e.tail[over:])], true
+		e.tail = e.tail[:copy(e.tail, e.tail[over:])]
+		e.cut = true
 	}
 	return len(p), nil
 }

@@ -28,8 +28,11 @@ func OpenPipes() (*Pipes, error) {
 			p.Close()
 			return nil, err
 		}
-		if p.ours[i], p.Theirs[i] = r, w; i == 0 {
-			p.ours[i], p.Theirs[i] = w, r
+		p.ours[i] = r
+		p.Theirs[i] = w
+		if i == 0 {
+			p.ours[i] = w
+			p.Theirs[i] = r
 		}
 	}
 	return p, nil

@@ -81,8 +81,12 @@ type Usage struct {
 
 // Add adds v, whose total it works out itself.
 func (u *Usage) Add(v Usage) {
-	u.Input, u.Output, u.CostUSD = u.Input+v.Input, u.Output+v.Output, u.CostUSD+v.CostUSD
-	u.Thinking, u.CacheRead, u.Total = u.Thinking+v.Thinking, u.CacheRead+v.CacheRead, u.Input+u.Output
+	u.Input += v.Input
+	u.Output += v.Output
+	u.CostUSD += v.CostUSD
+	u.Thinking += v.Thinking
+	u.CacheRead += v.CacheRead
+	u.Total = u.Input + u.Output
 }
 
 // SpentInAll records figures that a CLI counts over the whole conversation.
@@ -112,7 +116,8 @@ func (p *Progress) Identify(id string) {
 // Say adds to the answer.
 func (p *Progress) Say(text string) {
 	if room := MaxAnswer - p.answer.Len(); len(text) > room {
-		text, p.AnswerCut = text[:room], true
+		text = text[:room]
+		p.AnswerCut = true
 	}
 	p.answer.WriteString(text)
 }
@@ -155,7 +160,8 @@ func (p *Progress) call(id string) *ToolCall {
 			return &p.Calls[i]
 		}
 	}
-	if p.CallCount++; len(p.Calls) == maxCalls {
+	p.CallCount++
+	if len(p.Calls) == maxCalls {
 		p.Calls = slices.Delete(p.Calls, 0, 1)
 	}
 	p.Calls = append(p.Calls, ToolCall{id: id, State: CallStarted})
@@ -174,7 +180,8 @@ func (p *Progress) Deny(hint string) {
 func (p *Progress) Note(text string) { p.Notes = addOnce(p.Notes, text) }
 
 func addOnce(list []string, text string) []string {
-	if text = head(text, maxDetail/4); len(list) >= maxDenials || slices.Contains(list, text) {
+	text = head(text, maxDetail/4)
+	if len(list) >= maxDenials || slices.Contains(list, text) {
 		return list
 	}
 	return append(list, text)
@@ -183,7 +190,8 @@ func addOnce(list []string, text string) []string {
 // Fail records something that went wrong. Of several, the likeliest cause is kept.
 func (p *Progress) Fail(status Status, message string) {
 	if status.outranks(p.Status) {
-		p.Status, p.Error = status, detail(strings.TrimSpace(message))
+		p.Status = status
+		p.Error = detail(strings.TrimSpace(message))
 	}
 }
 

@@ -39,7 +39,8 @@ const byHand = "sign in by running `agy` in a terminal"
 // openConsole runs agy in an empty folder, where no project's hooks can reach it.
 func openConsole(lifetime time.Duration) (*console, error) {
 	if runtime.GOOS == "windows" {
-		return nil, fault.New(fault.Unavailable, "signing in through Drawbridge needs a Unix terminal, which Windows lacks").Then(byHand)
+		return nil, fault.New(fault.Unavailable, "signing in through Drawbridge needs a Unix terminal, which Windows lacks").
+			Then(byHand)
 	}
 	program, err := CLI.Program()
 	if err != nil {

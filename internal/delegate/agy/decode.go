@@ -110,10 +110,12 @@ func (d *decoder) step(s *step) {
 	case "agent_response":
 		d.progress.Say(s.Text)
 		if s.State == "DONE" {
-			d.answered, d.stuck = true, false
+			d.answered = true
+			d.stuck = false
 		}
 	case "error_message":
-		d.errored, d.stuck = true, true
+		d.errored = true
+		d.stuck = true
 	case "tool":
 		d.tool(s)
 	}
@@ -136,7 +138,8 @@ func (d *decoder) result(r *result) {
 	p := d.progress
 	d.progress.Identify(r.Conversation)
 	d.last = &ending{agent.Word(r.Status), strings.Clone(clip.Bytes(r.Error, 2000)), agent.Word(r.Reason), r.Usage}
-	p.CLIStatus, p.Structured = d.last.status, r.Structured
+	p.CLIStatus = d.last.status
+	p.Structured = r.Structured
 	if r.Response != "" {
 		p.SayInstead(r.Response)
 	}
@@ -148,7 +151,8 @@ func (d *decoder) result(r *result) {
 	for _, denied := range r.Denied {
 		hint := denied.Tool
 		if call := d.deniedCall(denied.Tool); call != nil {
-			call.State, hint = agent.CallDenied, call.Name+" "+call.Input
+			call.State = agent.CallDenied
+			hint = call.Name + " " + call.Input
 		}
 		p.Deny("the " + agent.Word(denied.Action) + " permission was denied: " + hint)
 	}

@@ -23,10 +23,12 @@ var efforts = []string{"low", "medium", "high", "xhigh", "max"}
 
 func invoke(t agent.Turn) (agent.Invocation, error) {
 	if len(t.Prompt) > maxPrompt {
-		return agent.Invocation{}, fault.New(fault.InvalidInput, "the prompt is over 180 KiB, and agy would silently cut it").Then("put the bulk in a file, and name that")
+		return agent.Invocation{}, fault.New(fault.InvalidInput, "the prompt is over 180 KiB, and agy would silently cut it").
+			Then("put the bulk in a file, and name that")
 	}
 	if t.Effort != "" && !slices.Contains(efforts, t.Effort) {
-		return agent.Invocation{}, fault.New(fault.InvalidInput, "%.40q is not an effort of agy's", t.Effort).Then("choose from %s", strings.Join(efforts, ", "))
+		return agent.Invocation{}, fault.New(fault.InvalidInput, "%.40q is not an effort of agy's", t.Effort).
+			Then("choose from %s", strings.Join(efforts, ", "))
 	}
 	stdin, err := userEvent(t.Prompt)
 	run := agent.Invocation{
@@ -63,7 +65,8 @@ func permit(run *agent.Invocation, t agent.Turn) {
 	run.PermissionMode = "request-review"
 	switch {
 	case t.Unchecked():
-		run.Args, run.PermissionMode = append(run.Args, "--dangerously-skip-permissions"), "always-proceed"
+		run.Args = append(run.Args, "--dangerously-skip-permissions")
+		run.PermissionMode = "always-proceed"
 	case t.Permissions == agent.SkipAll:
 		run.Withheld = "agy would then write even in plan mode"
 	case t.Permissions == agent.AcceptEdits && !t.ReadOnly:
@@ -79,7 +82,8 @@ func userEvent(prompt string) (string, error) {
 			Content string `json:"content"`
 		} `json:"message"`
 	}
-	event.Event, event.Message.Content = "user", prompt
+	event.Event = "user"
+	event.Message.Content = prompt
 	line, err := plainjson.Line(event)
 	return string(line), err
 }

@@ -112,12 +112,15 @@ const maxCode = 1000
 // sign-in is still pending, perhaps with a new URL.
 func (l *Login) Submit(ctx context.Context, code string) (LoginStep, error) {
 	// Any other key could answer a page that is the person's to answer.
-	if code = codeIn(code); !isToken(code) || len(code) > maxCode {
-		return LoginStep{}, fault.New(fault.InvalidInput, "that is not an authorization code").Then("pass just the code from the browser: one word, which begins 4/")
+	code = codeIn(code)
+	if !isToken(code) || len(code) > maxCode {
+		return LoginStep{}, fault.New(fault.InvalidInput, "that is not an authorization code").
+			Then("pass just the code from the browser: one word, which begins 4/")
 	}
 	c := l.pending()
 	if c == nil {
-		return LoginStep{}, fault.New(fault.Conflict, "no sign-in is waiting for a code: it ended, lapsed or was never begun").Then("call agy_login_start for a new URL")
+		return LoginStep{}, fault.New(fault.Conflict, "no sign-in is waiting for a code: it ended, lapsed or was never begun").
+			Then("call agy_login_start for a new URL")
 	}
 	c.driver.Lock()
 	defer c.driver.Unlock()
@@ -127,7 +130,8 @@ func (l *Login) Submit(ctx context.Context, code string) (LoginStep, error) {
 	if p.kind == codePage {
 		c.typeCode(code)
 		// An Enter that arrives with the code could be taken as part of a paste.
-		if p = c.await(patient, codePage, errorPage, consentPage, readyPage); p.kind == codePage {
+		p = c.await(patient, codePage, errorPage, consentPage, readyPage)
+		if p.kind == codePage {
 			c.press("\r")
 			p = c.await(patient, errorPage, consentPage, readyPage)
 		}
@@ -139,12 +143,15 @@ func (l *Login) Submit(ctx context.Context, code string) (LoginStep, error) {
 	if p.refused {
 		reason = "the code is wrong, used or expired"
 	}
-	if p = c.reachCodePage(patient); p.kind != codePage {
+	p = c.reachCodePage(patient)
+	if p.kind != codePage {
 		c.end()
 		return LoginStep{Status: CodeRejected, Error: reason, Next: "call agy_login_start for a new URL"}, nil
 	}
 	step := c.ask(p)
-	step.OK, step.Status, step.Error = false, CodeRejected, reason
+	step.OK = false
+	step.Status = CodeRejected
+	step.Error = reason
 	return step, nil
 }
 
@@ -200,11 +207,15 @@ func (c *console) confirm(ctx context.Context, p page, success LoginStatus) Logi
 	}
 	switch {
 	case step.Auth == agent.Authenticated:
-		step.OK, step.Status, step.Note = true, success, KeyringNote(step.Auth)
+		step.OK = true
+		step.Status = success
+		step.Note = KeyringNote(step.Auth)
 	case p.consent != "" && success == AlreadySignedIn:
-		step.Status, step.Error = ConsentNeeded, "agy asks the person something before it offers to sign in"
+		step.Status = ConsentNeeded
+		step.Error = "agy asks the person something before it offers to sign in"
 	default:
-		step.Status, step.Error = Unconfirmed, "a second agy process could not confirm a sign-in"
+		step.Status = Unconfirmed
+		step.Error = "a second agy process could not confirm a sign-in"
 		step.Next = "check with agy_status and probe_auth; failing that, begin again, or " + byHand
 	}
 	return step

@@ -36,7 +36,8 @@ func (s *screen) write(p []byte) {
 	for n := s.take(p); n > 0; n = s.take(p) {
 		p = p[n:]
 	}
-	if s.pending = p; len(p) > maxSequence {
+	s.pending = p
+	if len(p) > maxSequence {
 		s.pending = nil
 	}
 }
@@ -160,7 +161,8 @@ func number(text string) int {
 }
 
 func (s *screen) move(x, y int) {
-	s.x, s.y = min(max(x, 0), screenColumns-1), min(max(y, 0), screenRows-1)
+	s.x = min(max(x, 0), screenColumns-1)
+	s.y = min(max(y, 0), screenRows-1)
 }
 
 func (s *screen) lineFeed() {
@@ -183,7 +185,8 @@ func (s *screen) put(r rune) {
 		s.x = 0
 		s.lineFeed()
 	}
-	s.reach(s.x + 1)[s.x], s.last = r, r
+	s.reach(s.x + 1)[s.x] = r
+	s.last = r
 	s.x++
 }
 

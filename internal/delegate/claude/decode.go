@@ -131,7 +131,9 @@ func (d *decoder) message(e *event) {
 func (d *decoder) result(e *event) {
 	p, u := d.progress, e.Usage
 	p.Finish()
-	d.ended, d.cost, p.CLIStatus = true, e.Cost, e.Subtype
+	d.ended = true
+	d.cost = e.Cost
+	p.CLIStatus = e.Subtype
 	p.Usage.Add(agent.Usage{Input: u.Input + u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead, Thinking: u.Details.Thinking})
 	for _, denied := range e.Denials {
 		p.Call(denied.Call, denied.Tool, denied.ToolInput)
@@ -142,7 +144,8 @@ func (d *decoder) result(e *event) {
 		p.Fail(d.statusOf(e, reason), reason)
 		return
 	}
-	if p.Structured = e.Structured; e.Result != "" {
+	p.Structured = e.Structured
+	if e.Result != "" {
 		p.SayInstead(e.Result)
 	}
 	switch {

@@ -16,7 +16,8 @@ func refusesSkip() bool { return os.Geteuid() == 0 && os.Getenv("IS_SANDBOX") !=
 
 func invoke(t agent.Turn, refusesSkip bool) (agent.Invocation, error) {
 	if t.Effort != "" && !slices.Contains(efforts, t.Effort) {
-		return agent.Invocation{}, fault.New(fault.InvalidInput, "%.40q is not an effort of Claude Code's", t.Effort).Then("choose from %s", strings.Join(efforts, ", "))
+		return agent.Invocation{}, fault.New(fault.InvalidInput, "%.40q is not an effort of Claude Code's", t.Effort).
+			Then("choose from %s", strings.Join(efforts, ", "))
 	}
 	// The input is plain text: with stream-json, an unknown --agent is silently ignored.
 	run := agent.Invocation{Args: []string{"-p", "--output-format", "stream-json", "--verbose"}, Stdin: t.Prompt}
@@ -48,11 +49,13 @@ func permit(run *agent.Invocation, t agent.Turn, refusesSkip bool) {
 		case !t.Unchecked():
 			run.Withheld = "Claude Code could then write in plan mode"
 		default:
-			run.Args, run.PermissionMode = append(run.Args, "--dangerously-skip-permissions"), "bypassPermissions"
+			run.Args = append(run.Args, "--dangerously-skip-permissions")
+			run.PermissionMode = "bypassPermissions"
 			return
 		}
 	}
-	if run.PermissionMode = "acceptEdits"; t.ReadOnly || t.Permissions == agent.AskAlways {
+	run.PermissionMode = "acceptEdits"
+	if t.ReadOnly || t.Permissions == agent.AskAlways {
 		run.PermissionMode = "dontAsk"
 	}
 	run.Args = append(run.Args, "--permission-mode", run.PermissionMode)

@@ -59,7 +59,8 @@ func (d *decoder) Stdout(line []byte) {
 }
 
 func (d *decoder) finish(word string) {
-	d.ended, d.progress.CLIStatus = true, word
+	d.ended = true
+	d.progress.CLIStatus = word
 	d.progress.Finish()
 }
 

@@ -105,7 +105,8 @@ func invoke(t agent.Turn) (agent.Invocation, error) {
 	run.Flag("--model", t.Model)
 	for _, dir := range t.AddDirs {
 		if strings.Contains(dir, ",") {
-			return run, fault.New(fault.InvalidInput, "Gemini CLI would split %s at its comma", dir).Then("name a folder above it")
+			return run, fault.New(fault.InvalidInput, "Gemini CLI would split %s at its comma", dir).
+				Then("name a folder above it")
 		}
 		add("--include-directories", dir)
 	}

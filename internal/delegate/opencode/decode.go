@@ -51,7 +51,8 @@ func (d *decoder) Stdout(line []byte) {
 	pr.Identify(e.SessionID)
 	switch e.Type {
 	case "step_start":
-		pr.CLIStatus, d.rejected = "", false
+		pr.CLIStatus = ""
+		d.rejected = false
 	case "text":
 		if p.MessageID == d.message && pr.Answer() != "" {
 			pr.Say("\n" + p.Text)

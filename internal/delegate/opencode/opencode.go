@@ -82,7 +82,8 @@ func invoke(t agent.Turn) (agent.Invocation, error) {
 	run.Flag("--model", t.Model)
 	run.Flag("--agent", t.Agent)
 	var denied []string
-	if run.PermissionMode, denied = modeOf(t); denied == nil {
+	run.PermissionMode, denied = modeOf(t)
+	if denied == nil {
 		run.Args = append(run.Args, "--auto")
 		return run, nil
 	}

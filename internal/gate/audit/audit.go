@@ -130,7 +130,8 @@ func (l Log) Append(event Event) error {
 	if err != nil {
 		return err
 	}
-	if err := crashpoint.Do("append to the audit log", func() error { return l.appendLine(f, line, at.Size) }); err != nil {
+	write := func() error { return l.appendLine(f, line, at.Size) }
+	if err := crashpoint.Do("append to the audit log", write); err != nil {
 		_ = f.Truncate(at.Size)
 		return err
 	}
@@ -188,7 +189,8 @@ func (l Log) follows(at head, line []byte) (entry Entry, problem error) {
 	case err != nil:
 		return entry, err
 	case entry.Sequence != at.Sequence+1:
-		return entry, fmt.Errorf("it is entry %d where %d belongs, so entries were removed or reordered", entry.Sequence, at.Sequence+1)
+		return entry, fmt.Errorf("it is entry %d where %d belongs, so entries were removed or reordered",
+			entry.Sequence, at.Sequence+1)
 	case entry.Previous != at.Hash:
 		return entry, errors.New("it does not follow from the entry before it")
 	}

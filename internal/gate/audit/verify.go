@@ -30,9 +30,12 @@ func (l Log) Verify() ([]Entry, error) {
 	case err != nil:
 		return entries, err
 	case at.Sequence < signed.Sequence:
-		return entries, fault.New(fault.InvalidState, "%s is cut off: it ends at entry %d of %d", l.path(), at.Sequence, signed.Sequence).Then(verifyNext)
+		return entries, fault.New(fault.InvalidState, "%s is cut off: it ends at entry %d of %d",
+			l.path(), at.Sequence, signed.Sequence).
+			Then(verifyNext)
 	case headless && at.Sequence > 0:
-		return entries, fault.New(fault.InvalidState, "the end of %s cannot be checked, since %s is missing", l.path(), l.HeadPath).
+		return entries, fault.New(fault.InvalidState, "the end of %s cannot be checked, since %s is missing",
+			l.path(), l.HeadPath).
 			Then("that is expected after moving a project, and the next plan starts a new head")
 	}
 	return entries, nil
@@ -61,7 +64,8 @@ func (l Log) chain(signed head) (entries []Entry, at head, err error) {
 		if _, explained := errors.AsType[*fault.Error](problem); explained {
 			return entries, at, home.Untrusted(fmt.Sprintf("%s:%d", l.path(), next.Sequence), problem)
 		} else if problem != nil {
-			return entries, at, fault.New(fault.InvalidState, "%s:%d does not verify: %w", l.path(), next.Sequence, problem).Then(verifyNext)
+			return entries, at, fault.New(fault.InvalidState, "%s:%d does not verify: %w", l.path(), next.Sequence, problem).
+				Then(verifyNext)
 		}
 		entries, at = append(entries, entry), next
 	}

@@ -53,12 +53,15 @@ func (p *Plan) AdmitComments(comments []Comment) ([]Comment, error) {
 		}
 		length += utf8.RuneCountInString(c.Text)
 		if length > MaxCommentText || len(kept) == MaxComments {
-			return nil, fault.New(fault.InvalidInput, "a decision takes at most %d comments, of %d characters in all", MaxComments, MaxCommentText).
+			return nil, fault.New(fault.InvalidInput, "a decision takes at most %d comments, of %d characters in all",
+				MaxComments, MaxCommentText).
 				Then("shorten or remove some")
 		}
 		_, planned := p.Changes.Index(c.Path)
 		if !planned || c.Line < 1 || c.Side != OldSide && c.Side != NewSide {
-			return nil, fault.New(fault.InvalidInput, "the comment on %.200q is not on a line of plan %s", c.Place(), clip.ID(p.ID)).Then("remove it")
+			return nil, fault.New(fault.InvalidInput, "the comment on %.200q is not on a line of plan %s",
+				c.Place(), clip.ID(p.ID)).
+				Then("remove it")
 		}
 		c.Text = secret.Redact(c.Text)
 		kept = append(kept, c)

@@ -42,7 +42,8 @@ func (e *Execution) Summary() string {
 	case Completed:
 		return "all that was approved of plan " + id + " was written"
 	case Partial:
-		return e.Reason + "; plan " + id + " was taken back, except for what was edited since: " + JoinPaths(e.AffectedTargets)
+		return e.Reason + "; plan " + id + " was taken back, except for what was edited since: " +
+			JoinPaths(e.AffectedTargets)
 	}
 	return e.Reason + ", so nothing of plan " + id + " was written"
 }

@@ -163,7 +163,8 @@ func (w *Workflow) Check() error {
 	case w.Intent != Mechanical && w.Intent != UserFacing:
 		return fault.New(fault.InvalidInput, "workflow.intent must be %q or %q", Mechanical, UserFacing).Then(example)
 	case !slices.Contains([]string{"", WithReference, NoReference, NotApplicable}, w.ReferenceDecision):
-		return fault.New(fault.InvalidInput, "workflow.referenceDecision is not a decision").Then("use %s, %s or %s", WithReference, NoReference, NotApplicable)
+		return fault.New(fault.InvalidInput, "workflow.referenceDecision is not a decision").
+			Then("use %s, %s or %s", WithReference, NoReference, NotApplicable)
 	case w.Intent == Mechanical && w.Visual:
 		return fault.New(fault.WorkflowRequired, "a visual change cannot be mechanical").
 			Then("declare it user-facing, or set visual to false if nothing that users see changes")

@@ -22,7 +22,8 @@ var selfRunning = []struct {
 }{
 	{"changes Drawbridge's rules for this project", []string{File}},
 	{"runs by itself, in CI", []string{
-		".{github,gitea,forgejo}/{workflows,actions}/**", ".gitlab-ci.yml", ".gitlab/ci/**", ".{circleci,buildkite,ci,woodpecker}/**",
+		".{github,gitea,forgejo}/{workflows,actions}/**", ".gitlab-ci.yml", ".gitlab/ci/**",
+		".{circleci,buildkite,ci,woodpecker}/**",
 		"jenkinsfile", "{.travis,.drone,.woodpecker,azure-pipelines,bitbucket-pipelines,cloudbuild,appveyor}.{yml,yaml}",
 	}},
 	{"runs by itself, through git or its hooks", []string{
@@ -39,7 +40,8 @@ var selfRunning = []struct {
 		".envrc", "{,.}mise.toml", ".{exrc,nvim.lua,dir-locals.el}",
 	}},
 	{"runs by itself, when packages are installed or built", []string{
-		"setup.py", "build.rs", ".cargo/config{,.toml}", ".pnpmfile.{cjs,mjs}", ".yarnrc{,.yml}", ".yarn/{plugins,releases}/**", "binding.gyp",
+		"setup.py", "build.rs", ".cargo/config{,.toml}", ".pnpmfile.{cjs,mjs}", ".yarnrc{,.yml}",
+		".yarn/{plugins,releases}/**", "binding.gyp",
 	}},
 }
 

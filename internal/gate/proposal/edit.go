@@ -69,7 +69,8 @@ func applyEdits(path workspace.Path, text string, edits []Edit) (string, error) 
 			return "", fault.New(fault.InvalidInput, "the oldText of edit %d is not in %s", i+1, path).
 				Then("read the file again and quote it exactly, white space included")
 		case strings.Contains(text[at+1:], old):
-			return "", fault.New(fault.InvalidInput, "the oldText of edit %d is in %s more than once, first on line %d", i+1, path, 1+strings.Count(text[:at], "\n")).
+			return "", fault.New(fault.InvalidInput, "the oldText of edit %d is in %s more than once, first on line %d",
+				i+1, path, 1+strings.Count(text[:at], "\n")).
 				Then("add surrounding lines until it is unique")
 		}
 		if local == diff.Mixed {

@@ -65,7 +65,9 @@ func (p Proposal) Draft(w *workspace.Workspace, rules *policy.Policy) (*plan.Dra
 		}
 	}
 	// The files that exist have just been read. A new one may lack a folder to go in.
-	created := slices.DeleteFunc(slices.Clone(d.Changes), func(c workspace.Change) bool { return c.Before != workspace.Absent })
+	created := slices.DeleteFunc(slices.Clone(d.Changes), func(c workspace.Change) bool {
+		return c.Before != workspace.Absent
+	})
 	conflicts, err := w.Conflicts(created)
 	if len(conflicts) > 0 {
 		return nil, fault.New(fault.Conflict, "%s", conflicts[0]).Then("look at the project again and plan anew")
@@ -140,13 +142,16 @@ func (f File) result(path workspace.Path, old []byte, before workspace.State) ([
 	var text string
 	switch {
 	case (f.Content == nil) == (len(f.Edits) == 0):
-		return nil, fault.New(fault.InvalidInput, "the change to %s needs either content or edits", path).Then("give exactly one of them")
+		return nil, fault.New(fault.InvalidInput, "the change to %s needs either content or edits", path).
+			Then("give exactly one of them")
 	case f.Content != nil:
 		text = rewrite(string(old), *f.Content)
 	case before == workspace.Absent:
-		return nil, fault.New(fault.InvalidInput, "%s does not exist, so it cannot be edited", path).Then("create it with content")
+		return nil, fault.New(fault.InvalidInput, "%s does not exist, so it cannot be edited", path).
+			Then("create it with content")
 	case len(f.Edits) > MaxEdits:
-		return nil, fault.New(fault.InvalidInput, "%s has %d edits, over the limit of %d", path, len(f.Edits), MaxEdits).Then("send its whole content")
+		return nil, fault.New(fault.InvalidInput, "%s has %d edits, over the limit of %d", path, len(f.Edits), MaxEdits).
+			Then("send its whole content")
 	default:
 		err := checkText(path, old)
 		if err == nil {
@@ -157,7 +162,9 @@ func (f File) result(path workspace.Path, old []byte, before workspace.State) ([
 		}
 	}
 	if len(text) > MaxFileSize {
-		return nil, fault.New(fault.InvalidInput, "%s would have %d bytes, over the limit of %d", path, len(text), MaxFileSize).Then("split the file")
+		return nil, fault.New(fault.InvalidInput, "%s would have %d bytes, over the limit of %d",
+			path, len(text), MaxFileSize).
+			Then("split the file")
 	}
 	return []byte(text), nil
 }

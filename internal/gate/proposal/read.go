@@ -39,7 +39,8 @@ func Read(w *workspace.Workspace, typed string) (*Text, error) {
 		return nil, err
 	}
 	if state == workspace.Absent {
-		return nil, fault.New(fault.InvalidInput, "%s does not exist", path).Then("check the path, which starts from %s", w.Dir())
+		return nil, fault.New(fault.InvalidInput, "%s does not exist", path).
+			Then("check the path, which starts from %s", w.Dir())
 	}
 	if err := checkText(path, content); err != nil {
 		return nil, err
@@ -61,9 +62,11 @@ func readFile(w *workspace.Workspace, path workspace.Path, limit int64) ([]byte,
 	case err != nil:
 		return nil, workspace.State{}, workspace.Unreadable(path, err)
 	case !info.Mode().IsRegular():
-		return nil, workspace.State{}, fault.New(fault.AccessDenied, "%s is a folder or a special file", path).Then("name an ordinary file")
+		return nil, workspace.State{}, fault.New(fault.AccessDenied, "%s is a folder or a special file", path).
+			Then("name an ordinary file")
 	case info.Size() > limit:
-		return nil, workspace.State{}, fault.New(fault.Unavailable, "%s has %d bytes, over the limit of %d", path, info.Size(), limit).
+		return nil, workspace.State{}, fault.New(fault.Unavailable, "%s has %d bytes, over the limit of %d",
+			path, info.Size(), limit).
 			Then("the person can work on it under `drawbridge try`")
 	}
 	r, err := w.Content(path)

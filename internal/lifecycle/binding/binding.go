@@ -47,7 +47,8 @@ func Check(ctx context.Context, d *plan.Draft, found *plan.Findings) error {
 func bind(ctx context.Context, d *plan.Draft, found *plan.Findings) error {
 	// A sandbox has no session: its command sees the project itself.
 	if d.Origin.Kind == plan.FromAgent && !d.Inspected {
-		return fault.New(fault.WorkflowRequired, "a user-facing plan needs the project to be inspected in this session").Then("call project_inspect, then plan again")
+		return fault.New(fault.WorkflowRequired, "a user-facing plan needs the project to be inspected in this session").
+			Then("call project_inspect, then plan again")
 	}
 	r, err := resolve(d.Project, d.Workflow, remedyFor(d.Origin, "ID"))
 	if err != nil {
@@ -59,12 +60,14 @@ func bind(ctx context.Context, d *plan.Draft, found *plan.Findings) error {
 	}
 	inspection.ProjectRoot = ""
 	b := &found.Binding
-	b.Basis, b.InspectionHash = r.Basis, hashOf(inspection)
+	b.Basis = r.Basis
+	b.InspectionHash = hashOf(inspection)
 	if d.Workflow.Visual {
 		b.ComponentInventoryHash = hashOf(inspection.Components)
 		b.RequiredVisualPrinciples = []string{"alignment", "spacing", "contrast", "overflow", "responsive", "accessibility"}
 	}
-	found.Feature, found.Warnings = r.feature, append(found.Warnings, r.warnings...)
+	found.Feature = r.feature
+	found.Warnings = append(found.Warnings, r.warnings...)
 	return nil
 }
 
@@ -92,7 +95,8 @@ func Holds(w *workspace.Workspace, p *plan.Plan, chosen []workspace.Change) erro
 			return err
 		}
 		if bound.SpecificationHash == "" {
-			return fault.New(fault.Conflict, "plan %s could not be bound to %s when it was made", clip.ID(p.ID), bound.FeatureID).Then("%s", remedy.again)
+			return fault.New(fault.Conflict, "plan %s could not be bound to %s when it was made", clip.ID(p.ID), bound.FeatureID).
+				Then("%s", remedy.again)
 		}
 		for _, part := range []struct{ name, then, now string }{
 			{"the spec of " + bound.FeatureID, bound.SpecificationHash, now.SpecificationHash},
@@ -101,7 +105,8 @@ func Holds(w *workspace.Workspace, p *plan.Plan, chosen []workspace.Change) erro
 			{"the Design Profile", bound.DesignProfileHash, now.DesignProfileHash},
 		} {
 			if part.then != part.now {
-				return fault.New(fault.Conflict, "%s has changed since plan %s was bound", part.name, clip.ID(p.ID)).Then("%s", remedy.again)
+				return fault.New(fault.Conflict, "%s has changed since plan %s was bound", part.name, clip.ID(p.ID)).
+					Then("%s", remedy.again)
 			}
 		}
 	}

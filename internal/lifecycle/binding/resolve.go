@@ -22,7 +22,8 @@ type resolved struct {
 // resolve refuses in the order of CocoFrame's bridge, whose clients act on the codes.
 func resolve(w *workspace.Workspace, declared plan.Workflow, remedy remedy) (*resolved, error) {
 	if strings.TrimSpace(declared.Feature) == "" {
-		return nil, fault.New(fault.SpecRequired, "a user-facing change needs a feature with an approved spec").Then("%s", remedy.feature)
+		return nil, fault.New(fault.SpecRequired, "a user-facing change needs a feature with an approved spec").
+			Then("%s", remedy.feature)
 	}
 	f, err := feature.Find(w, declared.Feature)
 	if err != nil {
@@ -41,9 +42,11 @@ func resolve(w *workspace.Workspace, declared plan.Workflow, remedy remedy) (*re
 	}
 	switch decision := declared.ReferenceDecision; {
 	case declared.Visual && (decision == "" || decision == plan.NotApplicable):
-		return nil, fault.New(fault.ReferenceUndecided, "a visual change needs a decision on whether it follows a reference").Then("%s", remedy.decide)
+		return nil, fault.New(fault.ReferenceUndecided, "a visual change needs a decision on whether it follows a reference").
+			Then("%s", remedy.decide)
 	case !declared.Visual && decision != plan.NotApplicable:
-		return nil, fault.New(fault.ReferenceUndecided, "a change that is not visual must say that no reference applies").Then("%s", remedy.notVisual)
+		return nil, fault.New(fault.ReferenceUndecided, "a change that is not visual must say that no reference applies").
+			Then("%s", remedy.notVisual)
 	case decision == plan.WithReference:
 		if err := r.addReference(w, declared.CocoRef, remedy); err != nil {
 			return nil, err
@@ -66,11 +69,13 @@ func (r *resolved) addReference(w *workspace.Workspace, name string, remedy reme
 	case err != nil:
 		return err
 	case found == nil:
-		return fault.New(fault.RefRequired, "there is no reference %.100q", name).Then("the person adds one with `drawbridge ref create`")
+		return fault.New(fault.RefRequired, "there is no reference %.100q", name).
+			Then("the person adds one with `drawbridge ref create`")
 	case !found.Ready():
 		return fault.New(fault.RefRequired, "reference %s is not ready and approved", found.Name).Then("%s", found.Next())
 	}
-	r.CocoRef, r.CocoRefHash = found.Name, found.Hash
+	r.CocoRef = found.Name
+	r.CocoRefHash = found.Hash
 	return nil
 }
 

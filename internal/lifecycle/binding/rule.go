@@ -69,7 +69,8 @@ func undeclared(w *workspace.Workspace, intent string, ui []workspace.Path, reme
 					if intent == plan.UserFacing {
 						code, declared = fault.ReferenceUndecided, "declared not visual"
 					}
-					return fault.New(code, "%s is a UI file, so its change cannot be %s: %s %s", p, declared, file, reasonOf(name)).Then("%s", remedy.declare)
+					return fault.New(code, "%s is a UI file, so its change cannot be %s: %s %s", p, declared, file, reasonOf(name)).
+						Then("%s", remedy.declare)
 				}
 			}
 		}

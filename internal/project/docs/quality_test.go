@@ -1,7 +1,9 @@
 package docs
 
 import (
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -25,10 +27,17 @@ func TestPlainQuestionsFindTheirSections(t *testing.T) {
 			if dir == "" {
 				t.Skip(c.corpus + " does not name the folder of the documentation")
 			}
-			tree, err := source.Of(os.DirFS(dir))
+			contents := map[string][]byte{}
+			err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+				if err == nil && entry.Type().IsRegular() {
+					contents[name], err = os.ReadFile(filepath.Join(dir, name))
+				}
+				return err
+			})
 			if err != nil {
 				t.Fatal(err)
 			}
+			tree := new(source.Tree).With(contents)
 			text, err := os.ReadFile("testdata/" + c.set + ".tsv")
 			if err != nil {
 				t.Fatal(err)

@@ -3,7 +3,6 @@
 package source
 
 import (
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -72,18 +71,4 @@ func (t *Tree) With(contents map[string][]byte) *Tree {
 	}
 	next.files = append(next.files, t.files[done:]...)
 	return next
-}
-
-// Of returns a tree that holds just the files of fsys.
-func Of(fsys fs.FS) (*Tree, error) {
-	contents := map[string][]byte{}
-	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		content, err := fs.ReadFile(fsys, name)
-		contents[name] = append([]byte{}, content...)
-		return err
-	})
-	return new(Tree).With(contents), err
 }

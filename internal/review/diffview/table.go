@@ -128,7 +128,8 @@ func (l *line) kind() string {
 }
 
 func (l *line) writeNumber(b *strings.Builder, side string, n int) {
-	if b.WriteString(`<td class="num` + l.kind()); n == 0 {
+	b.WriteString(`<td class="num` + l.kind())
+	if n == 0 {
 		b.WriteString(`"></td>`)
 		return
 	}

@@ -81,10 +81,12 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 			inner += next + "/"
 		}
 		name = html.EscapeString(diff.Visible(inner[len(folder):]))
-		if put("<li><details"); len(t.Changes) <= openFiles || i <= t.Start && t.Start < end {
+		put("<li><details")
+		if len(t.Changes) <= openFiles || i <= t.Start && t.Start < end {
 			put(" open")
 		}
-		if put("><summary>"); t.Form != "" {
+		put("><summary>")
+		if t.Form != "" {
 			put(`<input type="checkbox" class="scripted" data-folder="`, strconv.Itoa(i), "-", strconv.Itoa(end), `" aria-label="`, name, `" checked>`)
 		}
 		put(name, "</summary>")

@@ -53,7 +53,8 @@ func confine(s setup) error {
 		return fmt.Errorf("closing inherited files: %w", err)
 	}
 	// The other threads keep their powers, so nothing may trace this process.
-	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)); err != nil {
+	untraceable := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+	if err := errors.Join(untraceable, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)); err != nil {
 		return fmt.Errorf("giving up privileges: %w", err)
 	}
 	if s.Spec.Landlock > 0 {

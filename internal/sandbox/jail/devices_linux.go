@@ -23,7 +23,8 @@ func (all *grafts) cloneDevice(source, path string) error {
 	if err := device.clone(source, path); err != nil {
 		return err
 	}
-	if err := unix.MountSetattr(device[0].fd, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
+	if err := unix.MountSetattr(device[0].fd, "", unix.AT_EMPTY_PATH, readOnly); err != nil {
 		return fmt.Errorf("protecting %s: %w", source, err)
 	}
 	*all = append(*all, device...)
@@ -75,7 +76,10 @@ func mountDev() error {
 		unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=620"),
 		os.WriteFile(blank, nil, 0o444),
 	)
-	for name, target := range map[string]string{"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"} {
+	links := map[string]string{
+		"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2",
+	}
+	for name, target := range links {
 		err = errors.Join(err, os.Symlink(target, "/dev/"+name))
 	}
 	if err != nil {

@@ -28,7 +28,9 @@ const (
 )
 
 // nameServices are the sockets by which host and user names are looked up.
-var nameServices = []string{"/run/nscd", "/run/systemd/resolve/io.systemd.Resolve", "/run/systemd/userdb", "/var/lib/sss/pipes/nss"}
+var nameServices = []string{
+	"/run/nscd", "/run/systemd/resolve/io.systemd.Resolve", "/run/systemd/userdb", "/var/lib/sss/pipes/nss",
+}
 
 // LandlockVersion returns the kernel's version of Landlock, or 0 if it has none.
 func LandlockVersion() int {
@@ -148,11 +150,13 @@ func (r *ruleset) add(path string, rights uint64) error {
 	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= fileRights
 	}
-	if rights &= r.handled; rights == 0 {
+	rights &= r.handled
+	if rights == 0 {
 		return nil
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
-	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH,
+		uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	if errno != 0 {
 		return &os.PathError{Op: "allow", Path: path, Err: errno}
 	}

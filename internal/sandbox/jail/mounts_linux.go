@@ -33,7 +33,8 @@ func buildMounts(spec Spec, console string) error {
 	if err := all.addWritable(spec, console); err != nil {
 		return err
 	}
-	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV}); err != nil {
+	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV}
+	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, readOnly); err != nil {
 		return fmt.Errorf("making the system read-only, which needs Linux 5.12: %w", err)
 	}
 	for _, path := range spec.Readable {
@@ -202,6 +203,8 @@ func hostSockets(spec Spec) []string {
 	return slices.DeleteFunc(slices.Compact(sockets), func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || info.Mode()&os.ModeSocket == 0 ||
-			slices.ContainsFunc(slices.Concat(spec.Writable, nameServices), func(dir string) bool { return paths.Holds(dir, path) })
+			slices.ContainsFunc(slices.Concat(spec.Writable, nameServices), func(dir string) bool {
+				return paths.Holds(dir, path)
+			})
 	})
 }

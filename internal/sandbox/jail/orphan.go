@@ -21,7 +21,9 @@ func init() {
 	}
 	self, err := Executable()
 	if err == nil {
-		err = (&exec.Cmd{Path: self, Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: Detached()}).Start()
+		err = (&exec.Cmd{
+			Path: self, Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: Detached(),
+		}).Start()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "drawbridge:", err)

@@ -23,7 +23,9 @@ func Start(spec Spec, files Files) (*Process, error) {
 // Run runs the command and returns its exit status.
 func (p *Process) Run(ctx context.Context, c Command) (int, error) {
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, c.Env, grace
+	cmd.Dir = c.Dir
+	cmd.Env = c.Env
+	cmd.WaitDelay = grace
 	p.files.attach(cmd)
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return 0, Other.Because("cannot run %s: %v", c.Argv[0], err)

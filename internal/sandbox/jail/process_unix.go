@@ -69,13 +69,15 @@ func (p *Process) start() error {
 		return err
 	}
 	defer theirOrders.Close()
-	p.orders, p.send = orders, gob.NewEncoder(orders)
+	p.orders = orders
+	p.send = gob.NewEncoder(orders)
 	answers, theirAnswers, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer theirAnswers.Close()
-	p.answers, p.receive = answers, gob.NewDecoder(answers)
+	p.answers = answers
+	p.receive = gob.NewDecoder(answers)
 	p.cmd.ExtraFiles = []*os.File{theirOrders, theirAnswers}
 	return explainStart(p.cmd.Start(), p.cmd.SysProcAttr)
 }

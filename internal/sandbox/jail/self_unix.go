@@ -14,7 +14,8 @@ func Detached() *syscall.SysProcAttr { return attributes(Confinement{}) }
 func Supervised() bool {
 	for pid := os.Getppid(); pid > 0; {
 		var command string
-		if command, pid = describeProcess(pid); command == supervisorName {
+		command, pid = describeProcess(pid)
+		if command == supervisorName {
 			return true
 		}
 	}

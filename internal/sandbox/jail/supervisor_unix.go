@@ -54,7 +54,8 @@ func supervise(first *setup) (status int) {
 		return answers.Encode(failure) == nil && err == nil
 	}
 	// Caught and not ignored, which the command would inherit.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT,
+		syscall.SIGPIPE)
 	var command Command
 	if orders.Decode(first) != nil || !answer(confine(*first)) || orders.Decode(&command) != nil {
 		return 1
@@ -93,7 +94,8 @@ func launch(c Command, console bool) (pid int, err error) {
 	}
 	attrs := &syscall.SysProcAttr{Setsid: true}
 	if console {
-		attrs.Setctty, attrs.Ctty = true, slices.IndexFunc([]int{0, 1, 2}, term.IsTerminal)
+		attrs.Setctty = true
+		attrs.Ctty = slices.IndexFunc([]int{0, 1, 2}, term.IsTerminal)
 	}
 	pid, err = syscall.ForkExec(program, c.Argv, &syscall.ProcAttr{Env: c.Env, Files: []uintptr{0, 1, 2}, Sys: attrs})
 	if err != nil {

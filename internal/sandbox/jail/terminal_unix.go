@@ -44,7 +44,9 @@ func replaceTerminal(files *Files) (*terminal, error) {
 		if i == 0 {
 			t.keyboard = f
 		}
-		t.screen, t.piped, files[i] = f, t.piped && i != 1, t.slave
+		t.screen = f
+		t.piped = t.piped && i != 1
+		files[i] = t.slave
 	}
 	return t, nil
 }

@@ -57,7 +57,8 @@ func (b Behind) notes() (notes []plan.Note) {
 		note("%s, which the project will not get; the plan has the files only", human.Count(b.Commits, "commit"))
 	}
 	if len(b.Installs) > 0 {
-		note("dependencies installed in %s; install them again after approving", strings.Join(b.Installs[:min(5, len(b.Installs))], ", "))
+		note("dependencies installed in %s; install them again after approving",
+			strings.Join(b.Installs[:min(5, len(b.Installs))], ", "))
 	}
 	if b.Ignored > 0 {
 		note("%s", human.Count(b.Ignored, "ignored file"))
@@ -83,7 +84,8 @@ func (v *View) commits() (n int) {
 	theirs := readLog(realBase, rel)
 	for line := range readLog(viewBase, rel) {
 		_, message, _ := strings.Cut(line, "\t")
-		if !theirs[line] && slices.ContainsFunc(commitVerbs, func(verb string) bool { return strings.HasPrefix(message, verb) }) {
+		begins := func(verb string) bool { return strings.HasPrefix(message, verb) }
+		if !theirs[line] && slices.ContainsFunc(commitVerbs, begins) {
 			n++
 		}
 	}

@@ -124,7 +124,8 @@ func (c copyLayer) compare(m manifest) ([]entry, error) {
 		if m.Files[name].Copy.Mode.IsDir() {
 			e.mask = cmp.Or(e.mask, name)
 		}
-		found[name], entries = e, append(entries, e)
+		found[name] = e
+		entries = append(entries, e)
 	}
 	return entries, nil
 }

@@ -35,7 +35,8 @@ func (c *copier) borrowObjects(name string) error {
 	if _, err := c.to.Lstat(alternates); err == nil {
 		return nil
 	}
-	return errors.Join(c.to.MkdirAll(info, 0o700), c.note(info, stamp{Mode: fs.ModeDir}), c.rewrite(alternates, c.source(name)+"\n"))
+	return errors.Join(c.to.MkdirAll(info, 0o700), c.note(info, stamp{Mode: fs.ModeDir}),
+		c.rewrite(alternates, c.source(name)+"\n"))
 }
 
 // rewrite replaces a file of the copy without that counting as a change.
@@ -93,5 +94,6 @@ func (c copyLayer) copyCommonDir(ctx context.Context, common, ours string) error
 	if err := errors.Join(repo.run(ctx), repo.unpin("config")); err != nil || ours == "." {
 		return err
 	}
-	return errors.Join(repo.rewrite(ours+"/gitdir", filepath.Join(c.root(), ".git")+"\n"), repo.rewrite(ours+"/commondir", "../..\n"))
+	return errors.Join(repo.rewrite(ours+"/gitdir", filepath.Join(c.root(), ".git")+"\n"),
+		repo.rewrite(ours+"/commondir", "../..\n"))
 }

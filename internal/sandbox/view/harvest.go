@@ -76,7 +76,8 @@ func (v *View) onlyTried(trial *plan.Record, d *plan.Draft) bool {
 	same := func(a, b workspace.Change) bool {
 		return a.Path == b.Path && a.Before == b.Before && a.After == b.After
 	}
-	return trial != nil && trial.SourceID != v.ID && trial.Open() && slices.EqualFunc(trial.Changes, d.Changes.Sorted(), same)
+	return trial != nil && trial.SourceID != v.ID && trial.Open() &&
+		slices.EqualFunc(trial.Changes, d.Changes.Sorted(), same)
 }
 
 func masksOf(differences []difference) (masks []string) {

@@ -52,7 +52,8 @@ func (v *View) settle(ctx context.Context) error {
 		}
 		// Under a mask it is all or nothing, since the mask cannot be lifted in part.
 		if d.pending() || d.class != plannable && (d.class != inGit || !dropGit) {
-			held[d.name], held[d.mask] = true, true
+			held[d.name] = true
+			held[d.mask] = true
 		}
 	}
 	var settled []string

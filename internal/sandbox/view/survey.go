@@ -75,7 +75,9 @@ type listing struct {
 // lateSurvey knows no more of the start than the change times tell.
 func lateSurvey(ctx context.Context, w *workspace.Workspace, start time.Time) *survey {
 	s := &survey{w: w, start: start, folders: map[string]listing{}, kept: map[string][]byte{}}
-	s.baseRules = sync.OnceValue(func() string { return ignore.Base(context.WithoutCancel(ctx), w.Top(), git.Dir(w.Top())) })
+	s.baseRules = sync.OnceValue(func() string {
+		return ignore.Base(context.WithoutCancel(ctx), w.Top(), git.Dir(w.Top()))
+	})
 	s.rules = sync.OnceValue(func() *ignore.Rules { return ignore.New(s.baseRules(), w.WorkTree().Content) })
 	return s
 }
@@ -83,7 +85,8 @@ func lateSurvey(ctx context.Context, w *workspace.Workspace, start time.Time) *s
 func startSurvey(ctx context.Context, w *workspace.Workspace, start time.Time) *survey {
 	s := lateSurvey(ctx, w, start)
 	ctx, s.cancel = context.WithCancel(ctx)
-	s.begun, s.done = make(chan struct{}), make(chan struct{})
+	s.begun = make(chan struct{})
+	s.done = make(chan struct{})
 	go func() {
 		begin := sync.OnceFunc(func() { close(s.begun) })
 		defer close(s.done)

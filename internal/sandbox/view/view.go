@@ -171,7 +171,8 @@ func findView(ctx context.Context, g *gate.Gate, prefix string) (id string, rec 
 	case len(ids) == 1 && errors.Is(err, gate.ErrNoPlan):
 		return ids[0], nil, nil
 	case len(ids) > 0 && (err == nil || errors.Is(err, gate.ErrNoPlan)):
-		return "", nil, fault.New(fault.InvalidInput, "several views and plans begin with %q", prefix).Then("give more of the ID")
+		return "", nil, fault.New(fault.InvalidInput, "several views and plans begin with %q", prefix).
+			Then("give more of the ID")
 	case err != nil:
 		return "", nil, err
 	}

@@ -105,7 +105,8 @@ func (r *Rules) folder(name string) *folder {
 	}
 	f := &folder{}
 	if name != "." {
-		f.parent, f.prefix = r.folder(path.Dir(name)), name+"/"
+		f.parent = r.folder(path.Dir(name))
+		f.prefix = name + "/"
 		f.ignored = r.match(f.parent, name, true)
 	}
 	if !f.ignored {

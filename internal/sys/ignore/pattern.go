@@ -46,7 +46,8 @@ func split(glob string) (parts []string) {
 	for i := 0; i < len(glob); {
 		c, width := literal(glob[i:])
 		if glob[i] == '[' {
-			if width, _ = matchSet(glob[i:], 0); width == 0 {
+			width, _ = matchSet(glob[i:], 0)
+			if width == 0 {
 				break // the rest matches nothing
 			}
 		} else if c == '/' {

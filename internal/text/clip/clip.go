@@ -7,7 +7,8 @@ import "unicode/utf8"
 func Runes(text string, limit int) string {
 	n, last := 0, 0
 	for at := range text {
-		if n++; n > limit {
+		n++
+		if n > limit {
 			return text[:last] + "…"
 		}
 		last = at

@@ -217,7 +217,8 @@ func (f Format) refusal(path []string) error {
 	if f == YAML {
 		why = "an anchor, an alias or " + why
 	}
-	return fault.New(fault.InvalidState, "cannot change %s and nothing else, because of %s", dotted(path), why).Then(byHand)
+	return fault.New(fault.InvalidState, "cannot change %s and nothing else, because of %s", dotted(path), why).
+		Then(byHand)
 }
 
 func dotted(path []string) string {

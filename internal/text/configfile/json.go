@@ -45,7 +45,8 @@ func parseJSON(text string, comments bool) (document, error) {
 		line := plainjson.MistakeLine([]byte(text), plainjson.Check([]byte(text)))
 		return nil, &SyntaxError{max(line, 1), "plain JSON allows no comments or trailing commas"}
 	}
-	d.root, d.content = &root, fromJSON(&root)
+	d.root = &root
+	d.content = fromJSON(&root)
 	return d, nil
 }
 
@@ -59,7 +60,8 @@ func checkDepth(text string) error {
 		case '}', ']':
 			depth--
 		case '{', '[':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return &SyntaxError{lineNumber(text, pos), fmt.Sprintf("values are nested more than %d deep", maxDepth)}
 			}
 		}
@@ -102,7 +104,8 @@ func fromJSON(node *hujson.Value) *value {
 			v.items = append(v.items, fromJSON(&n.Elements[i]))
 		}
 	case hujson.Literal:
-		if v.text = n.String(); n.Kind() == '"' {
+		v.text = n.String()
+		if n.Kind() == '"' {
 			v.kind = str
 		}
 	}
@@ -156,7 +159,8 @@ func (d *jsonDoc) layout() (s style, unit string) {
 	first := members[0]
 	switch {
 	case strings.Contains(d.text[d.root.StartOffset:d.root.EndOffset], "\n"):
-		if unit = strings.TrimPrefix(indentAt(d.text, first.Name.StartOffset), indentAt(d.text, d.root.StartOffset)); unit == "" {
+		unit = strings.TrimPrefix(indentAt(d.text, first.Name.StartOffset), indentAt(d.text, d.root.StartOffset))
+		if unit == "" {
 			unit = "  "
 		}
 		return spacedJSON, unit

@@ -53,7 +53,8 @@ func parseTOML(text string) (document, error) {
 func (d *tomlDoc) item(node *unstable.Node, table []string) tomlItem {
 	item := tomlItem{header: node.Kind != unstable.KeyValue}
 	if !item.header {
-		item.path, item.depth = slices.Clone(table), len(table)
+		item.path = slices.Clone(table)
+		item.depth = len(table)
 	}
 	for keys := node.Key(); keys.Next(); {
 		key := keys.Node()

@@ -47,7 +47,8 @@ func parseYAML(text string) (document, error) {
 		return nil, &SyntaxError{1, strings.TrimPrefix(err.Error(), "yaml: ")}
 	}
 	if decoded != nil {
-		d.root, d.content = first.Content[0], fromGo(decoded)
+		d.root = first.Content[0]
+		d.content = fromGo(decoded)
 	}
 	return d, nil
 }

@@ -83,7 +83,8 @@ func (d *yamlDoc) braces(node *yaml.Node) (braces, bool) {
 			return b, false
 		}
 		end, stop := scan(d.text, start, b.close, ",")
-		b.members, from = append(b.members, span{start, end}), stop+1
+		b.members = append(b.members, span{start, end})
+		from = stop + 1
 	}
 	return b, b.close < len(d.text)
 }
@@ -101,7 +102,8 @@ func (d *yamlDoc) entry(parent *yaml.Node, i, limit int) (yamlEntry, bool) {
 		if i+2 < len(parent.Content) {
 			e.limit = lineStart(d.text, d.offset(parent.Content[i+2]))
 		}
-		if e.start = d.offset(parent.Content[i]); e.start >= e.limit || !startsLine(d.text, e.start) {
+		e.start = d.offset(parent.Content[i])
+		if e.start >= e.limit || !startsLine(d.text, e.start) {
 			return e, false
 		}
 		_, inText := endsInText(e.node)
@@ -150,7 +152,8 @@ func (d *yamlDoc) documentEnd() int {
 func (d *yamlDoc) find(path []string) (e yamlEntry, parent *yaml.Node, index int, ok bool) {
 	e = yamlEntry{node: d.root, limit: d.documentEnd()}
 	for _, key := range path {
-		if parent, index = e.node, -1; parent == nil || parent.Kind != yaml.MappingNode {
+		parent, index = e.node, -1
+		if parent == nil || parent.Kind != yaml.MappingNode {
 			return e, nil, 0, false
 		}
 		for i := 0; i < len(parent.Content); i += 2 {
@@ -161,7 +164,8 @@ func (d *yamlDoc) find(path []string) (e yamlEntry, parent *yaml.Node, index int
 		if index < 0 {
 			return e, nil, 0, false
 		}
-		if e, ok = d.entry(parent, index, e.limit); !ok || e.colon < 0 {
+		e, ok = d.entry(parent, index, e.limit)
+		if !ok || e.colon < 0 {
 			return e, nil, 0, false
 		}
 	}

@@ -125,10 +125,12 @@ func (t *Text) addHunk(a, b side, edits []lcs.Diff) {
 	}
 	keepUntil(min(i+contextLines, len(a.lines)))
 
-	if h.OldLines = i - h.OldStart; h.OldLines > 0 {
+	h.OldLines = i - h.OldStart
+	if h.OldLines > 0 {
 		h.OldStart++
 	}
-	if h.NewLines = j - h.NewStart; h.NewLines > 0 {
+	h.NewLines = j - h.NewStart
+	if h.NewLines > 0 {
 		h.NewStart++
 	}
 	t.Hunks = append(t.Hunks, h)
