@@ -79,9 +79,7 @@ func (s *Stage) harvest(ctx context.Context, failure string) (*Result, error) {
 		message := "the agent's conversation or sign-in could not be saved: " + s.Unsaved.Error()
 		warnings = append(warnings, plan.Note{Message: message})
 	}
-	if err := s.View.End(failure, warnings...); err != nil {
-		return nil, err
-	}
+	s.View.End(failure, warnings...)
 	p, behind, err := s.View.Harvest(ctx, s.opts.Purpose)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,11 @@ import (
 //
 // Without a purpose, the plan is bound as the last one was.
 func (v *View) Harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, Behind, error) {
+	p, behind, err := v.harvest(ctx, purpose)
+	return p, behind, cmp.Or(err, v.save())
+}
+
+func (v *View) harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, Behind, error) {
 	c, err := v.compare(ctx, v.survey)
 	if err != nil {
 		return nil, Behind{}, err
@@ -48,7 +53,7 @@ func (v *View) Harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, B
 	}
 	v.Masks = masksOf(c.differences)
 	v.closeTurns(p.LeftOut)
-	return p, behind, v.save()
+	return p, behind, nil
 }
 
 // draftAfter begins the view's next plan. While any of the earlier plan's work

@@ -63,13 +63,12 @@ func (v *View) Start(origin plan.Origin) (takeBack func(), err error) {
 	}, v.save()
 }
 
-// End records how the turn failed, if it did.
-func (v *View) End(failure string, warnings ...plan.Note) error {
+// End notes how the turn failed, if it did. [View.Harvest] puts that on record.
+func (v *View) End(failure string, warnings ...plan.Note) {
 	v.survey.stop()
 	last := &v.Turns[len(v.Turns)-1]
 	last.Failure = failure
 	last.Warnings = warnings
-	return v.save()
 }
 
 // tell adds to a draft the turns that no plan has told of yet. The first turn to
