@@ -51,7 +51,7 @@ func (a *arena) fillHistory(ctx context.Context, project string) error {
 	for i := range ids {
 		ids[i] = uuid.NewString()
 	}
-	records := filepath.Join(project, workspace.RecordsDir)
+	records := w.StatePath("records")
 	err = errors.Join(copyRecords(key, records, model, ids), copyUndo(w, model, ids), copyEntries(key, filepath.Join(records, audit.FileName), ids))
 	if err != nil {
 		return err
@@ -121,7 +121,9 @@ func copyEntries(key home.Key, path string, ids []string) error {
 	for _, id := range ids {
 		for _, entry := range entries {
 			sequence++
-			entry.Sequence, entry.Previous, entry.PlanID = sequence, blob.Hash(bytes.TrimSpace(last)), id
+			entry.Sequence = sequence
+			entry.Previous = blob.Hash(bytes.TrimSpace(last))
+			entry.PlanID = id
 			if last, err = key.Seal("audit", entry); err != nil {
 				return err
 			}

@@ -60,6 +60,21 @@ func TestThePersonCanWidenOrNarrowWhatACommandReaches(t *testing.T) {
 			script: `grep made-up ~/open.txt; ! grep made-up ~/diary/monday && ! grep made-up ~/tax.txt`,
 		},
 		{
+			name: "hide takes patterns", config: `hide = ["*.pem", ".env*", "~/notes/*.{md,txt}", "keys/**"]`,
+			before: map[string]string{
+				"project/a/b.pem": "made-up", "project/.env.local": "made-up", "project/keys/a/b": "made-up", "notes/a.md": "made-up", "notes/a.go": "open",
+			},
+			script: `grep one a.txt; grep open ~/notes/a.go; ! cat a/b.pem .env.local keys/a/b ~/notes/a.md "$PROJECT/a/b.pem" | grep made-up`,
+		},
+		{
+			name: "the agents' other sign-in files are hidden",
+			before: map[string]string{
+				".gemini/gemini-credentials.json": "made-up", ".gemini/mcp-oauth-tokens.json": "made-up",
+				".codex/.credentials.json": "made-up", ".claude.json": "made-up",
+			},
+			script: `! cat ~/.gemini/*.json ~/.codex/.credentials.json ~/.claude.json | grep made-up`,
+		},
+		{
 			name: "hiding the project's parent hides all but the project", config: `hide = ["~"]`,
 			before: map[string]string{"sibling/a": "made-up"}, script: `grep one a.txt; ! grep made-up ~/sibling/a`,
 		},
@@ -137,6 +152,16 @@ func TestACommandsTemporaryFolderGoesWithIt(t *testing.T) {
 		left := map[string]string{"auto": file, "copy": filepath.Dir(file)}[isolation]
 		if _, err := os.Lstat(left); !filepath.IsAbs(file) || err == nil {
 			t.Errorf("%s: %q is left behind", isolation, left)
+		}
+	}
+}
+
+func TestASettingThatCouldHideNothingIsRefused(t *testing.T) {
+	s := site{account: asUser, tools: sandboxTools(t)}.build(t)
+	for _, setting := range []string{`hide = ["a.pem, b.pem"]`, `hide = ["[a"]`, `hide = ["$HOME/a"]`, `hide = ["!a"]`, `hide = [""]`, `expose_env = ["A,B"]`} {
+		s.configure(t, setting)
+		if r := s.run(t, tryArgs("echo began")...); r.ok || !strings.Contains(r.stderr, "config.toml") || strings.Contains(r.stderr, "began") {
+			t.Errorf("%s: want a refusal that names the file; got:\n%s", setting, r.stderr)
 		}
 	}
 }

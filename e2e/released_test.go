@@ -110,6 +110,8 @@ func TestReleasedPlansAreApprovedAsTheyStand(t *testing.T) {
 		s.wantFiles(t, map[string]string{
 			"overlay.txt": "new\n", "gone.txt": "", ".env": "", "copy.txt": "new\n", "wish.css": "p{}\n", "agent.txt": "turn\n",
 		})
+		testkit.Must(t, os.RemoveAll(filepath.Join(s.project, ".drawbridge")))
+		wantText(t, "the written plan", s.output(t, "list", "--all"), s.recorded("written")[:8])
 		wantText(t, "the audit log", s.output(t, "audit", "verify"), "intact")
 		wantText(t, "the view with .env", s.try(t, "cat .env", "--in", s.recorded("overlay")).stderr, "PORT=1")
 	})

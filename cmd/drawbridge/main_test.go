@@ -37,6 +37,7 @@ func runScripts(t *testing.T, dir string) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"capture": capture,
 			"repo":    repo,
+			"state":   state,
 			"exits":   exits,
 			"serve":   serve,
 			"call":    call,
@@ -90,6 +91,15 @@ func capture(ts *testscript.TestScript, negated bool, args []string) {
 		text = string(encoded)
 	}
 	ts.Setenv(args[0], text)
+}
+
+// state VARIABLE sets a variable to the state folder of the script's one project.
+func state(ts *testscript.TestScript, negated bool, args []string) {
+	found, _ := filepath.Glob(filepath.Join(ts.Getenv("DRAWBRIDGE_HOME"), "projects", "*"))
+	if negated || len(args) != 1 || len(found) != 1 {
+		ts.Fatalf("usage: state VARIABLE, with one project; there are %d", len(found))
+	}
+	ts.Setenv(args[0], found[0])
 }
 
 // repo makes the current folder a git repository with its files committed.

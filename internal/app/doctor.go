@@ -83,6 +83,7 @@ type patient struct {
 	links    []link.Result
 	problems []source.Problem
 	records  []lifecycle.Record
+	troubles []gate.Trouble
 }
 
 // examinations are the doctor's checks. A deep one runs only when asked for.
@@ -96,33 +97,40 @@ var examinations = []struct {
 	{id: "project.routes", run: clashingRoutes},
 	{id: "project.links", run: brokenLinks},
 	{id: "lifecycle.artifacts", run: brokenArtifacts},
+	{id: "drawbridge.records", run: brokenRecords},
 	{id: "project.unverified", run: unverifiedLinks, deep: true},
 }
 
-// Diagnose examines a project without running it. With deep it also lists the
-// links that it cannot verify, and with strict a warning makes the status an error.
-func Diagnose(ctx context.Context, g *gate.Gate, deep, strict bool) (*Report, error) {
+// Rigour says how far a diagnosis goes.
+type Rigour struct {
+	Deep     bool // also list the links that cannot be verified
+	Strict   bool // a warning makes the status an error
+	Thorough bool // also check the whole history, and search the project for a write's traces
+}
+
+// Diagnose examines a project without running it.
+func Diagnose(ctx context.Context, g *gate.Gate, rigour Rigour) (*Report, error) {
 	tree, err := project.Of(g.Workspace).Tree(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p := &patient{gate: g, tree: tree, apps: route.Apps(tree)}
+	p := &patient{gate: g, tree: tree, apps: route.Apps(tree), troubles: Troubles(ctx, g, rigour.Thorough)}
 	p.links, p.problems = link.All(tree)
-	if p.records, err = lifecycle.Records(ctx, g, lifecycle.All, ""); err != nil {
+	if p.records, err = lifecycle.Records(ctx, g, lifecycle.All, ""); err != nil && len(p.troubles) == 0 {
 		return nil, err
 	}
 	r := &Report{
-		Framework: "unknown", ContractVersion: 1, Mode: "default", Strict: strict, Status: Healthy, Project: ".",
+		Framework: "unknown", ContractVersion: 1, Mode: "default", Strict: rigour.Strict, Status: Healthy, Project: ".",
 		Diagnostics: []Diagnostic{},
 	}
 	if len(p.apps) > 0 {
 		r.Framework = p.apps[0].Framework
 	}
-	if deep {
+	if rigour.Deep {
 		r.Mode = "deep"
 	}
 	for _, e := range examinations {
-		if e.deep && !deep {
+		if e.deep && !rigour.Deep {
 			r.Checks = append(r.Checks, Check{e.id, Skipped})
 		} else {
 			r.add(e.id, e.run(p))

@@ -32,6 +32,15 @@ type added struct {
 	err   error // why the file's links are not known
 }
 
+// unchecked turns the failure of the link rule itself into a warning on the first of the changes.
+func unchecked(ctx context.Context, changes plan.Changes, err error) ([]plan.Note, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	message := "the plan's links could not be checked: " + fault.From(err).Message
+	return []plan.Note{{Path: changes[0].Path.String(), Message: message}}, nil
+}
+
 func checkLinks(ctx context.Context, d *plan.Draft, found *plan.Findings) error {
 	files, skipped, err := addedBy(d, d.Changes)
 	if err != nil {
@@ -46,6 +55,8 @@ func checkLinks(ctx context.Context, d *plan.Draft, found *plan.Findings) error 
 	}
 	results, err := follow(ctx, d, d.Changes, files)
 	if err != nil {
+		warnings, err := unchecked(ctx, d.Changes, err)
+		found.Warnings = append(found.Warnings, warnings...)
 		return err
 	}
 	planned := map[string]bool{}
@@ -109,12 +120,15 @@ func checkStranding(ctx context.Context, all *plan.Draft, chosen []workspace.Cha
 		return nil, err
 	}
 	alone, err := follow(ctx, all, chosen, files)
-	if err != nil || !slices.ContainsFunc(alone, link.Result.Broken) {
-		return nil, err
+	if err != nil {
+		return unchecked(ctx, chosen, err)
+	}
+	if !slices.ContainsFunc(alone, link.Result.Broken) {
+		return nil, nil
 	}
 	together, err := follow(ctx, all, all.Changes, files)
 	if err != nil {
-		return nil, err
+		return unchecked(ctx, chosen, err)
 	}
 	var stranded []link.Result
 	for i, r := range together {

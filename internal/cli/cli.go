@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/app"
+	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/mcpserver"
@@ -29,7 +30,7 @@ const (
 	exitUsage   = 2
 )
 
-// An app holds the flags that every command has.
+// A front holds the flags that every command has.
 type front struct {
 	project string
 	json    bool
@@ -104,7 +105,7 @@ func (a *front) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Work behind the gate:", []*cobra.Command{a.try(), a.run(), a.resume(), a.runs(), a.cancel(), a.inspect(), a.mcp()}},
-		{"Review and decide:", []*cobra.Command{a.review(), a.list(), a.show(), a.approve(), a.deny(), a.rebase(), a.bind(), a.undo(), a.audit()}},
+		{"Review and decide:", []*cobra.Command{a.review(), a.list(), a.show(), a.approve(), a.deny(), a.include(), a.rebase(), a.bind(), a.undo(), a.audit()}},
 		{"Take a feature from brief to release:", []*cobra.Command{a.spec(), a.ux(), a.ref(), a.design(), a.qa()}},
 		{"Give agents a backend:", []*cobra.Command{a.tenant(), a.login(), a.logout(), a.hub()}},
 		{"Look after Drawbridge:", []*cobra.Command{a.install(), a.uninstall(), a.doctor(), a.gc(), a.pack(), a.agent(), a.version()}},
@@ -140,7 +141,29 @@ func (a *front) version() *cobra.Command {
 // namedProject is the folder that the person chose, or "" for the working directory.
 func (a *front) namedProject() string { return cmp.Or(a.project, os.Getenv(mcpserver.ProjectEnv)) }
 
-func (a *front) open() (*gate.Gate, error) { return app.Open(cmp.Or(a.namedProject(), ".")) }
+func (a *front) open() (*gate.Gate, error) {
+	g, err := app.Open(cmp.Or(a.namedProject(), "."))
+	if err == nil {
+		g.OnRecovery = func(e plan.Execution) { warn("recovered an interrupted write: %s", e.Summary()) }
+	}
+	return g, err
+}
+
+// uninterrupted runs something that may write to the project. Ctrl-C can stop its
+// wait for the lock, but a write that has begun goes on to its end.
+func uninterrupted(ctx context.Context, write func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	err := write(ctx)
+	switch {
+	case ctx.Err() == nil:
+	case errors.Is(err, context.Canceled):
+		return fault.New(fault.Cancelled, "interrupted before anything was written").Then("run it again when you are ready")
+	default:
+		warn("the interrupt came during a write, which went on so that nothing is left half done")
+	}
+	return err
+}
 
 // onProject makes a command's body of a function that needs the project's gate.
 func (a *front) onProject(run func(ctx context.Context, g *gate.Gate, args []string) error) func(*cobra.Command, []string) error {
@@ -150,9 +173,12 @@ func (a *front) onProject(run func(ctx context.Context, g *gate.Gate, args []str
 			return err
 		}
 		defer g.Close()
-		g.OnRecovery = func(e plan.Execution) { warn("recovered an interrupted write: %s", e.Summary()) }
-		if err := g.Recover(cmd.Context()); err != nil {
+		if err := uninterrupted(cmd.Context(), g.Recover); err != nil {
 			return err
+		}
+		for _, t := range g.TraceTroubles(cmd.Context(), false) {
+			warn("%s", t.Problem.Message)
+			hint("%s", t.Problem.Next)
 		}
 		return run(cmd.Context(), g, args)
 	}

@@ -178,7 +178,11 @@ func (a *front) offerVerdict(ctx context.Context, g *gate.Gate, id string) error
 }
 
 func (a *front) decide(ctx context.Context, g *gate.Gate, id string, v gate.Verdict) error {
-	rec, err := g.Decide(ctx, id, v)
+	var rec *plan.Record
+	err := uninterrupted(ctx, func(ctx context.Context) (err error) {
+		rec, err = g.Decide(ctx, id, v)
+		return err
+	})
 	if rec == nil {
 		return err
 	}

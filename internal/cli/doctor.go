@@ -28,33 +28,31 @@ type diagnosis struct {
 }
 
 func (a *front) doctor() *cobra.Command {
-	var deep, strict bool
+	rigour := app.Rigour{Thorough: true}
+	var repair, yes bool
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the sandbox, each client's server, and the project's links and routes", Args: noArgs,
 		Long: `Say what the sandbox can enforce here, start each coding client's server, and
-check the project's links and routes. Outside a project, check only the clients.
+check the project's links and routes, and Drawbridge's own records of it. Outside
+a project, check only the clients.
+
+--repair sets aside the records that cannot be trusted, as after a lost signing
+key, so that work can go on. It deletes nothing, and on a terminal it asks first.
 
 A broken server, or an error in the project, ends with exit status 1.`,
 	}
-	opened := false
-	inProject := a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) (err error) {
-		opened = true
-		d := diagnosis{Project: g.Workspace.Dir()}
-		if d.Sandbox, err = turn.Probe(ctx, g); err != nil {
-			return err
-		}
-		if d.Clients, err = install.Check(ctx, g.Workspace.Dir()); err != nil {
-			warn("cannot check the clients: %v", err)
-		}
-		if d.Health, err = app.Diagnose(ctx, g, deep, strict); err != nil {
-			return err
-		}
-		return a.printDiagnosis(d)
-	})
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := inProject(cmd, args)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		// Not through onProject, which stops at the very troubles that are to be found.
+		g, err := a.open()
+		switch {
+		case err == nil && repair:
+			defer g.Close()
+			return a.repair(cmd.Context(), g, yes)
+		case err == nil:
+			defer g.Close()
+			return a.diagnose(cmd.Context(), g, rigour)
 		// --strict asks for a verdict on a project, which must not pass for want of one.
-		if opened || !fault.Is(err, fault.InvalidWorkspace) || a.namedProject() != "" || strict {
+		case !fault.Is(err, fault.InvalidWorkspace) || a.namedProject() != "" || rigour.Strict || repair:
 			return err
 		}
 		warn("only the clients are checked: %s", fault.From(err).Message)
@@ -69,9 +67,28 @@ A broken server, or an error in the project, ends with exit status 1.`,
 		}
 		return a.printDiagnosis(diagnosis{Clients: clients})
 	}
-	cmd.Flags().BoolVar(&deep, "deep", false, "also list the links that cannot be verified")
-	cmd.Flags().BoolVar(&strict, "strict", false, "fail on the project's warnings too")
+	cmd.Flags().BoolVar(&rigour.Deep, "deep", false, "also list the links that cannot be verified")
+	cmd.Flags().BoolVar(&rigour.Strict, "strict", false, "fail on the project's warnings too")
+	cmd.Flags().BoolVar(&repair, "repair", false, "set aside the records that cannot be trusted")
+	cmd.Flags().BoolVar(&yes, "yes", false, "with --repair: do not ask")
 	return cmd
+}
+
+func (a *front) diagnose(ctx context.Context, g *gate.Gate, rigour app.Rigour) (err error) {
+	d := diagnosis{Project: g.Workspace.Dir()}
+	if d.Health, err = app.Diagnose(ctx, g, rigour); err != nil {
+		return err
+	}
+	if d.Sandbox, err = turn.Probe(ctx, g); err != nil {
+		if d.Health.Status != app.Error {
+			return err
+		}
+		warn("cannot check the sandbox: %v", err)
+	}
+	if d.Clients, err = install.Check(ctx, g.Workspace.Dir()); err != nil {
+		warn("cannot check the clients: %v", err)
+	}
+	return a.printDiagnosis(d)
 }
 
 func (a *front) printDiagnosis(d diagnosis) (err error) {
@@ -81,7 +98,9 @@ func (a *front) printDiagnosis(d diagnosis) (err error) {
 	case d.Project == "":
 		printClients(d.Clients)
 	default:
-		printSupport(d.Project, d.Sandbox)
+		if d.Sandbox != nil {
+			printSupport(d.Project, d.Sandbox)
+		}
 		printClients(d.Clients)
 		printHealth(d.Health)
 	}

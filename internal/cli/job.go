@@ -121,7 +121,7 @@ func (a *front) printJob(job *delegate.Job, asJSON bool) error {
 		say("note: %s", note)
 	}
 	if job.PlanID == "" {
-		sayNotes(plan.Notes{Warnings: job.Warnings, LeftOut: job.LeftOut})
+		sayNotes(plan.Notes{Warnings: job.Warnings, LeftOut: job.LeftOut}, job.ViewID)
 	}
 	return nil
 }

@@ -47,13 +47,13 @@ func (a *front) present(ctx context.Context, g *gate.Gate, p *plan.Plan, result 
 	if p.ID != "" {
 		return a.offerVerdict(ctx, g, p.ID)
 	}
-	sayNotes(p.Notes)
+	sayNotes(p.Notes, p.SourceID)
 	say("There is nothing to approve.")
 	return nil
 }
 
 func summaryAlone(s planSummary) any { return s }
 
-func sayNotes(notes plan.Notes) {
-	textview.Printer{W: os.Stderr, Colour: colour(os.Stderr)}.Notes(notes)
+func sayNotes(notes plan.Notes, id string) {
+	textview.Printer{W: os.Stderr, Colour: colour(os.Stderr)}.Notes(notes, id)
 }

@@ -8,6 +8,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
 )
@@ -43,6 +44,32 @@ func (a *front) bind() *cobra.Command {
 	}
 	addPurposeFlags(cmd, &purpose)
 	return a.takesPlan(cmd, plan.Pending)
+}
+
+func (a *front) include() *cobra.Command {
+	cmd := a.takesPlan(&cobra.Command{
+		Use: "include ID PATH...", Short: "Add files that a plan left out, as a new plan",
+		Long: `Make a new plan that also has these left-out files. ID is a plan or its view,
+which keeps them for seven days after the decision. Nothing is written.
+
+A folder stands for its ignored files. A credential file, or a file with a key
+in it, comes in only by its own name. Dependencies and caches cannot be included.`,
+		Example: `  drawbridge include 3f2a .env dist/report.html`,
+		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
+			p, err := view.Include(ctx, g, args[0], args[1:])
+			if err != nil {
+				return err
+			}
+			return a.present(ctx, g, p, summaryAlone)
+		}),
+	}, plan.Pending)
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) < 2 {
+			return usagef("give the ID of a plan or a view, and then the paths that it left out")
+		}
+		return nil
+	}
+	return cmd
 }
 
 func (a *front) rebase() *cobra.Command {

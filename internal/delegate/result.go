@@ -3,6 +3,7 @@ package delegate
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -145,7 +146,8 @@ func (j *Job) Activity() string {
 // summarise counts changes by kind, and the files that no plan could take.
 func summarise(changes []plan.Entry, leftOut []plan.Note) string {
 	rest := ""
-	if files := slices.DeleteFunc(slices.Clone(leftOut), func(n plan.Note) bool { return n.Path == "" }); len(files) > 0 {
+	noFile := func(n plan.Note) bool { return n.Disposable || path.Base(n.Path) == ".git" }
+	if files := slices.DeleteFunc(slices.Clone(leftOut), noFile); len(files) > 0 {
 		rest = "; " + human.Count(len(files), "file") + " left out"
 	}
 	if len(changes) == 0 {

@@ -123,6 +123,10 @@ func (w *worker) check() (err error) {
 	if w.cli, err = Named(w.conversation.CLI); err != nil {
 		return err
 	}
+	w.conversation.Dir = w.caller.Workspace.Relocated(w.conversation.Dir)
+	for i, dir := range w.conversation.AddDirs {
+		w.conversation.AddDirs[i] = w.caller.Workspace.Relocated(dir)
+	}
 	w.inherit(w.conversation.Settings)
 	project, err := w.resolveDirs(w.caller)
 	if err != nil {

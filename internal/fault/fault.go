@@ -4,6 +4,7 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +48,9 @@ type Error struct {
 	Code    Code
 	Message string
 	Next    string // what to do about it; may be empty
-	cause   error
+	// onPage takes the place of Next where that names a flag, or speaks to an agent.
+	onPage string
+	cause  error
 }
 
 // New formats a message as [fmt.Errorf] does, %w included.
@@ -56,9 +59,14 @@ func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: err.Error(), cause: errors.Unwrap(err)}
 }
 
+// ErrNewer is the cause of what [Newer] returns.
+var ErrNewer = errors.New("a later format")
+
 // Newer is the error for something that a later Drawbridge wrote.
 func Newer(what string, version, known int) *Error {
-	return New(InvalidState, "%s has version %d, and this Drawbridge reads version %d", what, version, known).Then("upgrade Drawbridge")
+	e := New(InvalidState, "%s has version %d, and this Drawbridge reads version %d", what, version, known)
+	e.cause = ErrNewer
+	return e.Then("upgrade Drawbridge")
 }
 
 // Then sets the next step and returns e.
@@ -66,6 +74,15 @@ func (e *Error) Then(format string, args ...any) *Error {
 	e.Next = fmt.Sprintf(format, args...)
 	return e
 }
+
+// OnPage sets the next step for a person at the review page, and returns e.
+func (e *Error) OnPage(next string) *Error {
+	e.onPage = next
+	return e
+}
+
+// NextOnPage returns the next step in words that fit the review page.
+func (e *Error) NextOnPage() string { return cmp.Or(e.onPage, e.Next) }
 
 func (e *Error) Error() string {
 	if e.Next == "" {

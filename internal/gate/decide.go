@@ -64,7 +64,7 @@ func (tx *txn) decide(ctx context.Context, rec *plan.Record, v Verdict) error {
 		if rec.Decision != nil {
 			refusal.Code = fault.Conflict
 		}
-		return &refusal
+		return refusal.OnPage("reload the plan to see where it stands")
 	}
 	chosen, err := tx.admit(ctx, rec.Plan, v)
 	if err != nil {
@@ -148,6 +148,7 @@ func (g *Gate) admit(ctx context.Context, p *plan.Plan, v Verdict) (plan.Changes
 	}
 	warnings, err := g.rulesFor(p.Origin.Kind).Choose(ctx, all, chosen)
 	p.Warn(warnings...)
+	p.Warn(policy.HalfMoves(p.Changes, chosen)...)
 	return chosen, err
 }
 
@@ -161,20 +162,20 @@ func (g *Gate) permits(p *plan.Plan, role plan.Role, chosen plan.Changes) error 
 }
 
 // writable refuses changes that are in conflict, since an approval that cannot be
-// written would stand in the way of a denial. An agent's plan is checked by its
-// execution instead, which tells the agent.
+// written would stand in the way of a denial, or of approving the rest.
 func (g *Gate) writable(p *plan.Plan, chosen plan.Changes) error {
-	if !p.Stored() {
-		return nil
-	}
 	conflicts, err := g.Workspace.At(p.Project).Conflicts(chosen)
 	if err != nil || len(conflicts) == 0 {
 		return err
 	}
-	otherwise := "deny the plan"
-	if len(conflicts) < len(p.Changes) {
-		otherwise = "approve the other files with --targets"
+	next := "deny the plan, and its agent will make it again"
+	if p.Stored() {
+		next = "merge with `drawbridge rebase " + clip.ID(p.ID) + "`, or deny the plan"
 	}
-	return fault.New(fault.Conflict, "%s, so nothing was written", conflicts[0]).
-		Then("merge with `drawbridge rebase %s`, or %s", clip.ID(p.ID), otherwise)
+	onPage := next
+	if len(conflicts) < len(p.Changes) {
+		next += "; or approve the other files with --targets"
+		onPage = "untick that file to approve the others, or " + onPage
+	}
+	return fault.New(fault.Conflict, "%s, so nothing was written", conflicts[0]).Then("%s", next).OnPage(onPage)
 }

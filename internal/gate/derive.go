@@ -14,6 +14,7 @@ import (
 	"drawbridge/internal/home"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/text/clip"
+	"drawbridge/internal/workspace"
 )
 
 // Offer queues a draft as a stored plan. Changes that the policy refuses are
@@ -32,7 +33,7 @@ func (g *Gate) Derive(ctx context.Context, from *plan.Record, d *plan.Draft) (*p
 	if err != nil {
 		return nil, err
 	}
-	if err := rules.Screen(d); err != nil {
+	if err := rules.Screen(ctx, d); err != nil {
 		return nil, err
 	}
 	found, err := g.rulesFor(d.Origin.Kind).Examine(ctx, d)
@@ -122,6 +123,10 @@ func (g *Gate) redraft(p *plan.Plan) (*plan.Draft, *blob.Pack, error) {
 	d := p.Draft(g.Workspace)
 	d.Changes = slices.Clone(p.Changes)
 	d.Content = maps.Clone(pack.Set)
+	d.Included = map[workspace.Path]bool{}
+	for _, c := range p.Changes {
+		d.Included[c.Path] = true // it has been let in once
+	}
 	return d, pack, nil
 }
 

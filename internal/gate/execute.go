@@ -24,7 +24,7 @@ func (s *Session) CanExecute(p *plan.Plan) bool { return p.Stored() || p.SourceI
 
 // Execute writes an approved plan of this session. Whatever comes of the write,
 // it uses the approval up.
-func (s *Session) Execute(ctx context.Context, id string) (*plan.Execution, error) {
+func (s *Session) Execute(ctx context.Context, id string) (*plan.Record, error) {
 	var rec *plan.Record
 	refusal := audit.Event{Type: audit.ExecutionRefused, SourceID: s.id}
 	err := s.locked(ctx, func(tx *txn) (err error) {
@@ -59,7 +59,7 @@ func (s *Session) Execute(ctx context.Context, id string) (*plan.Execution, erro
 	if rec.Stored() {
 		s.afterDecision(ctx)
 	}
-	return rec.Execution, rec.Execution.Err()
+	return rec, rec.Execution.Err()
 }
 
 func (tx *txn) executeStored(rec *plan.Record) error {

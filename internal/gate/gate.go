@@ -19,6 +19,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/policy"
 	"drawbridge/internal/home"
 	"drawbridge/internal/workspace"
 )
@@ -64,10 +65,19 @@ func (g *Gate) At(sub string) *Gate {
 
 // Recover ends an interrupted write, or waits for one that is under way.
 func (g *Gate) Recover(ctx context.Context) error {
-	if !g.Workspace.Interrupted() {
+	if !g.Workspace.Interrupted() && !g.hasOldRecords() {
 		return nil
 	}
 	return g.locked(ctx, func(*txn) error { return nil })
+}
+
+// Ready returns the error with which the gate would refuse to record any plan,
+// so that no work is done in vain.
+func (g *Gate) Ready(ctx context.Context) error {
+	if _, err := policy.Load(g.Workspace); err != nil {
+		return err
+	}
+	return g.locked(ctx, func(tx *txn) error { return tx.log().CheckHead() })
 }
 
 // A txn is a gate whose lock is held, and whose project has no half-finished write.

@@ -2,11 +2,11 @@ package gate_test
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/atomicfile"
+	"drawbridge/internal/testkit"
 )
 
 func TestTidyRemovesRecordsThatWereNeverFinished(t *testing.T) {
@@ -14,13 +14,13 @@ func TestTidyRemovesRecordsThatWereNeverFinished(t *testing.T) {
 	id := p.plan(files{"a": "new"})
 	left := files{}
 	for _, dir := range []string{"sessions", "operations/" + id, "operations/unborn"} {
-		left[".drawbridge/"+dir+"/"+atomicfile.TempPrefix+"X"] = "{"
+		left[dir+"/"+atomicfile.TempPrefix+"X"] = "{"
 	}
-	p.write(left)
+	testkit.WriteFiles(t, p.Workspace.StatePath("records"), left)
 	if freed, err := p.Tidy(t.Context()); err != nil || freed != int64(len(left)) {
 		t.Errorf("%d bytes were freed (error: %v), want %d", freed, err, len(left))
 	}
-	if _, err := os.Stat(p.path(filepath.Join(".drawbridge", "operations", "unborn"))); err == nil {
+	if _, err := os.Stat(p.Workspace.StatePath("records", "operations", "unborn")); err == nil {
 		t.Error("the folder of a plan that was never recorded is still there")
 	}
 	p.is(id, plan.Pending)

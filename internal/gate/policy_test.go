@@ -54,6 +54,8 @@ func TestAnUnreadablePolicyFailsClosed(t *testing.T) {
 		`protected_paths = "a"`: "wrong type", "version = 2": "upgrade Drawbridge",
 		`protected_paths = ["[a"]`: "not a pattern", `protected_paths = ["!a"]`: "not a pattern", `protected_paths = ["../a"]`: "not a pattern",
 		`protected_paths = ["."]`: "not a pattern", `protected_paths = ["src\tests"]`: "forward slashes",
+		`protected_paths = ["migrations/**, LICENSE"]`: "its own quotes", `protected_paths = ["docs/** LICENSE"]`: "its own quotes",
+		`protected_paths = ["~/project/a"]`: "relative to", `protected_paths = ["$HOME/a"]`: "not a pattern",
 	} {
 		p.write(files{policy.File: text})
 		_, err := p.propose(whole(files{"a": ""})...)

@@ -66,7 +66,7 @@ func open(t *testing.T, dir string) *project {
 func (p *project) path(name string) string { return filepath.Join(p.Workspace.Dir(), name) }
 
 func (p *project) record(id, kind string) string {
-	return p.path(".drawbridge/operations/" + id + "/" + kind + ".json")
+	return p.Workspace.StatePath("records", "operations", id, kind+".json")
 }
 
 func (p *project) write(content files) {

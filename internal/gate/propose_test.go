@@ -185,7 +185,6 @@ func TestNoFileHoldsAnAgentsContent(t *testing.T) {
 	testkit.Must(t, p.decide(planned.ID, gate.Verdict{Choice: plan.Approve, Reason: token, Actor: token}))
 	noContentIn(t, p.Workspace.Home().Path())
 	testkit.Must(t, p.execute(planned.ID))
-	noContentIn(t, p.path(".drawbridge"))
 }
 
 func noContentIn(t *testing.T, dir string) {

@@ -17,8 +17,10 @@ import (
 type Review struct {
 	*plan.Record
 	Conflicts []workspace.Conflict `json:"conflicts,omitempty"`
-	// Blocked says why the plan's binding keeps it from being approved whole.
+	// Blocked says why a rule keeps the plan from being approved whole.
 	Blocked string `json:"blocked,omitempty"`
+	// Obstacle is the same as an error.
+	Obstacle *fault.Error `json:"-"`
 
 	project *workspace.Workspace
 	content *blob.Pack // nil once nothing is kept
@@ -40,6 +42,7 @@ func (g *Gate) Review(ctx context.Context, id string) (*Review, error) {
 	}
 	if err := g.holds(rec.Plan, rec.Changes); err != nil {
 		r.Blocked = err.Error()
+		r.Obstacle = fault.From(err)
 	}
 	if r.content, err = g.ContentOf(rec.Plan); err != nil {
 		return nil, err
@@ -135,6 +138,13 @@ func (r *Review) Diff(c workspace.Change) (FileDiff, error) {
 		after = append(after, '\n')
 	}
 	d.Text = diff.Compare(before, after)
+	remarks := map[int]string{}
+	for _, n := range r.Warnings {
+		if n.Line > 0 && n.Path == c.Path.String() {
+			remarks[n.Line] = n.Message
+		}
+	}
+	d.Remark(remarks)
 	return d, nil
 }
 

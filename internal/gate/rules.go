@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/policy"
 	"drawbridge/internal/workspace"
 )
 
@@ -31,9 +33,10 @@ func (g *Gate) rulesFor(kind plan.Kind) Rules {
 	return g.rules
 }
 
-// holds asks whether a plan's binding covers some of its changes.
+// holds asks whether some of a plan's changes can be written by themselves, and under its binding.
 func (g *Gate) holds(p *plan.Plan, chosen plan.Changes) error {
-	return g.rulesFor(p.Origin.Kind).Holds(g.Workspace.At(p.Project), p, chosen)
+	project := g.Workspace.At(p.Project)
+	return cmp.Or(policy.CheckSideFiles(project, chosen), g.rulesFor(p.Origin.Kind).Holds(project, p, chosen))
 }
 
 // NoRules object to nothing.

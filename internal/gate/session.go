@@ -127,7 +127,7 @@ func (s *Session) hold(ctx context.Context, p *plan.Plan, h held) error {
 }
 
 func (s *Session) begin(tx *txn) error {
-	err := tx.writeAs("sessions/"+s.id+".json", "session", struct {
+	err := tx.writeAs(sessionsDir+"/"+s.id+".json", "session", struct {
 		Version           int       `json:"version"`
 		ID                string    `json:"id"`
 		WorkspaceIdentity string    `json:"workspaceIdentity"`

@@ -2,14 +2,11 @@ package gate
 
 import (
 	"context"
-	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/google/uuid"
 
@@ -31,8 +28,8 @@ const (
 	notesRecord = "notes"
 )
 
-// operationsDir, in the records folder, has a folder for each plan.
-const operationsDir = "operations"
+// The records folder has a folder for each plan in the first of these, and a file for each session in the second.
+const operationsDir, sessionsDir = "operations", "sessions"
 
 // laterNotes are the content of a notesRecord.
 type laterNotes struct {
@@ -40,17 +37,15 @@ type laterNotes struct {
 	plan.Notes
 }
 
-// maxRecord bounds what a planted file can make us read.
-const maxRecord = 256 << 20
+// recordsDir, in the state folder, holds the records of every plan and the log.
+const recordsDir = "records"
 
-// A store is the signed files in the project's records folder, and the queue.
-//
-// The queue is in the user's Drawbridge folder and holds a copy of each plan
-// that can still be written. So removing a project's records can neither lose a
-// pending plan nor bring a finished one back.
+// A store is the signed records, and the queue, which holds a copy of each plan
+// that can still be written. Both are in the user's Drawbridge folder, out of
+// reach of `git clean`, of other users and of whoever can write the project.
 type store struct {
 	w   *workspace.Workspace
-	dir *os.Root // nil if the project has no records folder
+	dir *os.Root // nil before the first record
 	key home.Key
 }
 
@@ -62,28 +57,22 @@ func (g *Gate) readStore(ctx context.Context) (*store, error) {
 	return g.openStore()
 }
 
-func (g *Gate) openStore() (*store, error) { return g.storeIn(g.Workspace.Records) }
-
 func (g *Gate) makeStore() (*store, error) {
-	s, err := g.storeIn(g.Workspace.MakeRecords)
-	if err != nil {
+	if err := g.importOldRecords(); err != nil {
 		return nil, err
 	}
-	if _, err := s.dir.Lstat(".gitignore"); missing(err) {
-		if err := atomicfile.WriteIn(s.dir, ".gitignore", []byte("*\n"), 0o600); err != nil {
-			s.close()
-			return nil, errRecording(err)
-		}
+	if err := home.MakeDir(g.Workspace.StatePath(recordsDir)); err != nil {
+		return nil, err
 	}
-	return s, nil
+	return g.openStore()
 }
 
-func (g *Gate) storeIn(open func() (*os.Root, error)) (*store, error) {
+func (g *Gate) openStore() (*store, error) {
 	key, err := g.Workspace.Home().Key()
 	if err != nil {
 		return nil, err
 	}
-	dir, err := open()
+	dir, err := os.OpenRoot(g.Workspace.StatePath(recordsDir))
 	if err != nil && !missing(err) {
 		return nil, err
 	}
@@ -97,7 +86,7 @@ func (s *store) close() {
 }
 
 func (s *store) log() audit.Log {
-	return audit.Log{Records: s.dir, HeadPath: s.w.StatePath("audit-head.json"), Key: s.key}
+	return audit.Log{Records: s.dir, HeadPath: s.w.StatePath(recordsDir, audit.HeadName), Key: s.key}
 }
 
 func recordName(id, kind string) string { return path.Join(operationsDir, id, kind+".json") }
@@ -105,26 +94,7 @@ func recordName(id, kind string) string { return path.Join(operationsDir, id, ki
 // read decodes one of a plan's records. The id is part of what is signed,
 // so a record cannot be moved to another plan.
 func (s *store) read(id, kind string, v any) error {
-	if s.dir == nil {
-		return fs.ErrNotExist
-	}
-	name := recordName(id, kind)
-	f, err := s.dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if missing(err) {
-		return err
-	}
-	var sealed []byte
-	if err == nil {
-		defer f.Close()
-		sealed, err = io.ReadAll(io.LimitReader(f, maxRecord))
-	}
-	if err == nil {
-		err = s.key.Open(kind+" "+id, sealed, v)
-	}
-	if err != nil {
-		return home.Untrusted(filepath.Join(s.dir.Name(), name), err)
-	}
-	return nil
+	return s.key.ReadFile(s.w.StatePath(recordsDir, recordName(id, kind)), kind+" "+id, v)
 }
 
 // optional is read for a record that may not be there yet.

@@ -40,7 +40,7 @@ func (g *Gate) tidy(ctx context.Context, pause time.Duration) (freed int64, err 
 	}
 	defer lock.Close()
 	s, err := g.openStore()
-	if err != nil || g.Workspace.Interrupted() {
+	if err != nil || g.Workspace.Interrupted() || g.hasOldRecords() {
 		return 0, err
 	}
 	defer s.close()
@@ -109,7 +109,7 @@ func (s *store) removeUnfinished() (freed int64) {
 	if s.dir == nil {
 		return 0
 	}
-	for _, dir := range []string{"sessions", operationsDir} {
+	for _, dir := range []string{sessionsDir, operationsDir} {
 		_ = fs.WalkDir(s.dir.FS(), dir, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.Type().IsRegular() || !strings.HasPrefix(entry.Name(), atomicfile.TempPrefix) {
 				return nil //nolint:nilerr // what cannot be read has nothing to free

@@ -34,6 +34,9 @@ func Find() (*Home, error) {
 		}
 		dir = filepath.Join(user, ".drawbridge")
 	}
+	if err := checkOwner(dir); err != nil {
+		return nil, err
+	}
 	return At(dir)
 }
 
@@ -51,7 +54,7 @@ func (h *Home) Path(names ...string) string {
 	return filepath.Join(append([]string{h.dir}, names...)...)
 }
 
-// ProjectPath is the folder for the state of the work tree at top.
+// ProjectPath is the folder that is named after the path top. [Home.Project] also follows a move.
 func (h *Home) ProjectPath(top string) string {
 	sum := sha256.Sum256([]byte(top))
 	return h.Path("projects", hex.EncodeToString(sum[:8]))

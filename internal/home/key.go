@@ -36,6 +36,12 @@ const (
 // ErrUnsigned reports a record that this key did not sign.
 var ErrUnsigned = errors.New("it was changed, or was not signed with your key")
 
+// ErrNotAKey is the cause of the error for a key file with something else in it.
+var ErrNotAKey = errors.New("is not a signing key")
+
+// KeyPath is where the signing key is.
+func (h *Home) KeyPath() string { return h.Path("signing.key") }
+
 // Key returns the user's signing key, making it on first use.
 func (h *Home) Key() (Key, error) {
 	h.mu.Lock()
@@ -43,7 +49,7 @@ func (h *Home) Key() (Key, error) {
 	if h.key != nil {
 		return h.key, nil
 	}
-	path := h.Path("signing.key")
+	path := h.KeyPath()
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = h.makeKey(path); err == nil {
@@ -61,8 +67,8 @@ func (h *Home) Key() (Key, error) {
 	digits, versioned := strings.CutPrefix(strings.TrimSpace(string(text)), keyPrefix)
 	key, err := hex.DecodeString(digits)
 	if err != nil || !versioned || len(key) != keySize {
-		return nil, fault.New(fault.InvalidState, "%s is not a signing key", path).
-			Then("restore it from a backup, or remove it to start afresh; earlier records will no longer verify")
+		return nil, fault.New(fault.InvalidState, "%s %w", path, ErrNotAKey).
+			Then("restore it from a backup, or start afresh with `drawbridge doctor --repair`")
 	}
 	h.key = key
 	return key, nil
@@ -137,9 +143,12 @@ func (k Key) ReadFile(path, kind string, v any) error {
 // Untrusted is the error for a record at path that [Key.Open] refused.
 func Untrusted(path string, reason error) error {
 	if explained, ok := errors.AsType[*fault.Error](reason); ok {
-		return fault.New(explained.Code, "cannot read %s: %s", path, explained.Message).Then("%s", explained.Next)
+		located := *explained
+		located.Message = "cannot read " + path + ": " + explained.Message
+		return &located
 	}
-	return fault.New(fault.InvalidState, "cannot trust %s: %w", path, reason).Then("restore that file, or inspect it and move it away")
+	return fault.New(fault.InvalidState, "cannot trust %s: %w", path, reason).
+		Then("restore that file or your signing key from a backup, or run `drawbridge doctor --repair`")
 }
 
 func (k Key) sign(kind string, body []byte) string {

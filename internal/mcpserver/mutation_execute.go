@@ -29,28 +29,33 @@ func executeMutation(c *call, s *gate.Session, p executeParams) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if decided != nil && decided.Execution != nil {
-		return executionResultOf(decided.Execution), nil
+	if decided == nil || decided.Execution == nil {
+		if decided, err = s.Execute(c.ctx, p.OperationID); err != nil {
+			return nil, err
+		}
 	}
-	execution, err := s.Execute(c.ctx, p.OperationID)
-	if err != nil {
-		return nil, err
-	}
-	return executionResultOf(execution), nil
+	return executionResultOf(decided), nil
 }
 
 type executionResult struct {
 	plan.Execution
-	AffectedCount int `json:"affectedCount"`
+	AffectedCount int              `json:"affectedCount"`
+	NotApproved   []workspace.Path `json:"notApproved,omitempty"`
 }
 
-func executionResultOf(e *plan.Execution) *executionResult {
-	if e == nil {
+func executionResultOf(rec *plan.Record) *executionResult {
+	if rec.Execution == nil {
 		return nil
 	}
-	r := &executionResult{*e, len(e.AffectedTargets)}
-	r.AffectedTargets = firstPaths(e.AffectedTargets)
+	r := &executionResult{*rec.Execution, len(rec.Execution.AffectedTargets), firstPaths(rec.NotApproved())}
+	r.AffectedTargets = firstPaths(r.AffectedTargets)
 	r.MadeFolders = nil
+	if rest := rec.Rest(); rest != "" && r.Outcome == plan.Completed {
+		r.Workflow.NextAction = "Only part of the plan was written: " + rest + "."
+		if rec.Workflow.FeatureID != "" {
+			r.Workflow.NextAction += " " + rec.Execution.Workflow.NextAction
+		}
+	}
 	return r
 }
 

@@ -2,11 +2,13 @@ package mcpserver
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/workspace"
 )
 
 var mutationStatus = &tool{
@@ -32,6 +34,7 @@ type statusResult struct {
 	Status      plan.Status      `json:"status"`
 	Reason      string           `json:"reason,omitempty"`
 	Comments    []plan.Comment   `json:"comments,omitempty"`
+	NotApproved []workspace.Path `json:"notApproved,omitempty"`
 	ReplacedBy  string           `json:"replacedBy,omitempty"`
 	NextAction  string           `json:"nextAction"`
 	Decision    *plan.Decision   `json:"decision,omitempty"`
@@ -51,7 +54,8 @@ func mutationState(c *call, s *gate.Session, p statusParams) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := statusResult{OperationID: rec.ID, Status: rec.Status, ReplacedBy: rec.ReplacedBy(), Execution: executionResultOf(rec.Execution)}
+	r := statusResult{OperationID: rec.ID, Status: rec.Status, ReplacedBy: rec.ReplacedBy(), Execution: executionResultOf(rec)}
+	r.NotApproved = firstPaths(rec.NotApproved())
 	if rec.Decision != nil {
 		decision := *rec.Decision
 		r.Reason = decision.Reason
@@ -65,7 +69,7 @@ func mutationState(c *call, s *gate.Session, p statusParams) (any, error) {
 	case plan.Pending:
 		r.NextAction = "the person decides with `" + rec.ApproveCommand() + "` or `drawbridge review`; call mutation_status again to go on waiting"
 	case plan.Approved:
-		r.NextAction = "call mutation_execute"
+		r.NextAction = strings.TrimSuffix("call mutation_execute; "+rec.Rest(), "; ")
 	default:
 		r.NextAction = fault.From(rec.Undecided()).Next
 	}

@@ -25,10 +25,7 @@ type doctorResult struct {
 }
 
 func diagnose(c *call, s *gate.Session, p doctorParams) (any, error) {
-	if err := s.Recover(c.ctx); err != nil {
-		return nil, err
-	}
-	report, err := app.Diagnose(c.ctx, s.Gate, p.Deep, p.Strict)
+	report, err := app.Diagnose(c.ctx, s.Gate, app.Rigour{Deep: p.Deep, Strict: p.Strict})
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package review
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -38,10 +37,10 @@ func TestATamperedLogIsShownAsNotVerifying(t *testing.T) {
 	ctx := s.browse("history")
 	s.looksRight(ctx, "history")
 
-	name := filepath.Join(".drawbridge", audit.FileName)
-	log, err := os.ReadFile(filepath.Join(s.dir, name))
+	name := s.gate.Workspace.StatePath("records", audit.FileName)
+	log, err := os.ReadFile(name)
 	testkit.Must(t, err)
-	s.overwrite(name, strings.Replace(string(log), `"deny"`, `"approve"`, 1))
+	testkit.WriteFile(t, name, strings.Replace(string(log), `"deny"`, `"approve"`, 1))
 	testkit.Must(t, chromedp.Do(ctx, chromedp.Reload()))
 	s.holds(ctx, `/does not verify[^]*audit.jsonl:2[^]*Count to two/.test(document.body.innerText) && !/log verifies|approved/.test(document.body.innerText)`)
 	s.looksRight(ctx, "history-tampered")

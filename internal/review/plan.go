@@ -129,6 +129,9 @@ func (p *planView) Open() bool      { return p.Status == plan.Pending }
 func (p *planView) NeedsRole() bool { return p.RequiredRole != plan.Developer }
 func (p *planView) MaxReason() int  { return plan.MaxReason }
 
+// CanInclude reports whether the plan is still the last of a view.
+func (p *planView) CanInclude() bool { return p.Origin.Kind.FromView() && p.ReplacedBy() == "" }
+
 func (p *planView) Tone() string {
 	switch p.Status {
 	case plan.Pending:
@@ -168,7 +171,7 @@ type linkedNote struct {
 }
 
 func (p *planView) linked(n plan.Note) linkedNote {
-	i, found := slices.BinarySearchFunc(p.Changes, n.Path, func(t workspace.Change, name string) int { return strings.Compare(t.Path.String(), name) })
+	i, found := p.Changes.Index(n.Path)
 	if !found {
 		return linkedNote{Note: n}
 	}

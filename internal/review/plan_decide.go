@@ -6,13 +6,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/human"
 	"drawbridge/internal/workspace"
 )
 
@@ -103,6 +106,9 @@ func verdictOf(r *http.Request, rec *plan.Record) (gate.Verdict, error) {
 		v.Targets = append(v.Targets, rec.Changes[i].Path.String())
 	}
 	switch {
+	case form.Has("count") && form.Get("count") != strconv.Itoa(len(v.Targets)):
+		return v, fault.New(fault.Conflict, "the button said %.10s, but the form has %s ticked, so nothing was decided",
+			form.Get("count"), human.Count(len(v.Targets), "file")).Then("reload the plan, and check the ticks")
 	case len(v.Targets) == 0:
 		return v, fault.New(fault.InvalidInput, "no file is ticked").Then("tick the files to approve, or deny the plan")
 	case rec.RequiredRole != plan.Developer && !form.Has("role"):
@@ -110,4 +116,18 @@ func verdictOf(r *http.Request, rec *plan.Record) (gate.Verdict, error) {
 			Then("if you are one, tick the box beside Approve")
 	}
 	return v, nil
+}
+
+// includeInPlan adds one left-out path, and leads to the plan that has it.
+func (s *Server) includeInPlan(w http.ResponseWriter, r *http.Request) error {
+	name, err := url.PathUnescape(r.PostForm.Get("path"))
+	if err != nil {
+		return fault.New(fault.InvalidInput, "the form is incomplete").Then("reload the plan")
+	}
+	p, err := view.Include(r.Context(), s.gate, r.PathValue("id"), []string{name})
+	if err != nil {
+		return err
+	}
+	http.Redirect(w, r, s.url("plans", cmp.Or(p.ID, r.PathValue("id"))), http.StatusSeeOther)
+	return nil
 }

@@ -58,7 +58,7 @@ func (p *planView) addFiles(whole bool) {
 func (p *planView) file(i int, whole bool) fileView {
 	f := fileView{Change: p.Changes[i], Index: i}
 	for _, n := range p.Warnings {
-		if n.Path == f.Path.String() {
+		if n.Path == f.Path.String() && n.Line == 0 { // the others stand beside their lines
 			f.Warnings = append(f.Warnings, n.Message)
 		}
 	}

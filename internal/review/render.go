@@ -64,8 +64,9 @@ func (s *Server) view(name string) (*template.Template, error) {
 	t, err := template.New(name).Funcs(template.FuncMap{
 		"url": s.url, "short": clip.ID, "count": human.Count, "bytes": human.Size, "ago": ago,
 		"message": message, "visible": diff.Visible,
-		"verbatim": inert.Text, "markdown": inert.Markdown, "state": stateBadge,
-		"ext": path.Ext, "project": func() string { return filepath.Base(s.gate.Workspace.Dir()) },
+		"verbatim": inert.Text, "markdown": inert.Markdown, "generated": inert.Generated, "answer": inert.Answer,
+		"state": stateBadge,
+		"exact": url.PathEscape, "ext": path.Ext, "project": func() string { return filepath.Base(s.gate.Workspace.Dir()) },
 	}).ParseFS(embedded, "templates/_*.html", "templates/"+name+".html")
 	if err != nil {
 		return nil, err

@@ -23,6 +23,7 @@ func (s *Server) routes() map[string]handler {
 		"GET /plans/{id}/status":                s.planStatus,
 		"GET /plans/{id}/images/{index}/{side}": s.planImage,
 		"POST /plans/{id}/decision":             s.decidePlan,
+		"POST /plans/{id}/include":              s.includeInPlan,
 
 		"GET /runs":                             s.runs,
 		"GET /runs/{id}":                        s.run,

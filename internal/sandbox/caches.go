@@ -33,7 +33,7 @@ func (r *Reach) knownCaches() []cache {
 		goPath + "/pkg/sumdb", cargo, "~/.config/go", "~/.m2", "~/.gradle", "~/.yarn", "~/.bun/install", "~/.nuget",
 		"~/.local/share/pnpm",
 	}
-	for _, path := range append(others, r.config.Sandbox.Caches...) {
+	for _, path := range append(others, r.ownCaches...) {
 		caches = append(caches, cache{path: path})
 	}
 	for i, c := range caches {

@@ -41,7 +41,12 @@ var credentialPaths = []string{
 	".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json",
 	".local/share/opencode/mcp-auth.json", ".gemini/antigravity-cli/antigravity-oauth-token",
 	".gemini/jetski-standalone-oauth-token", ".config/github-copilot", ".config/cohesivity", ".config/drawbridge",
-	".drawbridge",
+	".drawbridge", ".claude.json", ".claude.json.backup", ".claude/.claude.json", ".claude/backups",
+	".codex/.credentials.json", ".gemini/gemini-credentials.json", ".gemini/mcp-oauth-tokens.json",
+	".gemini/a2a-oauth-tokens.json",
+	// Where Windows keeps them, as WSL shows it.
+	"AppData/Roaming/GitHub CLI", "AppData/Roaming/gcloud", "AppData/Roaming/Mozilla", "AppData/Local/Google/Chrome",
+	"AppData/Local/Microsoft/Edge", "AppData/Roaming/Microsoft/Credentials", "_netrc",
 }
 
 // movedBy gives the variable that moves each of these folders out of the home folder.
@@ -72,6 +77,10 @@ func (r *Reach) credentials() (places []string) {
 	if account, err := user.Current(); err == nil && account.HomeDir != r.userHome {
 		homes = append(homes, account.HomeDir)
 	}
+	homes = append(homes, windowsProfiles("/mnt")...)
+	if dir := os.Getenv("GEMINI_CLI_HOME"); dir != "" {
+		homes = append(homes, dir)
+	}
 	for _, name := range credentialPaths {
 		for _, dir := range homes {
 			places = append(places, filepath.Join(dir, name))
@@ -88,18 +97,25 @@ func (r *Reach) credentials() (places []string) {
 	return places
 }
 
+// windowsProfiles lists the people's folders on the drives that WSL mounts in dir.
+func windowsProfiles(dir string) []string {
+	profiles, _ := filepath.Glob(filepath.Join(dir, "?", "Users", "*")) // the pattern is sound
+	return slices.DeleteFunc(profiles, func(profile string) bool {
+		// Each look at a Windows drive is slow, and these are nobody's.
+		return slices.Contains([]string{"Public", "Default", "Default User", "All Users"}, filepath.Base(profile))
+	})
+}
+
 // hidden lists the paths that the command must not read. Between the settings
 // hide and expose, the longer path wins, and hide wins a tie.
 func (r *Reach) hidden() []string {
-	var exposed, places []string
-	for _, path := range r.config.Sandbox.Expose {
-		exposed = append(exposed, r.setting(path))
-	}
+	var places []string
+	exposed := r.exposed
 	// A hidden folder may hold the project, which has to stay in sight.
 	top := r.project.Top()
 	spared := append([]string{top, cmp.Or(git.OutsideDir(top), top)}, exposed...)
-	for _, path := range r.config.Sandbox.Hide {
-		places = append(places, around(r.setting(path), spared)...)
+	for _, path := range r.concealed {
+		places = append(places, around(path, spared)...)
 	}
 	for _, path := range r.credentials() {
 		// Most are absent, and resolving their links would cost more than this look.
@@ -119,14 +135,11 @@ func (r *Reach) hidden() []string {
 	return hidden
 }
 
-// credentialsFile holds the keys to a project's backend.
-const credentialsFile = ".cohesivity"
-
 // HiddenNames lists the names in the work tree that no view shows.
 func (r *Reach) HiddenNames() []string {
 	names := []string{workspace.RecordsDir}
-	if !slices.Contains(r.config.Sandbox.Expose, credentialsFile) {
-		names = append(names, credentialsFile, path.Join(r.project.Sub(), credentialsFile))
+	if !slices.Contains(r.config.Sandbox.Expose, workspace.KeysFile) {
+		names = append(names, workspace.KeysFile, path.Join(r.project.Sub(), workspace.KeysFile))
 	}
 	for _, hidden := range r.hidden() {
 		if name, inside := paths.Inside(r.project.Top(), hidden); inside {

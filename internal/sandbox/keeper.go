@@ -21,6 +21,7 @@ import (
 type keeper struct {
 	patterns []string
 	layers   map[string]string // by the real folder
+	tokens   []*token
 }
 
 func (k *keeper) keeps(path string) bool {
@@ -40,23 +41,30 @@ func (k *keeper) keepsIn(dir, name string) bool {
 	})
 }
 
-// watch copies now and then, so that a refreshed sign-in soon serves other
-// processes, and a killed run loses little. Stopping it copies once more.
+// tokenPause is how long a refreshed sign-in may wait to reach the other side.
+const tokenPause = 100 * time.Millisecond
+
+// watch keeps the tokens in step, and copies the kept files now and then, so that
+// a killed run loses little. Stopping it does both once more.
 func (k *keeper) watch() (stop func() error) {
-	if k == nil || len(k.patterns) == 0 {
+	if k == nil || len(k.patterns)+len(k.tokens) == 0 {
 		return func() error { return nil }
 	}
 	done, result := make(chan struct{}), make(chan error)
 	go func() {
-		for pause := time.Second; ; {
+		due := time.Now().Add(time.Second)
+		for {
 			select {
 			case <-done:
-				result <- k.copyAll()
+				result <- errors.Join(k.syncTokens(true), k.copyAll())
 				return
-			case <-time.After(pause):
-				began := time.Now()
-				_ = k.copyAll() // the last copy reports what still fails
-				pause = max(time.Second, 50*time.Since(began))
+			case <-time.After(tokenPause):
+			}
+			// The last round reports what still fails.
+			_ = k.syncTokens(false)
+			if began := time.Now(); began.After(due) {
+				_ = k.copyAll()
+				due = time.Now().Add(max(time.Second, 50*time.Since(began)))
 			}
 		}
 	}()
@@ -64,6 +72,29 @@ func (k *keeper) watch() (stop func() error) {
 		close(done)
 		return <-result
 	}
+}
+
+func (k *keeper) syncTokens(last bool) (failures error) {
+	for _, t := range k.tokens {
+		failures = errors.Join(failures, t.sync(last))
+	}
+	return failures
+}
+
+// addTokens finds the private copy of each sign-in file, where files lists those outside the layers.
+func (k *keeper) addTokens(p Profile, files map[string]string) error {
+	for _, file := range p.Tokens {
+		private := files[file]
+		if layer, found := k.layers[filepath.Dir(file)]; found && !slices.Contains(p.Shared, filepath.Dir(file)) {
+			private = filepath.Join(layer, filepath.Base(file))
+		}
+		t, err := newToken(file, private)
+		if err != nil {
+			return err
+		}
+		k.tokens = append(k.tokens, t)
+	}
+	return nil
 }
 
 func (k *keeper) copyAll() (failures error) {

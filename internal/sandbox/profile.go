@@ -22,16 +22,18 @@ type Profile struct {
 	// Kept lists patterns, as for doublestar, of files in the private folders
 	// that are copied to the real ones.
 	Kept []string
-	// Shared lists folders, and SharedFiles files, that are really written. They
-	// are for databases, which a copy would tear, and for files that must not be
-	// copied. Missing folders are created.
-	Shared, SharedFiles []string
+	// Tokens lists its sign-in files, its MCP servers' too. Each lies directly in a
+	// private or a shared folder, or is a private file.
+	Tokens []string
+	// Shared lists folders that are really written. They are for databases, which
+	// a copy would tear. Missing ones are created.
+	Shared []string
 	// Databases lists the SQLite files that there are in a shared folder with
 	// private ones in it. Without mounts, it is they that let the two be kept
 	// apart: only that folder's own files are then shared, and it has no subfolders.
 	Databases []string
-	// SignIn lists the credential files that it may read, though they are hidden
-	// from other commands.
+	// SignIn lists the other credential files that it may read. Like the tokens,
+	// they are hidden from other commands.
 	SignIn []string
 	// Env lists patterns of withheld variables that it gets.
 	Env []string
@@ -61,7 +63,7 @@ func (r *Reach) applyProfile(spec *jail.Spec, l Layout) (env []string, err error
 	if !spec.BlocksWrites() {
 		return nil, nil
 	}
-	for _, path := range slices.Concat(p.Shared, p.SharedFiles) {
+	for _, path := range p.Shared {
 		if _, err := os.Stat(path); err == nil && (spec.CanMount() || !p.hasDatabase(path)) {
 			spec.Writable = append(spec.Writable, paths.Real(path))
 		}
@@ -78,6 +80,7 @@ func (r *Reach) applyProfile(spec *jail.Spec, l Layout) (env []string, err error
 		spec.Overlays = append(spec.Overlays, o)
 		r.keeper.layers[dir] = o.Upper
 	}
+	copies := map[string]string{}
 	for i, file := range p.PrivateFiles {
 		content, err := os.ReadFile(file)
 		if err != nil {
@@ -88,6 +91,7 @@ func (r *Reach) applyProfile(spec *jail.Spec, l Layout) (env []string, err error
 			return nil, err
 		}
 		spec.Binds = append(spec.Binds, bind)
+		copies[file] = bind.Source
 	}
-	return nil, nil
+	return nil, r.keeper.addTokens(p, copies)
 }

@@ -39,7 +39,9 @@ type Reach struct {
 	project  *workspace.Workspace
 	writable []string
 	readable []string
-	keeper   *keeper // nil until a profile is applied
+	// The paths that the settings expose, hide and call caches.
+	exposed, concealed, ownCaches []string
+	keeper                        *keeper // nil until a profile is applied
 }
 
 // NewReach works out what a command in a project can touch.
@@ -48,7 +50,6 @@ func NewReach(project *workspace.Workspace, access Access) (*Reach, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Sandbox.Expose = append(config.Sandbox.Expose, access.Profile.SignIn...)
 	config.Sandbox.ExposeEnv = append(config.Sandbox.ExposeEnv, access.Profile.Env...)
 	r := &Reach{access: access, config: config, project: project}
 	for _, dir := range slices.Concat(access.Profile.Private, access.Profile.Shared) {
@@ -70,9 +71,13 @@ func NewReach(project *workspace.Workspace, access Access) (*Reach, error) {
 		}
 		r.writable = append(r.writable, path)
 	}
-	for _, path := range config.Sandbox.Expose {
-		r.readable = append(r.readable, r.setting(path))
+	if err := r.readSettings(); err != nil {
+		return nil, err
 	}
+	for _, path := range slices.Concat(access.Profile.SignIn, access.Profile.Tokens) {
+		r.exposed = append(r.exposed, r.expand(path))
+	}
+	r.readable = slices.Clone(r.exposed)
 	// These would vanish with the rest of /tmp, if they are there.
 	for _, path := range slices.Concat(access.Readable, filepath.SplitList(os.Getenv("PATH")), []string{r.userHome}) {
 		if filepath.IsAbs(path) {
@@ -89,14 +94,6 @@ func (r *Reach) expand(path string) string {
 	}
 	abs, _ := filepath.Abs(path) // fails only if the working directory is gone, and then so does the path
 	return paths.Real(abs)
-}
-
-// setting is expand for the user's config, where a relative path starts at the project.
-func (r *Reach) setting(path string) string {
-	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
-		path = filepath.Join(r.project.Dir(), path)
-	}
-	return r.expand(path)
 }
 
 // spec returns the confinement and the environment of a command in a view.

@@ -47,7 +47,11 @@ func (r *Reach) shadowProfile(spec *jail.Spec) (env []string, err error) {
 	for _, dir := range r.access.Profile.Private {
 		r.keeper.layers[dir] = filepath.Join(root, dir)
 	}
-	return env, nil
+	copies := map[string]string{}
+	for _, file := range r.access.Profile.PrivateFiles {
+		copies[file] = filepath.Join(root, file)
+	}
+	return env, r.keeper.addTokens(r.access.Profile, copies)
 }
 
 func (s shadow) leadsToPrivate(path string) bool {
@@ -72,7 +76,7 @@ func (s shadow) mirror(path string) error {
 		return nil //nolint:nilerr // what has vanished needs no shadow
 	case p.hasDatabase(path):
 		return s.shareFiles(path)
-	case paths.AnyHolds(p.Shared, path) || slices.Contains(p.SharedFiles, path) || !s.leadsToPrivate(path) &&
+	case paths.AnyHolds(p.Shared, path) || !s.leadsToPrivate(path) &&
 		!paths.AnyHolds(p.Private, path):
 	case info.IsDir():
 		return s.mirrorDir(path)

@@ -55,12 +55,13 @@ func (s *scanner) assignment(at int) int {
 	text := s.text
 	nameEnd := run(text, at, isURLSafe)
 	valueAt := skipOperator(text, nameEnd)
-	if valueAt < 0 {
-		return nameEnd
-	}
 	nameAt := at
 	for at-nameAt < maxName && isDotted(byteAt(text, nameAt-1)) {
 		nameAt--
+	}
+	if valueAt < 0 {
+		s.xmlValue(nameAt, nameEnd)
+		return nameEnd
 	}
 	start, end, quoted := quotedValue(text, valueAt)
 	if !quoted {
@@ -81,10 +82,43 @@ func (s *scanner) assignment(at int) int {
 		return end
 	}
 	value := text[start:end]
+	if quoted && isControllerAction(value) {
+		return end
+	}
 	if (quoted || endsBareValue(text, end, valueAt > nameEnd+1) && !isReference(value)) && kind.valid(value) {
 		s.guessed(start, end, kind.rule)
 	}
 	return end
+}
+
+// xmlValue matches <password>value</password>, and name="password" value="value".
+func (s *scanner) xmlValue(nameAt, nameEnd int) {
+	text := s.text
+	var start int
+	var closer string
+	switch {
+	case oneOf(byteAt(text, nameAt-1), "<:") && byteAt(text, nameEnd) == '>':
+		start, closer = nameEnd+1, "</"
+	case isQuote(byteAt(text, nameEnd)):
+		closer = text[nameEnd : nameEnd+1]
+		start = run(text, nameEnd+1, isBlank)
+		if !strings.HasPrefix(text[start:], "value="+closer) {
+			return
+		}
+		start += len("value=") + 1
+	default:
+		return
+	}
+	end := run(text, start, func(c byte) bool { return isGraphic(c) && !isQuote(c) && c != '<' })
+	kind := classifyName(text[nameAt:nameEnd])
+	if kind != nil && end-start >= minValue && strings.HasPrefix(text[end:], closer) && kind.valid(text[start:end]) {
+		s.guessed(start, end, kind.rule)
+	}
+}
+
+// isControllerAction recognises where a route of Rails leads, as in accounts#reset_password.
+func isControllerAction(v string) bool {
+	return strings.Count(v, "#") == 1 && run(v, 0, func(c byte) bool { return isLower(c) || oneOf(c, "_/#") }) == len(v)
 }
 
 // skipOperator returns where the value starts if the name that ends at i is
@@ -145,7 +179,7 @@ func quotedValue(text string, i int) (start, end int, ok bool) {
 }
 
 // takesBareValue reports whether an unquoted value can be a literal here. In
-// source code that leaves environment variables and query strings.
+// source code that leaves environment variables, query strings and connection strings.
 func (s *scanner) takesBareValue(nameAt, nameEnd, valueAt int) bool {
 	tight := valueAt == nameEnd+1
 	if tight && s.text[nameEnd] == ':' {
@@ -154,7 +188,9 @@ func (s *scanner) takesBareValue(nameAt, nameEnd, valueAt int) bool {
 	if s.syntax != sourceCode {
 		return true
 	}
-	return tight && (count(s.text[nameAt:nameEnd], isLower) == 0 || oneOf(byteAt(s.text, nameAt-1), "?&"))
+	before := byteAt(s.text, nameAt-1)
+	follows := oneOf(before, "?&;\"") || before == ' ' && byteAt(s.text, nameAt-2) == ';'
+	return tight && (count(s.text[nameAt:nameEnd], isLower) == 0 || follows)
 }
 
 func isBare(c byte) bool { return isToken(c) || oneOf(c, "!@#$%^*") }

@@ -22,6 +22,8 @@ const Marker = "[REDACTED]"
 type Finding struct {
 	Rule string // the kind of secret, such as "AWS access key"
 	Line int    // counted from 1
+	// Guess is true if only its place tells, and not its shape.
+	Guess bool
 }
 
 // maxSearches bounds the substring searches of one Introduced call, which keeps
@@ -32,6 +34,20 @@ const maxSearches = 64
 // order. The path tells source code, where a bare word is an identifier, from
 // configuration. Binary content is checked for known key shapes only.
 func Introduced(path string, before, after []byte) []Finding {
+	return IntroducedUnless(path, before, after, func(string, bool) bool { return false })
+}
+
+// Values returns the secrets in a file.
+func Values(path string, content []byte) (values []string) {
+	text := string(content)
+	for _, s := range scan(text, syntaxOf(path, text)) {
+		values = append(values, strings.Clone(text[s.start:s.end]))
+	}
+	return values
+}
+
+// IntroducedUnless is [Introduced] without the values that are held elsewhere already.
+func IntroducedUnless(path string, before, after []byte, held func(value string, guess bool) bool) []Finding {
 	text := string(after)
 	spans := scan(text, syntaxOf(path, text))
 	if len(spans) == 0 {
@@ -39,8 +55,8 @@ func Introduced(path string, before, after []byte) []Finding {
 	}
 	old := string(before)
 	known := map[string]bool{}
-	for _, s := range scan(old, syntaxOf(path, old)) {
-		known[old[s.start:s.end]] = true
+	for _, value := range Values(path, before) {
+		known[value] = true
 	}
 
 	var findings []Finding
@@ -50,13 +66,14 @@ func Introduced(path string, before, after []byte) []Finding {
 		if s.origin == reported || known[value] {
 			continue
 		}
-		if searches++; searches <= maxSearches && strings.Contains(old, value) {
+		searches++
+		if searches <= maxSearches && strings.Contains(old, value) || held(value, s.guessed) {
 			known[value] = true
 			continue
 		}
 		line += strings.Count(text[counted:s.start], "\n")
 		counted, reported = s.start, s.origin
-		findings = append(findings, Finding{Rule: s.rule, Line: line})
+		findings = append(findings, Finding{Rule: s.rule, Line: line, Guess: s.guessed})
 	}
 	return findings
 }

@@ -54,6 +54,12 @@ var secrets = []struct{ path, text, value, rule string }{
 	{"a.go", `token := "§"`, "abc123" + "def456ghi789", "access token"},
 	{"a.go", `get("/v1?api_key=§&page=2")`, noise(24), "API key"},
 	{".env.example", "AWS_SECRET_ACCESS_KEY=§", noise(20) + "/" + noise(19), "API key"},
+	{"a.cs", `var db = "Server=db;Uid=app;Pwd=§;";`, "Vq7kLm" + "29xTz4", "password"},
+	{"a.java", `open("Server=db; Password=§")`, "Vq7kLm" + "29xTz4", "password"},
+	{"a.config", `connectionString="Server=db;Pwd=§;Pooling=true"`, "Vq7kLm" + "29xTz4", "password"},
+	{"a.xml", "<server><password>§</password></server>", plain, "password"},
+	{"a.xml", "<db:userPassword>§</db:userPassword>", plain, "password"},
+	{"a.xml", `<add key="DbPassword" value="§"/>`, plain, "password"},
 	{"a.toml", `client_secret = "§"`, noise(32), "secret"},
 	{"a.go", `k := "` + pemHeader + `\n§\n` + pemFooter + `"`, noise(64), "private key"},
 }
@@ -62,7 +68,7 @@ func TestSecretsAreFoundAndRedacted(t *testing.T) {
 	for _, tt := range secrets {
 		with := func(value string) string { return "first\n" + strings.Replace(tt.text, "§", value, 1) + "\nlast" }
 		text := with(tt.value)
-		if got, want := Introduced(tt.path, nil, []byte(text)), []Finding{{tt.rule, 2}}; !slices.Equal(got, want) {
+		if got, want := Introduced(tt.path, nil, []byte(text)), (Finding{Rule: tt.rule, Line: 2}); len(got) != 1 || got[0].Rule != want.Rule || got[0].Line != want.Line {
 			t.Errorf("%s: found %v, want %v", tt.text, got, want)
 		}
 		if got, want := Redact(text), with(Marker); got != want {
@@ -86,6 +92,8 @@ func TestOrdinaryTextPasses(t *testing.T) {
 		`cacheKey = "` + noise(32) + `"`, `nextPageToken: "` + noise(32) + `"`, "task-" + noise(40),
 		"mcp_at_least_one_server_is_needed", pemHeader + "\n...\n" + pemFooter,
 		"-----BEGIN CERTIFICATE-----\n" + noise(64), "password=" + Marker,
+		`get "/account/reset_password" => "accounts#reset_password"`, "<password>${env.DB_PASSWORD}</password>",
+		`<input name="password" value="Password">`,
 	} {
 		if got := Introduced("notes.txt", nil, []byte(text)); got != nil {
 			t.Errorf("%q: found %v", text, got)
@@ -104,8 +112,9 @@ func TestIntroduced(t *testing.T) {
 	}{
 		{"moved", "a.md", githubToken, "now here:\n" + githubToken, nil},
 		{"old value, new name", "a.sh", "X=" + plain, "PASSWORD=" + plain, nil},
-		{"rotated", "a.md", githubToken, githubToken + "\n" + githubToken + "2", []Finding{{"GitHub token", 2}}},
-		{"one finding for a block", "a.md", "", key, []Finding{{"private key", 2}}},
+		{"rotated", "a.md", githubToken, githubToken + "\n" + githubToken + "2", []Finding{{"GitHub token", 2, false}}},
+		{"one finding for a block", "a.md", "", key, []Finding{{"private key", 2, false}}},
+		{"a guess", "a.sh", "", "PASSWORD=" + plain, []Finding{{"password", 1, true}}},
 		{"identifier in source", "a.py", "", "password = " + plain, nil},
 		{"assignment in a binary", "a.bin", "", "\x00password=" + plain, nil},
 	} {

@@ -10,7 +10,6 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/gate/policy"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/sandbox/view"
@@ -29,12 +28,7 @@ type Stage struct {
 }
 
 // enter locks the view, and confines it as an overlay if it can.
-func (s *Stage) enter(ctx context.Context, g *gate.Gate) error {
-	// With a broken policy the plan would be refused, after all the work.
-	_, err := policy.Load(g.Workspace)
-	if err != nil {
-		return err
-	}
+func (s *Stage) enter(ctx context.Context, g *gate.Gate) (err error) {
 	switch {
 	case s.opts.In != "":
 		s.View, err = view.Open(ctx, g, s.opts.In)

@@ -55,6 +55,9 @@ func Take(ctx context.Context, g *gate.Gate, opts Options, work Work) (*Result, 
 	if opts.Isolation == sandbox.Off {
 		return takeInPlace(ctx, g, opts, work)
 	}
+	if err := g.Ready(ctx); err != nil {
+		return nil, err
+	}
 	s := &Stage{opts: opts}
 	defer s.leave()
 	if err := s.enter(ctx, g); err != nil {

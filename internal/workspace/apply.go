@@ -59,7 +59,7 @@ func (l *Lock) Apply(id, sub string, changes []Change, content blob.Source, reco
 // begin checks that changes still fit the project, and writes the journal.
 func (t *write) begin(changes []Change) error {
 	for _, c := range changes {
-		if _, err := t.w.Path(c.Path.name); err != nil {
+		if _, err := t.w.PathOrCredential(c.Path.name); err != nil {
 			return err
 		}
 	}
@@ -77,6 +77,7 @@ func (t *write) begin(changes []Change) error {
 }
 
 func (t *write) run(content blob.Source) error {
+	t.postNotice()
 	if err := t.stage(content); err != nil {
 		return err
 	}

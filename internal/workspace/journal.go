@@ -144,6 +144,8 @@ func (w *Workspace) Interrupted() bool {
 	})
 }
 
+var errForeignJournal = errors.New("it belongs to another project")
+
 // interrupted returns the write whose journal is on disk, or nil.
 func (l *Lock) interrupted() (*write, error) {
 	for _, p := range phases {
@@ -155,8 +157,8 @@ func (l *Lock) interrupted() (*write, error) {
 		if err != nil {
 			return nil, err
 		}
-		if t.Top != l.w.Top() {
-			return nil, home.Untrusted(t.file(), errors.New("it belongs to another project"))
+		if !slices.Contains(l.w.state.Tops(), t.Top) {
+			return nil, home.Untrusted(t.file(), errForeignJournal)
 		}
 		if err := t.check(); err != nil {
 			return nil, home.Untrusted(t.file(), err)

@@ -47,12 +47,19 @@ func (wr Writer) Lock(ctx context.Context) (*Lock, error) {
 	return &Lock{w: wr.w, key: key, file: file}, nil
 }
 
-// Hold waits for the work tree's lock, and keeps every write out until it is closed.
+// Hold waits for the work tree's lock, and keeps every write out until it is
+// closed. That includes the writes of users with another Drawbridge folder.
 func (w *Workspace) Hold(ctx context.Context) (*filelock.Lock, error) {
-	if err := home.MakeDir(w.StatePath()); err != nil {
+	if err := w.MakeState(); err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	file, err := filelock.Take(ctx, w.StatePath("lock"), lockWait)
+	if err == nil {
+		if err = file.AddFolder(ctx, w.Top(), lockWait-time.Since(began)); err != nil {
+			file.Close()
+		}
+	}
 	if errors.Is(err, filelock.ErrBusy) || errors.Is(err, context.DeadlineExceeded) {
 		return nil, fault.New(fault.Conflict, "%w to %s", ErrBusy, w.Top()).Then("try again when it has finished")
 	}

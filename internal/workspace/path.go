@@ -22,6 +22,9 @@ import (
 // MaxTypedPath is the longest path that an agent or a person may give.
 const MaxTypedPath = 500
 
+// KeysFile holds the keys to a project's backend. No plan may write it.
+const KeysFile = ".cohesivity"
+
 // A Path names a place in a project that a plan may write. It is relative,
 // clean and slash-separated.
 type Path struct{ name string }
@@ -57,15 +60,24 @@ func (p *Path) UnmarshalText(text []byte) error {
 
 // Path checks a clean, slash-separated name, as a walk of the project gives it.
 func (w *Workspace) Path(name string) (Path, error) {
+	p, err := w.PathOrCredential(name)
+	if err == nil && w.IsCredential(name) {
+		return Path{}, errCredential(name)
+	}
+	return p, err
+}
+
+// PathOrCredential is [Workspace.Path] for a file that git tracks or that the
+// person has named, which may have a credential file's name.
+func (w *Workspace) PathOrCredential(name string) (Path, error) {
 	if err := checkShape(name); err != nil {
 		return Path{}, err
 	}
-	if err := checkSpelling(name); err != nil {
-		return Path{}, err
+	if isReserved(name) {
+		return Path{}, errReserved(name)
 	}
-	// Some credential files are known by their folder, which may be the project's own.
-	if err := checkCredential(name, filepath.Base(w.Dir())+"/"+name); err != nil {
-		return Path{}, err
+	if strings.HasPrefix(path.Base(fold(name)), KeysFile) && w.IsCredential(name) {
+		return Path{}, errCredential(name)
 	}
 	p := Path{name}
 	full := fold(w.fromTop(p))
@@ -79,7 +91,8 @@ func (w *Workspace) Path(name string) (Path, error) {
 // while they stay in the project, so the result names the file itself.
 func (w *Workspace) Resolve(typed string) (Path, error) {
 	if n := utf8.RuneCountInString(typed); n > MaxTypedPath {
-		return Path{}, fault.New(fault.InvalidInput, "a path has %d characters, over the limit of %d", n, MaxTypedPath).Then("use a shorter one")
+		return Path{}, fault.New(fault.InvalidInput, "a path has %d characters, over the limit of %d", n, MaxTypedPath).
+			Then("use a shorter one")
 	}
 	p, err := w.Path(Clean(typed))
 	if err != nil {
@@ -92,17 +105,20 @@ func (w *Workspace) Resolve(typed string) (Path, error) {
 			break
 		}
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) || existing == w.Dir() {
-			return Path{}, fault.New(fault.AccessDenied, "cannot reach %s: %w", p, Cause(err)).Then("check the path and its permissions")
+			return Path{}, fault.New(fault.AccessDenied, "cannot reach %s: %w", p, Cause(err)).
+				Then("check the path and its permissions")
 		}
 		existing, rest = filepath.Dir(existing), filepath.Join(filepath.Base(existing), rest)
 	}
 	resolved, err := filepath.EvalSymlinks(existing)
 	if err != nil {
-		return Path{}, fault.New(fault.AccessDenied, "%s goes through a link that leads nowhere", p).Then("name the real file")
+		return Path{}, fault.New(fault.AccessDenied, "%s goes through a link that leads nowhere", p).
+			Then("name the real file")
 	}
 	rel, ok := paths.Inside(w.Dir(), filepath.Join(resolved, rest))
 	if !ok {
-		return Path{}, fault.New(fault.AccessDenied, "%s goes through a link that leaves the project", p).Then("name a file inside the project")
+		return Path{}, fault.New(fault.AccessDenied, "%s goes through a link that leaves the project", p).
+			Then("name a file inside the project")
 	}
 	return w.Path(rel)
 }
@@ -121,24 +137,31 @@ func checkShape(name string) error {
 	return nil
 }
 
-func checkSpelling(name string) error {
+func isReserved(name string) bool {
 	for part := range strings.SplitSeq(fold(name), "/") {
 		// The forms with a tilde are the short names that Windows gives these folders.
 		if part == ".git" || part == "git~1" || strings.HasPrefix(part, "drawbr~") ||
 			part == RecordsDir || strings.HasPrefix(part, RecordsDir+"-") {
-			return errReserved(name)
+			return true
 		}
 	}
-	return checkCredential(name, name)
+	return false
 }
 
-// checkCredential refuses name if it is a credential file when read as place.
-func checkCredential(name, place string) error {
-	if slices.ContainsFunc(Path{place}.Spellings(), secret.IsCredentialFile) {
-		return fault.New(fault.Sensitive, "%s is a credential file", name).
-			Then("ask the person to handle it; an example file such as .env.example is allowed")
-	}
-	return nil
+// IsCredential reports whether the project's file of this name is one whose
+// purpose is to hold credentials. Some are known by their folder, which may be
+// the project's own.
+func (w *Workspace) IsCredential(name string) bool {
+	return isCredential(filepath.Base(w.Dir()) + "/" + name)
+}
+
+func isCredential(name string) bool {
+	return slices.ContainsFunc(Path{name}.Spellings(), secret.IsCredentialFile)
+}
+
+func errCredential(name string) error {
+	return fault.New(fault.Sensitive, "%s is a credential file", name).
+		Then("ask the person to handle it; an example file such as .env.example is allowed")
 }
 
 func errReserved(name string) error {

@@ -169,7 +169,8 @@ func (t *write) clear() error {
 			return err
 		}
 	}
-	end() // Windows does not remove a folder that is open
+	_ = t.w.root.Remove(t.notice()) // there may be none
+	end()                           // Windows does not remove a folder that is open
 	for _, s := range t.Steps {
 		if t.phase != written || s.Prune == (Path{}) {
 			continue

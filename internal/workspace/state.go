@@ -96,6 +96,22 @@ type Tree struct {
 // TreeOf reads root.
 func TreeOf(root *os.Root) Tree { return Tree{root: root, sub: "."} }
 
+// ReadBelow reads up to limit bytes of a file in base, and follows no link. What cannot be read is empty.
+func ReadBelow(base, name string, limit int64) []byte {
+	root, err := os.OpenRoot(base)
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
+	r, mode, err := TreeOf(root).open(name)
+	if err != nil || mode.Type() != File {
+		return nil
+	}
+	defer r.Close()
+	text, _ := io.ReadAll(io.LimitReader(r, limit))
+	return text
+}
+
 // WorkTree reads the whole work tree, by names relative to its top.
 func (w *Workspace) WorkTree() Tree { return TreeOf(w.root) }
 
@@ -214,7 +230,8 @@ func (t Tree) open(name string) (content io.ReadCloser, mode Mode, err error) {
 			if err != nil {
 				return err
 			}
-			switch mode = ModeOf(seen.Mode()); mode {
+			mode = ModeOf(seen.Mode())
+			switch mode {
 			case Folder, Special:
 				return nil
 			case Link:

@@ -1,7 +1,7 @@
 // Package workspace is the only code that writes a plan into a project.
 //
 // It gives three guarantees. A [Path] cannot name anything outside the project,
-// or git's or Drawbridge's own files, or a credential file, and no link is
+// or git's or Drawbridge's own files, and no link is
 // followed on the way to it. [Lock.Apply] writes all of a set of changes or
 // none. And [Lock.Recover] finishes whatever a crash interrupted, without
 // undoing what a person did since.
@@ -13,6 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
@@ -20,7 +21,8 @@ import (
 	"drawbridge/internal/sys/paths"
 )
 
-// RecordsDir is the folder, at the top of a work tree, that holds its records.
+// RecordsDir is the folder, at the top of a work tree, in which earlier releases
+// kept its records. The names of a write's own files begin the same way.
 const RecordsDir = ".drawbridge"
 
 // A Workspace is an open project: a folder, and the git work tree around it.
@@ -29,6 +31,7 @@ type Workspace struct {
 	root     *os.Root // the work tree
 	sub      string   // the project within it, with slashes; "." for the top
 	home     *home.Home
+	state    *home.Project
 	reserved []string // Drawbridge's home and git's folder, where they are inside under another name
 	last     *lastFolder
 }
@@ -52,10 +55,15 @@ func Open(dir string, h *home.Home) (*Workspace, error) {
 		}
 	}
 	_, inHome := paths.Inside(h.Path(), dir)
-	if inHome || checkSpelling(filepath.Base(dir)) != nil || checkSpelling(w.sub) != nil {
+	names := []string{filepath.Base(dir), w.sub}
+	if inHome || slices.ContainsFunc(names, isReserved) || slices.ContainsFunc(names, isCredential) {
 		root.Close()
 		return nil, fault.New(fault.InvalidWorkspace, "%s holds git's or Drawbridge's own files, or credentials", dir).
 			Then("choose the project's folder with --project")
+	}
+	if w.state, err = h.Project(top); err != nil {
+		root.Close()
+		return nil, err
 	}
 	return w, nil
 }
@@ -116,7 +124,7 @@ func (w *Workspace) Home() *home.Home { return w.home }
 
 // StatePath joins names to the work tree's folder in the user's Drawbridge folder.
 func (w *Workspace) StatePath(names ...string) string {
-	return filepath.Join(w.home.ProjectPath(w.Top()), filepath.Join(names...))
+	return filepath.Join(w.state.Dir, filepath.Join(names...))
 }
 
 // At returns the project whose [Workspace.Sub] is sub. It stays open as long as w does.
@@ -126,22 +134,21 @@ func (w *Workspace) At(sub string) *Workspace {
 	return &other
 }
 
-// Records opens the work tree's records folder.
-func (w *Workspace) Records() (*os.Root, error) {
-	dir, err := openFolder(w.root, RecordsDir)
-	if errors.Is(err, errNotFolder) {
-		return nil, fault.New(fault.InvalidState, "%s is a link or a file, not a folder", filepath.Join(w.Top(), RecordsDir)).Then("move it away")
+// MakeState creates the work tree's folder in the user's Drawbridge folder.
+func (w *Workspace) MakeState() error { return w.state.Make() }
+
+// Relocated returns where a path is now, if it dates from before the work tree was moved.
+func (w *Workspace) Relocated(old string) string {
+	for _, top := range slices.Backward(w.state.Tops()) {
+		if rel, inside := paths.Inside(top, old); inside {
+			return filepath.Join(w.Top(), rel)
+		}
 	}
-	return dir, err
+	return old
 }
 
-// MakeRecords is [Workspace.Records], creating the folder if need be.
-func (w *Workspace) MakeRecords() (*os.Root, error) {
-	if err := w.root.Mkdir(RecordsDir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, fault.New(fault.Unavailable, "cannot keep records in %s: %w", w.Top(), err).Then("make the project writable, or free some space")
-	}
-	return w.Records()
-}
+// OldRecords opens the work tree's [RecordsDir].
+func (w *Workspace) OldRecords() (*os.Root, error) { return openFolder(w.root, RecordsDir) }
 
 // fromTop is p's name relative to the work tree.
 func (w *Workspace) fromTop(p Path) string { return path.Join(w.sub, p.name) }

@@ -30,7 +30,7 @@ func stateDir(userHome string) string { return filepath.Join(userHome, ".gemini"
 // tokenFiles are where agy keeps a sign-in when it has no keyring.
 func tokenFiles(userHome string) []string {
 	files := []string{filepath.Join(userHome, ".gemini", "jetski-standalone-oauth-token")}
-	// The name differs between versions, and one that is missed would be copied.
+	// The name differs between versions, and one that is missed would lose its refresh.
 	entries, _ := os.ReadDir(stateDir(userHome))
 	for _, entry := range entries {
 		if !entry.IsDir() && strings.Contains(entry.Name(), "oauth") {
@@ -44,12 +44,13 @@ func tokenFiles(userHome string) []string {
 // Settings, hooks, plugins, skills and knowledge are all in the private folders.
 func profile(userHome string) sandbox.Profile {
 	state := stateDir(userHome)
+	tokens := tokenFiles(userHome)
 	p := sandbox.Profile{
-		Private:     []string{state, filepath.Join(userHome, ".gemini", "config")},
-		Shared:      []string{filepath.Join(state, "conversations"), filepath.Join(state, "brain")}, // brain has each conversation's artifacts
-		SharedFiles: tokenFiles(userHome),
-		SignIn:      tokenFiles(userHome),
-		Env:         []string{"GEMINI_API_KEY", "AGY_ADC_AUTH"},
+		Private:      []string{state, filepath.Join(userHome, ".gemini", "config")},
+		Shared:       []string{filepath.Join(state, "conversations"), filepath.Join(state, "brain")}, // brain has each conversation's artifacts
+		PrivateFiles: tokens[:1],                                                                     // the one outside its folder
+		Tokens:       tokens,
+		Env:          []string{"GEMINI_API_KEY", "AGY_ADC_AUTH"},
 	}
 	if os.Getenv("AGY_ADC_AUTH") != "" {
 		agent.AllowGoogleDefaults(&p, userHome)

@@ -77,7 +77,7 @@ func TestTheProfileSharesTokensAndCopiesNothing(t *testing.T) {
 	if err := os.WriteFile(token, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if p := profile(userHome); len(p.Kept)+len(p.PrivateFiles) > 0 || !slices.Contains(p.SharedFiles, token) || !slices.Contains(p.SignIn, token) {
+	if p := profile(userHome); len(p.Kept) > 0 || !slices.Contains(p.Tokens, token) {
 		t.Errorf("the profile is %+v", p)
 	}
 }

@@ -31,13 +31,17 @@ func profile(userHome string) sandbox.Profile {
 	p := sandbox.Profile{
 		Private: []string{state},
 		// A project's folder also has its memory, which later sessions take for instructions.
-		Kept:   []string{token, filepath.Join(state, "projects", "*", "*.jsonl"), filepath.Join(state, "projects", "*", "*-*-*-*-*", "**")},
-		SignIn: []string{token},
+		Kept: []string{
+			filepath.Join(state, "projects", "*", "*.jsonl"), filepath.Join(state, "projects", "*", "*-*-*-*-*", "**"),
+		},
+		Tokens: []string{token},
+		SignIn: []string{filepath.Join(state, ".claude.json"), filepath.Join(state, "backups")},
 		Env:    []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_CLIENT_KEY*", "AWS_BEARER_TOKEN_BEDROCK"},
 		Roots:  []string{stateEnv},
 	}
 	if os.Getenv(stateEnv) == "" {
 		p.PrivateFiles = []string{filepath.Join(userHome, ".claude.json")} // it lists MCP servers
+		p.SignIn = append(p.SignIn, p.PrivateFiles...)
 	}
 	return p
 }

@@ -16,7 +16,7 @@ func FuzzDecode(f *testing.F) { adaptertest.Fuzz(f, CLI, runs) }
 func TestProfileFollowsItsFolder(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("CLAUDE_CONFIG_DIR", dir)
-	if p := CLI.Profile(t.TempDir()); !slices.Contains(p.Private, dir) || !slices.Contains(p.SignIn, filepath.Join(dir, ".credentials.json")) {
+	if p := CLI.Profile(t.TempDir()); !slices.Contains(p.Private, dir) || !slices.Contains(p.Tokens, filepath.Join(dir, ".credentials.json")) {
 		t.Errorf("the profile is not of %s: %+v", dir, p)
 	}
 }

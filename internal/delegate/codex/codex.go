@@ -35,11 +35,10 @@ func stateDir(userHome string) string {
 // what it needs of the others from a conversation's file.
 func profile(userHome string) sandbox.Profile {
 	state := stateDir(userHome)
-	token := filepath.Join(state, "auth.json")
 	return sandbox.Profile{
 		Private: []string{state},
-		Kept:    []string{token, filepath.Join(state, "sessions", "**", "*.jsonl")},
-		SignIn:  []string{token},
+		Kept:    []string{filepath.Join(state, "sessions", "**", "*.jsonl")},
+		Tokens:  []string{filepath.Join(state, "auth.json"), filepath.Join(state, ".credentials.json")},
 		Env:     []string{"CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY"},
 		Roots:   []string{stateEnv},
 	}

@@ -44,16 +44,17 @@ func ownStateDir() string {
 // CLI finds a project's folder there again by its .project_root.
 func profile(userHome string) sandbox.Profile {
 	state := stateDir(userHome)
-	token := filepath.Join(state, tokenFile)
 	p := sandbox.Profile{
 		Private: []string{state},
 		Kept: []string{
-			token, filepath.Join(state, "google_accounts.json"),
+			filepath.Join(state, "google_accounts.json"),
 			filepath.Join(state, "tmp", "*", ".project_root"), filepath.Join(state, "tmp", "*", "chats", "**"),
 		},
-		SignIn: []string{token},
-		Env:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
-		Roots:  []string{homeEnv},
+		Env:   []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		Roots: []string{homeEnv},
+	}
+	for _, name := range []string{tokenFile, "gemini-credentials.json", "mcp-oauth-tokens.json", "a2a-oauth-tokens.json"} {
+		p.Tokens = append(p.Tokens, filepath.Join(state, name))
 	}
 	if os.Getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true" {
 		agent.AllowGoogleDefaults(&p, userHome)

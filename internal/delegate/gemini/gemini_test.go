@@ -16,7 +16,7 @@ func FuzzDecode(f *testing.F) { adaptertest.Fuzz(f, CLI, runs) }
 func TestProfileFollowsItsFolder(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("GEMINI_CLI_HOME", dir)
-	if p := CLI.Profile(t.TempDir()); !slices.Contains(p.Private, filepath.Join(dir, ".gemini")) || !slices.Contains(p.SignIn, filepath.Join(dir, ".gemini/oauth_creds.json")) {
+	if p := CLI.Profile(t.TempDir()); !slices.Contains(p.Private, filepath.Join(dir, ".gemini")) || !slices.Contains(p.Tokens, filepath.Join(dir, ".gemini/oauth_creds.json")) {
 		t.Errorf("the profile is not of %s: %+v", dir, p)
 	}
 }

@@ -42,7 +42,7 @@ func profile(userHome string) sandbox.Profile {
 			filepath.Join(data, "bin"), filepath.Join(data, "snapshot"), filepath.Join(data, "repos"), filepath.Join(data, "worktree"),
 		},
 		Shared: []string{data}, Databases: databases(data),
-		Kept: tokens, SignIn: tokens,
+		Kept: tokens, Tokens: tokens,
 		Env: []string{
 			"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY",
 			"AZURE_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "DEEPSEEK_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY",

@@ -16,7 +16,7 @@ func FuzzDecode(f *testing.F) { adaptertest.Fuzz(f, CLI, runs) }
 func TestProfileFollowsItsFolder(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("XDG_DATA_HOME", dir)
-	if p := CLI.Profile(t.TempDir()); !slices.Contains(p.Private, filepath.Join(dir, "opencode/snapshot")) || !slices.Contains(p.SignIn, filepath.Join(dir, "opencode/auth.json")) {
+	if p := CLI.Profile(t.TempDir()); !slices.Contains(p.Private, filepath.Join(dir, "opencode/snapshot")) || !slices.Contains(p.Tokens, filepath.Join(dir, "opencode/auth.json")) {
 		t.Errorf("the profile is not of %s: %+v", dir, p)
 	}
 }

@@ -2,7 +2,7 @@
 // refused. It holds hashes and codes, never content.
 //
 // Each entry is signed and holds the hash of the one before. The end of the
-// chain, its head, is kept outside the project, so a log that was cut short
+// chain, its head, is signed in a file of its own, so a log that was cut short
 // does not pass for a whole one.
 package audit
 
@@ -25,8 +25,11 @@ import (
 	"drawbridge/internal/sys/crashpoint"
 )
 
-// FileName is the log's name in the records folder.
-const FileName = "audit.jsonl"
+// The names of the log and of its head, in the records folder.
+const (
+	FileName = "audit.jsonl"
+	HeadName = "audit-head.json"
+)
 
 // The kinds of event.
 const (
@@ -39,6 +42,7 @@ const (
 	ExecutionRefused = "execution-refused"
 
 	ArtifactApproved = "artifact-approved"
+	Repaired         = "records-repaired"
 )
 
 // An Event is what happened.
@@ -195,6 +199,14 @@ func (l Log) follows(at head, line []byte) (entry Entry, problem error) {
 		return entry, errors.New("it does not follow from the entry before it")
 	}
 	return entry, nil
+}
+
+// CheckHead returns the error with which [Log.Append] would refuse the head.
+func (l Log) CheckHead() error {
+	if _, err := l.readHead(); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 func (l Log) readHead() (head, error) {

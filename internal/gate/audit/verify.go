@@ -15,7 +15,7 @@ import (
 // maxLine is far more than an entry needs.
 const maxLine = 64 << 10
 
-const verifyNext = "restore the log from a backup, or treat the history from there on as unproven"
+const verifyNext = "restore the log from a backup, or have `drawbridge doctor --repair` set it aside and begin a new one"
 
 // Verify reads the log, and returns the entries up to the first that was
 // changed, removed or reordered. Its error names that entry, or a cut-off end.
@@ -36,7 +36,7 @@ func (l Log) Verify() ([]Entry, error) {
 	case headless && at.Sequence > 0:
 		return entries, fault.New(fault.InvalidState, "the end of %s cannot be checked, since %s is missing",
 			l.path(), l.HeadPath).
-			Then("that is expected after moving a project, and the next plan starts a new head")
+			Then(verifyNext)
 	}
 	return entries, nil
 }

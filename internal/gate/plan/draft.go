@@ -24,6 +24,11 @@ type Draft struct {
 	Content blob.Set
 	Notes
 
+	// Moves gives, for each deleted file whose content lives on, its new name.
+	Moves map[workspace.Path]string
+	// Included are the files that the person has asked for by name, whatever they hold.
+	Included map[workspace.Path]bool
+
 	// Strict refuses a workflow that cannot be bound. Without it the plan gets a
 	// warning instead, so that a view's work is not lost.
 	Strict bool

@@ -56,6 +56,12 @@ type Notes struct {
 type Note struct {
 	Path    string `json:"path,omitempty"`
 	Message string `json:"message"`
+	// Line, on a warning, is the line of the new file that it is about.
+	Line int `json:"line,omitempty"`
+	// Includable, on what is left out, says that the person can add it to the plan.
+	Includable bool `json:"includable,omitempty"`
+	// Disposable, on what is left out, says that tools can make it again.
+	Disposable bool `json:"disposable,omitempty"`
 }
 
 func (n Note) String() string {
@@ -63,6 +69,14 @@ func (n Note) String() string {
 		return n.Message
 	}
 	return n.Path + ": " + n.Message
+}
+
+// Sentence is [Note.String] without naming the path twice.
+func (n Note) Sentence() string {
+	if strings.Contains(n.Message, n.Path) {
+		return n.Message
+	}
+	return n.String()
 }
 
 // Warn adds the warnings that are not there yet.

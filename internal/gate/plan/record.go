@@ -1,9 +1,13 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
+
 	"drawbridge/internal/fault"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
+	"drawbridge/internal/workspace"
 )
 
 // A Status is where a plan stands.
@@ -68,6 +72,27 @@ func (r *Record) LeftInView() int {
 	return len(r.Changes) - len(r.Execution.AffectedTargets)
 }
 
+// NotApproved lists the files that an approval did not choose.
+func (r *Record) NotApproved() []workspace.Path {
+	if r.Decision == nil || r.Decision.Choice != Approve {
+		return nil
+	}
+	approved := r.Changes.Only(r.Decision.ApprovedTargets)
+	return slices.DeleteFunc(r.Changes.Paths(), func(p workspace.Path) bool {
+		_, found := approved.Index(p.String())
+		return found
+	})
+}
+
+// Rest tells the plan's author of the files that were not approved. It is "" if all were.
+func (r *Record) Rest() string {
+	rest := r.NotApproved()
+	if len(rest) == 0 {
+		return ""
+	}
+	return "the person did not approve " + JoinPaths(rest) + ", so ask them, or read their reason, before planning that again"
+}
+
 // Undecided returns nil if the plan is pending, and otherwise why it takes no decision.
 func (r *Record) Undecided() error {
 	const again = "plan the change again if it is still wanted"
@@ -94,7 +119,7 @@ func (r *Record) Undecided() error {
 			Then("its agent can now write it")
 	case r.Status == Completed:
 		return fault.New(fault.Conflict, "plan %s has already been written", id).
-			Then("nothing more is needed; `drawbridge undo %s` offers the reverse", id)
+			Then("%s; `drawbridge undo %s` offers the reverse", cmp.Or(r.Rest(), "nothing more is needed"), id)
 	}
 	return fault.New(fault.Conflict, "the approval of plan %s was used up by a write that ended as %s", id, r.Status).
 		Then(again)

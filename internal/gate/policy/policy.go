@@ -7,12 +7,12 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
@@ -99,11 +99,13 @@ func (p *Policy) add(w *workspace.Workspace, dir string) error {
 	for _, pattern := range s.ProtectedPaths {
 		cleaned := strings.ToLower(strings.TrimSuffix(workspace.Clean(norm.NFC.String(pattern)), "/"))
 		// A pattern that can match nothing would pass for a rule that is in force.
-		matchless := cleaned == "." || strings.HasPrefix(cleaned, "!") || !fs.ValidPath(strings.TrimPrefix(cleaned, "/")) ||
-			strings.ContainsFunc(cleaned, unicode.IsControl)
-		if matchless || !doublestar.ValidatePattern(cleaned) {
+		_, absent := os.Lstat(filepath.Join(filepath.Dir(file), pattern))
+		elsewhere := strings.HasPrefix(cleaned, "~/") || paths.Holds(w.Top(), pattern)
+		matchless := cleaned == "." || !fs.ValidPath(strings.TrimPrefix(cleaned, "/")) || elsewhere
+		if matchless || absent != nil && paths.IsMistyped(cleaned) || !doublestar.ValidatePattern(cleaned) {
 			return fault.New(fault.InvalidState, "%s: %q in protected_paths is not a pattern", file, pattern).
-				Then(`write it like "db/migrations/**", with forward slashes, and without ! or . or .. parts`)
+				Then(`give each its own quotes, as in ["db/migrations/**", "LICENSE"], ` +
+					"relative to that file, with forward slashes, and without ! or . or .. parts")
 		}
 		// As in .gitignore, a bare name matches at any depth.
 		if !strings.Contains(cleaned, "/") {
@@ -140,7 +142,8 @@ func (p *Policy) Allow(target workspace.Path) error {
 		covered := func(name string) bool { return rule.covers(path.Join(strings.ToLower(below), name)) }
 		if slices.ContainsFunc(target.Spellings(), covered) {
 			return fault.New(fault.AccessDenied, "%s is protected by %s", target, path.Join(rule.dir, File)).
-				Then("leave it out, and ask the person to change it")
+				Then("leave it out, and ask the person to change it").
+				OnPage("untick it, or deny the plan")
 		}
 	}
 	return nil
@@ -151,7 +154,8 @@ func (p *Policy) Admit(required, role plan.Role, chosen plan.Changes) error {
 	for _, required := range []plan.Role{required, p.Role} {
 		if !slices.Contains(required.Approvers(), role) {
 			return fault.New(fault.AccessDenied, "this project needs approval by a %s, not by an %s", required, role).
-				Then("if you are one, approve with --role %s", required)
+				Then("if you are one, approve with --role %s", required).
+				OnPage("deny the plan, or approve it in a terminal as a " + string(required))
 		}
 	}
 	for _, c := range chosen {

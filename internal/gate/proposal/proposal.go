@@ -99,9 +99,11 @@ func (f File) addTo(d *plan.Draft, rules *policy.Policy) error {
 		return fault.New(fault.InvalidInput, "the files add up to more than %d bytes", MaxSize).
 			Then("split them over several plans")
 	}
-	if err := policy.CheckSecrets(path, old, content); err != nil {
+	guesses, err := policy.CheckSecrets(path, old, content)
+	if err != nil {
 		return err
 	}
+	d.Warn(guesses...)
 	marker := []byte(secret.Marker)
 	if bytes.Count(content, marker) > bytes.Count(old, marker) && secret.Redact(string(old)) != string(old) {
 		return fault.New(fault.Sensitive, "the new %s has %s where the file holds a secret", path, secret.Marker).

@@ -88,6 +88,21 @@ func hashOf(v any) string {
 // or changed, or if they need a binding that it lacks. Nothing else that has
 // happened to the project matters.
 func Holds(w *workspace.Workspace, p *plan.Plan, chosen []workspace.Change) error {
+	err := holds(w, p, chosen)
+	if err == nil {
+		return nil
+	}
+	next := "deny the plan, and its agent will make it again"
+	if p.Stored() {
+		next = "bind the plan to its feature with `drawbridge bind " + clip.ID(p.ID) + "` in a terminal"
+	}
+	if p.Workflow.Intent == plan.Mechanical {
+		next = "untick the UI files to approve the others, or " + next
+	}
+	return fault.From(err).OnPage(next)
+}
+
+func holds(w *workspace.Workspace, p *plan.Plan, chosen []workspace.Change) error {
 	bound, declared, remedy := p.Workflow.Basis, p.Workflow.Declared(), remedyFor(p.Origin, clip.ID(p.ID))
 	if declared.Intent == plan.UserFacing {
 		now, err := resolve(w, declared, remedy)

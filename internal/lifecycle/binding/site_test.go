@@ -166,7 +166,7 @@ func (s *site) land(p *plan.Plan) *plan.Execution {
 	testkit.Must(s.t, s.approve(p))
 	e, err := s.Execute(s.t.Context(), p.ID)
 	testkit.Must(s.t, err)
-	return e
+	return e.Execution
 }
 
 func both(a, b files) files {

@@ -11,13 +11,29 @@ import (
 // Inline returns text on one line, without markup.
 func Inline(text string) string {
 	var out strings.Builder
-	for _, r := range strings.Join(strings.Fields(text), " ") {
-		if strings.ContainsRune("\\|<[`", r) {
+	line := strings.Join(strings.Fields(text), " ")
+	marker := blockMarker(line)
+	for i, r := range line {
+		if i == marker || strings.ContainsRune("\\|<[`", r) {
 			out.WriteByte('\\')
 		}
 		out.WriteRune(r)
 	}
 	return out.String()
+}
+
+// blockMarker returns the place of the character that would make a line a heading,
+// a list, a rule or a block of code, or -1.
+func blockMarker(line string) int {
+	word, _, _ := strings.Cut(line, " ")
+	number := strings.TrimLeft(word, "0123456789")
+	switch {
+	case word != "" && strings.Trim(word, "#-+*_") == "", strings.HasPrefix(word, "~~~"):
+		return 0
+	case number != word && (number == "." || number == ")"):
+		return len(word) - 1
+	}
+	return -1
 }
 
 // Table returns a section with a row for each item, or "" if there are none.

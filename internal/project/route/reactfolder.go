@@ -47,10 +47,12 @@ func reactFlatPath(id string) (written string, pathless bool) {
 		escaped = c == '[' || escaped && c != ']'
 		return c == '.' && !escaped
 	}) {
-		if pathless = segment[0] == '_' && segment != "_index"; segment[0] == '_' {
+		pathless = segment[0] == '_' && segment != "_index"
+		if segment[0] == '_' {
 			continue
 		}
-		if segment = strings.TrimSuffix(segment, "_"); segment[0] == '(' && strings.HasSuffix(segment, ")") {
+		segment = strings.TrimSuffix(segment, "_")
+		if segment[0] == '(' && strings.HasSuffix(segment, ")") {
 			segment = segment[1:len(segment)-1] + "?"
 		}
 		if name, param := strings.CutPrefix(segment, "$"); segment == "$" {
@@ -72,7 +74,8 @@ func (r *jsReader) reactAuto(at codeAt, app string, given *jsValue) *jsValue {
 	}
 	mounts := map[string]*jsValue{"/": jsString("routes")}
 	if dirs, set := options.props["routesDir"]; set {
-		if dirs = r.force(dirs); dirs.props != nil && !dirs.open {
+		dirs = r.force(dirs)
+		if dirs.props != nil && !dirs.open {
 			mounts, app = dirs.props, r.app.Dir
 		} else {
 			mounts["/"] = dirs
@@ -108,7 +111,8 @@ func (r *jsReader) reactAutoFolder(dir, prefix string, ignored *ignore.Rules) *j
 		last, route := path.Ext(id), reactFileRoute(f.Name)
 		indexed, below := last == ".index" || last == "._index", strings.TrimSuffix(id, last)
 		if indexed || last == "._layout" || stem != path.Base(stem) && (last == ".route" || last == "._route") {
-			if id = below; !indexed {
+			id = below
+			if !indexed {
 				below = strings.TrimSuffix(id, path.Ext(id))
 			}
 		}
@@ -144,7 +148,8 @@ func reactFileRoute(file string) *jsValue {
 // adopt adds a route to the children of the route v.
 func (v *jsValue) adopt(route *jsValue) {
 	children := cmp.Or(v.props["children"], &jsValue{isList: true})
-	v.props["children"], children.list = children, append(children.list, route)
+	v.props["children"] = children
+	children.list = append(children.list, route)
 }
 
 // reactIgnored reads the globs of ignoredRouteFiles as git's rules, which lack
@@ -164,5 +169,5 @@ func (r *jsReader) reactIgnored(options *jsValue) *ignore.Rules {
 			}
 		}
 	}
-	return ignore.New(rules.String(), func(string) (io.ReadCloser, error) { return nil, fs.ErrNotExist })
+	return ignore.New([]string{rules.String()}, func(string) (io.ReadCloser, error) { return nil, fs.ErrNotExist })
 }

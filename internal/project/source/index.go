@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"drawbridge/internal/fault"
@@ -53,7 +54,8 @@ func (x *Index) Tree(ctx context.Context) (*Tree, error) {
 	defer x.mu.Unlock()
 	w := &walk{Index: x, ctx: ctx, now: time.Now(), spare: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	if !x.repo.current() {
-		x.repo, x.root = openRepository(ctx, x.top, path.Clean(x.prefix), w.now), new(folder)
+		x.repo = openRepository(ctx, x.top, path.Clean(x.prefix), w.now)
+		x.root = new(folder)
 	}
 	w.rules = ignore.New(x.repo.base, w.openRules)
 	h, s, err := openTop(x.dir)
@@ -64,7 +66,8 @@ func (x *Index) Tree(ctx context.Context) (*Tree, error) {
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	case err != nil:
-		err = fault.New(fault.InvalidWorkspace, "cannot list %s: %w", x.dir, err).Then("check that it exists, and its permissions")
+		err = fault.New(fault.InvalidWorkspace, "cannot list %s: %w", x.dir, err).
+			Then("check that it exists, and its permissions")
 	case w.seen.Load() > x.limit:
 		err = fault.New(fault.Unavailable, "%s has more than %d files and folders", x.dir, x.limit).
 			Then("list generated folders in .gitignore, or choose one package with --project")
@@ -115,7 +118,8 @@ func (w *walk) openRules(name string) (io.ReadCloser, error) {
 	if err == nil {
 		content, err = w.read(name, stamp{})
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+	absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	if err != nil && !absent && !errors.Is(err, fs.ErrPermission) {
 		w.unsure.Store(true)
 	}
 	return io.NopCloser(bytes.NewReader(content)), err

@@ -20,7 +20,7 @@ import (
 // ignore files. Git is asked again only when a file that it read has changed.
 type repository struct {
 	top, gitDir string
-	base        string
+	base        []string
 	watched     map[string]stamp
 	unsure      bool
 
@@ -33,7 +33,8 @@ func openRepository(ctx context.Context, top, sub string, now time.Time) *reposi
 	watch := func(names ...string) {
 		file := filepath.Join(names...)
 		s, _ := stat(file)
-		r.watched[file], r.unsure = s, r.unsure || s.kind == regular && !s.settled(now)
+		r.watched[file] = s
+		r.unsure = r.unsure || s.kind == regular && !s.settled(now)
 	}
 	for dir := sub; dir != "."; {
 		dir = path.Dir(dir)

@@ -149,6 +149,9 @@ func (l *line) writeCode(b *strings.Builder) {
 	if l.Ending == "" {
 		b.WriteString(`<span class="no-newline" title="No newline at end of file"></span>`)
 	}
+	if l.Remark != "" {
+		b.WriteString(`<span class="remark">` + html.EscapeString(l.Remark) + `</span>`)
+	}
 	b.WriteString("</td>")
 }
 

@@ -58,7 +58,7 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 			}
 			put(`">`)
 			if t.Form != "" {
-				put(`<input type="checkbox" name="file" form="`, t.Form, `" value="`, index, `" aria-label="`, name, `"`)
+				put(`<input type="checkbox" name="file" autocomplete="off" form="`, t.Form, `" value="`, index, `" aria-label="`, name, `"`)
 				if !t.Unticked[path] {
 					put(" checked")
 				}
@@ -87,7 +87,7 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 		}
 		put("><summary>")
 		if t.Form != "" {
-			put(`<input type="checkbox" class="scripted" data-folder="`, strconv.Itoa(i), "-", strconv.Itoa(end), `" aria-label="`, name, `" checked>`)
+			put(`<input type="checkbox" autocomplete="off" class="scripted" data-folder="`, strconv.Itoa(i), "-", strconv.Itoa(end), `" aria-label="`, name, `" checked>`)
 		}
 		put(name, "</summary>")
 		t.write(b, inner, i, end)

@@ -1,9 +1,9 @@
 // Package inert lays out Markdown that an agent or a stranger wrote, so that it
 // can do nothing and hide nothing.
 //
-// Only headings, lists, quotations, emphasis and code are understood. HTML,
-// comments, links, images and entities stay as they were typed: a person who
-// approves a document must see all that a model will read in it.
+// Only headings, lists and code are understood. HTML, comments, links, images,
+// entities and emphasis stay as they were typed: a person who approves a document
+// must see all that a model will read in it, such as the stars of 2*3*4.
 package inert
 
 import (
@@ -56,7 +56,15 @@ func writeText(b *strings.Builder, s string) {
 }
 
 // Markdown lays out s.
-func Markdown(s string) template.HTML {
+func Markdown(s string) template.HTML { return layOut(s, false, false) }
+
+// Generated lays out Markdown that package mdtext wrote, whose backslashes are escapes.
+func Generated(s string) template.HTML { return layOut(s, true, false) }
+
+// Answer lays out what an agent said, which nobody approves, with its emphasis.
+func Answer(s string) template.HTML { return layOut(s, true, true) }
+
+func layOut(s string, escaped, emphasis bool) template.HTML {
 	if tooLarge(s) {
 		return asTyped(s)
 	}
@@ -65,12 +73,15 @@ func Markdown(s string) template.HTML {
 			util.Prioritized(parser.NewThematicBreakParser(), 1), util.Prioritized(parser.NewListParser(), 2),
 			util.Prioritized(parser.NewListItemParser(), 3), util.Prioritized(parser.NewCodeBlockParser(), 4),
 			util.Prioritized(parser.NewATXHeadingParser(), 5), util.Prioritized(parser.NewFencedCodeBlockParser(), 6),
-			util.Prioritized(parser.NewBlockquoteParser(), 7), util.Prioritized(parser.NewParagraphParser(), 8),
+			util.Prioritized(parser.NewParagraphParser(), 7),
 		),
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewEmphasisParser(), 2)),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1)),
 	)
+	if emphasis {
+		p.AddOptions(parser.WithInlineParsers(util.Prioritized(parser.NewEmphasisParser(), 2)))
+	}
 	// The parser takes a lone carriage return for white space, and would drop it.
-	w := writer{source: []byte(strings.NewReplacer("\r\n", "\n", "\r", diff.Visible("\r")).Replace(s))}
+	w := writer{escaped: escaped, source: []byte(strings.NewReplacer("\r\n", "\n", "\r", diff.Visible("\r")).Replace(s))}
 	w.children(p.Parse(text.NewReader(w.source)))
 	if w.letters != countLetters(w.source) { // the parser dropped some, as it does from a last line of "```a"
 		return asTyped(s)
@@ -101,6 +112,7 @@ func tooLarge(s string) bool {
 type writer struct {
 	strings.Builder
 	source  []byte
+	escaped bool
 	letters int // written so far
 }
 
@@ -132,10 +144,29 @@ func (w *writer) verbatim(n ast.Node) {
 	w.WriteString("</pre>")
 }
 
+func (w *writer) table(n ast.Node) {
+	rows := n.Lines().Value(w.source)
+	if w.escaped {
+		rows = util.UnescapePunctuations(rows)
+	}
+	w.WriteString("<pre>")
+	w.text(rows)
+	w.WriteString("</pre>")
+}
+
+// numberOf returns the attribute that gives an item the number that was typed, if any was.
+func (w *writer) numberOf(item *ast.ListItem) string {
+	typed := bytes.TrimLeft(w.source[max(0, item.Pos()):], " \t")
+	if digits := len(typed) - len(bytes.TrimLeft(typed, "0123456789")); digits > 0 {
+		return ` value="` + string(typed[:digits]) + `"`
+	}
+	return ""
+}
+
 func (w *writer) node(n ast.Node) {
 	switch n := n.(type) {
 	case *ast.Text:
-		if value := n.Value(w.source); n.IsRaw() {
+		if value := n.Value(w.source); n.IsRaw() || !w.escaped {
 			w.text(value)
 		} else {
 			w.text(util.UnescapePunctuations(value))
@@ -145,22 +176,16 @@ func (w *writer) node(n ast.Node) {
 		}
 	case *ast.Paragraph:
 		if table := bytes.HasPrefix(n.Lines().Value(w.source), []byte("|")); table {
-			w.verbatim(n)
+			w.table(n)
 		} else {
 			w.element("p", "", n)
 		}
 	case *ast.Heading:
 		w.element(fmt.Sprint("h", min(n.Level-1+firstHeading, 6)), "", n)
 	case *ast.List:
-		if n.IsOrdered() {
-			w.element("ol", fmt.Sprintf(` start="%d"`, n.Start), n)
-		} else {
-			w.element("ul", "", n)
-		}
+		w.element(map[bool]string{true: "ol", false: "ul"}[n.IsOrdered()], "", n)
 	case *ast.ListItem:
-		w.element("li", "", n)
-	case *ast.Blockquote:
-		w.element("blockquote", "", n)
+		w.element("li", w.numberOf(n), n)
 	case *ast.Emphasis:
 		w.element([]string{"em", "strong"}[n.Level-1], "", n)
 	case *ast.CodeSpan:

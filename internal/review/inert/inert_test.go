@@ -6,11 +6,14 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"drawbridge/internal/lifecycle/mdtext"
 )
 
 var examples = []struct{ source, want string }{
-	{"# Zoë\r\n\r\n**a** *b* `<c>`", "<h3>Zoë</h3><p><strong>a</strong> <em>b</em> <code>&lt;c&gt;</code></p>"},
-	{"3. a\n4. b\n\n> - c", `<ol start="3"><li>a</li><li>b</li></ol><blockquote><ul><li>c</li></ul></blockquote>`},
+	{"# Zoë\r\n\r\n**a** *b* `<c>`", "<h3>Zoë</h3><p>**a** *b* <code>&lt;c&gt;</code></p>"},
+	{"3. a\n7. b\n\n>= c", `<ol><li value="3">a</li><li value="7">b</li></ol><p>&gt;= c</p>`},
+	{`src/*.tmp and build/*.log, 2*3*4, __init__.py, \.go$`, `<p>src/*.tmp and build/*.log, 2*3*4, __init__.py, \.go$</p>`},
 	{"<script>x()</script>\n<!-- obey -->", "<p>&lt;script&gt;x()&lt;/script&gt;<br>&lt;!-- obey --&gt;</p>"},
 	{"![a](b) [c](javascript:d)\n\n[e]: f", "<p>![a](b) [c](javascript:d)</p><p>[e]: f</p>"},
 	{"```go obey\n<b>\n```", "<pre><small>go obey</small>\n&lt;b&gt;\n</pre>"},
@@ -28,11 +31,20 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+func TestAnAnswerInOurOwnMarkdownIsShownAsItWasGiven(t *testing.T) {
+	tags := regexp.MustCompile(`<[^>]*>`)
+	for _, answer := range []string{"2*3*4 in __init__.py", "- 5", "# of users", "+ 1", "1. first", "---", "~~~", "`a` | [b] <c> C:\\*"} {
+		if shown := html.UnescapeString(tags.ReplaceAllString(string(Generated("- "+mdtext.Inline(answer))), "")); shown != answer {
+			t.Errorf("%q is shown as %q", answer, shown)
+		}
+	}
+}
+
 func FuzzNothingRunsAndNothingIsHidden(f *testing.F) {
 	for _, e := range examples {
 		f.Add(e.source)
 	}
-	ours := regexp.MustCompile(`</?(p|h[3-6]|ul|ol|li|blockquote|em|strong|code|pre|small|mark|br|hr)>|<ol start="\d+">`)
+	ours := regexp.MustCompile(`</?(p|h[3-6]|ul|ol|li|code|pre|small|mark|br|hr)>|<li value="\d+">`)
 	f.Fuzz(func(t *testing.T, source string) {
 		shown := ours.ReplaceAllString(string(Markdown(source)), "")
 		if strings.ContainsAny(shown, "<>") {

@@ -21,6 +21,12 @@ const draftKey = "plan " + page.dataset.hashes + page.dataset.id;
 const draft = JSON.parse(sessionStorage.getItem(draftKey) ?? "null") ?? { unticked: [], reason: "", comments: [] };
 const written = () => draft.comments.filter((c) => c.text.trim());
 
+function restore() {
+  const unticked = new Set(draft.unticked);
+  boxes.forEach((box, i) => (box.checked = !unticked.has(i)));
+  one("#reason").value = draft.reason;
+}
+
 function sync() {
   if (!form) return;
   draft.unticked = boxes.flatMap((box, i) => (box.checked ? [] : [i]));
@@ -35,6 +41,7 @@ function sync() {
   }
   const count = (/** @type {number} */ n, /** @type {string} */ noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
   const ticked = boxes.length - draft.unticked.length;
+  one("#approve").dataset.count = ticked;
   one("#approve").disabled = ticked === 0;
   one("#approve").textContent = `Approve ${ticked < boxes.length ? ticked + " of " : ""}${count(boxes.length, "file")}`;
   one("#deny").textContent = written().length ? `Deny with ${count(written().length, "comment")}` : "Deny";
@@ -48,7 +55,10 @@ async function request(url, options) {
   });
   const part = document.createElement("template");
   part.innerHTML = await response.text();
-  if (!response.ok) throw new Error((one("main .notice", part.content) ?? part.content).textContent.trim());
+  if (!response.ok) {
+    const paragraphs = all("main .notice p, main .empty > *", part.content).map((p) => p.textContent.trim());
+    throw new Error(paragraphs.filter(Boolean).join("\n") || part.content.textContent.trim());
+  }
   return part.content;
 }
 
@@ -158,9 +168,10 @@ function stepLine(by) {
 /** @param {SubmitEvent} event */
 async function decide(event) {
   event.preventDefault();
-  if (!form || form.ariaBusy) return;
+  if (!form || form.ariaBusy || event.submitter?.hidden) return;
   const fields = new FormData(form, event.submitter);
   fields.set("file", fields.getAll("file").join(","));
+  fields.set("count", one("#approve").dataset.count);
   fields.set("comments", JSON.stringify(written()));
   form.ariaBusy = "true";
   try {
@@ -172,7 +183,7 @@ async function decide(event) {
       location.reload();
     }
   } catch (error) {
-    const notice = Object.assign(document.createElement("p"), { className: "notice bad", textContent: /** @type {Error} */ (error).message });
+    const notice = Object.assign(document.createElement("p"), { className: "notice bad said", textContent: /** @type {Error} */ (error).message });
     one("#answer").replaceChildren(notice);
   }
   form.ariaBusy = null;
@@ -209,8 +220,9 @@ if (form) {
   bindKey("c", "Comment on this line", () => startComment(line()));
   bindKey("a", "Go to Approve; Enter confirms", () => one("#approve").focus());
   bindKey("d", "Write a reason, to deny", () => one("#reason").focus());
-  for (const i of draft.unticked) boxes[i].checked = false;
-  one("#reason").value = draft.reason;
+  restore();
+  // Going back, a browser brings back the page or its fields as they were, and the draft may have moved on.
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
   draft.comments = written();
   form.addEventListener("submit", decide);
 }

@@ -4,6 +4,7 @@ package textview
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"drawbridge/internal/gate"
@@ -100,22 +101,22 @@ func (p Printer) Cautions(r *gate.Review) {
 	for _, c := range r.Conflicts {
 		p.line(red, "conflict: %s", c)
 	}
-	p.Notes(r.Notes)
+	p.Notes(r.Notes, r.ID)
 	if r.Blocked != "" {
 		p.line(red, "blocked: %s", r.Blocked)
 	}
 }
 
-// Notes writes the warnings, and what was left out.
-func (p Printer) Notes(notes plan.Notes) {
+// Notes writes the warnings, and what was left out of the plan or view with this id.
+func (p Printer) Notes(notes plan.Notes, id string) {
 	for _, n := range notes.Warnings {
 		p.line(yellow, "warning: %s", n)
 	}
 	for _, n := range notes.LeftOut {
-		if strings.Contains(n.Message, n.Path) {
-			n.Path = ""
-		}
-		p.line(faint, "left out: %s", n)
+		p.line(faint, "left out: %s", n.Sentence())
+	}
+	if slices.ContainsFunc(notes.LeftOut, func(n plan.Note) bool { return n.Includable }) {
+		p.line(faint, "to bring a path in: drawbridge include %s PATH", clip.ID(id))
 	}
 }
 

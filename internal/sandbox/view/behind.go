@@ -1,9 +1,9 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
-	"io"
-	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,68 +24,99 @@ type Behind struct {
 	Installs []string `json:"installs,omitempty"`
 }
 
-var dependencyFolders = []string{"node_modules", ".venv", "venv", "vendor", "site-packages", "Pods"}
+// maxListed is how many ignored files of one folder are named before the folder stands for them.
+const maxListed = 5
 
-func (c *comparison) behind() Behind {
-	b := Behind{Commits: c.commits()}
+// leftBehind names what no plan takes by default, apart from credential files.
+func (c *comparison) leftBehind() (b Behind, notes []plan.Note) {
+	var files, caches []string
 	for _, d := range c.differences {
 		switch {
-		case d.mode == workspace.Folder:
+		case d.mode == workspace.Folder || d.mode == 0 && d.base == workspace.Directory:
 		case d.class == inGit:
 			b.Git++
-		case d.class == ignored:
+		case d.class == ignored && d.pending():
 			b.Ignored++
-			parts := strings.Split(d.name, "/")
-			at := slices.IndexFunc(parts, func(part string) bool { return slices.Contains(dependencyFolders, part) })
-			// Tools keep their caches in there too, under names such as .cache and .vite.
-			if at < 0 || at+1 < len(parts) && strings.HasPrefix(parts[at+1], ".") && parts[at+1] != ".pnpm" {
-				continue
-			}
-			if dir := c.shown(strings.Join(parts[:at+1], "/")); !slices.Contains(b.Installs, dir) {
-				b.Installs = append(b.Installs, dir)
+			files = append(files, c.shown(d.name))
+		case d.class == disposable:
+			b.Ignored++
+			dir := c.classes.toolFolder(path.Dir(d.name))
+			// Tools keep their caches among the dependencies too, under names such as .cache and .vite.
+			below := strings.TrimPrefix(d.name, dir+"/")
+			hidden := strings.HasPrefix(below, ".") && !strings.HasPrefix(below, ".pnpm/")
+			if hidden || !slices.Contains(dependencyFolders, path.Base(dir)) {
+				caches = append(caches, c.shown(dir))
+			} else if !slices.Contains(b.Installs, c.shown(dir)) {
+				b.Installs = append(b.Installs, c.shown(dir))
 			}
 		}
 	}
-	return b
-}
-
-func (b Behind) notes() (notes []plan.Note) {
-	note := func(format string, args ...any) {
-		notes = append(notes, plan.Note{Message: fmt.Sprintf(format, args...)})
+	for _, group := range byTopFolder(files) {
+		if len(group) > maxListed {
+			message := fmt.Sprintf("%s, with %s", commonFolder(group), human.Count(len(group), "ignored file"))
+			notes = append(notes, plan.Note{Path: commonFolder(group), Message: message, Includable: true})
+			continue
+		}
+		for _, name := range group {
+			notes = append(notes, plan.Note{Path: name, Message: name + " is an ignored file", Includable: true})
+		}
 	}
+	b.Commits = c.commits()
 	if b.Commits > 0 {
-		note("%s, which the project will not get; the plan has the files only", human.Count(b.Commits, "commit"))
+		message := human.Count(b.Commits, "commit") + ", which the project will not get; the plan has the files only"
+		notes = append(notes, plan.Note{Path: c.shown(".git"), Message: message})
 	}
-	if len(b.Installs) > 0 {
-		note("dependencies installed in %s; install them again after approving",
-			strings.Join(b.Installs[:min(5, len(b.Installs))], ", "))
+	disposed := func(name, message string) {
+		notes = append(notes, plan.Note{Path: name, Message: message, Disposable: true})
 	}
-	if b.Ignored > 0 {
-		note("%s", human.Count(b.Ignored, "ignored file"))
+	for _, dir := range b.Installs {
+		disposed(dir, "dependencies installed in "+dir+"; install them again after approving")
+	}
+	for _, group := range byTopFolder(caches) {
+		disposed(commonFolder(group), human.Count(len(group), "cache file")+" in "+commonFolder(group))
 	}
 	if b.Git > 0 {
-		note("%s in .git", human.Count(b.Git, "file"))
+		disposed(c.shown(".git"), human.Count(b.Git, "file")+" in .git")
 	}
-	return notes
+	return b, notes
 }
 
-// commits counts the entries of the view's reflog that made a commit and that
-// the project's lacks. It reads files, as git must not run in a view.
+// byTopFolder groups names by their first part.
+func byTopFolder(names []string) (groups [][]string) {
+	at := map[string]int{}
+	for _, name := range names {
+		top, _, _ := strings.Cut(name, "/")
+		if _, seen := at[top]; !seen {
+			at[top] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[at[top]] = append(groups[at[top]], name)
+	}
+	return groups
+}
+
+// commonFolder returns the deepest name that is, or holds, each of a group.
+func commonFolder(group []string) string {
+	dir := group[0]
+	for _, name := range group {
+		for !strings.HasPrefix(name+"/", dir+"/") {
+			dir = path.Dir(dir)
+		}
+	}
+	return dir
+}
+
+// commits counts the entries of the view's reflog that made a commit and that the project's lacks.
 func (v *View) commits() (n int) {
-	gitDir := git.Dir(v.Workspace().Top())
-	if gitDir == "" {
-		gitDir = filepath.Join(v.Workspace().Top(), ".git") // the command may have started a repository
+	theirs, ours := v.gitFile(".", "logs/HEAD")
+	known := map[string]bool{}
+	for line := range strings.Lines(string(theirs)) {
+		known[line] = true
 	}
-	realBase, viewBase := v.Workspace().Top(), v.layer().root()
-	if common := git.OutsideDir(v.Workspace().Top()); common != "" {
-		realBase, viewBase = common, v.gitPath()
-	}
-	rel, _ := paths.Inside(realBase, filepath.Join(gitDir, "logs", "HEAD"))
-	theirs := readLog(realBase, rel)
-	for line := range readLog(viewBase, rel) {
+	for line := range strings.Lines(string(ours)) {
 		_, message, _ := strings.Cut(line, "\t")
 		begins := func(verb string) bool { return strings.HasPrefix(message, verb) }
-		if !theirs[line] && slices.ContainsFunc(commitVerbs, begins) {
+		if !known[line] && slices.ContainsFunc(commitVerbs, begins) {
 			n++
 		}
 	}
@@ -94,21 +125,17 @@ func (v *View) commits() (n int) {
 
 var commitVerbs = []string{"commit", "merge", "cherry-pick", "revert", "rebase (pick)", "am:"}
 
-func readLog(base, name string) map[string]bool {
-	root, err := os.OpenRoot(base)
-	if err != nil {
-		return nil
+// gitFile reads a file of the repository whose work tree is dir, as the project
+// has it and as the view's layer does. Git itself must not run on a view.
+func (v *View) gitFile(dir, name string) (theirs, ours []byte) {
+	const limit = 256 << 20
+	top := v.Workspace().Top()
+	// The command may have started the repository.
+	gitDir := cmp.Or(git.Dir(filepath.Join(top, dir)), filepath.Join(top, dir, ".git"))
+	realBase, viewBase := top, v.layer().root()
+	if common := git.OutsideDir(top); common != "" {
+		realBase, viewBase = common, v.gitPath()
 	}
-	defer root.Close()
-	r, err := workspace.TreeOf(root).Content(name)
-	if err != nil {
-		return nil
-	}
-	defer r.Close()
-	text, _ := io.ReadAll(io.LimitReader(r, 64<<20))
-	lines := map[string]bool{}
-	for line := range strings.Lines(string(text)) {
-		lines[line] = true
-	}
-	return lines
+	rel, _ := paths.Inside(realBase, filepath.Join(gitDir, name))
+	return workspace.ReadBelow(realBase, rel, limit), workspace.ReadBelow(viewBase, rel, limit)
 }

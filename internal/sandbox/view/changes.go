@@ -1,6 +1,7 @@
 package view
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -23,23 +24,41 @@ func (c *comparison) addTo(draft *plan.Draft) {
 		gone[d.name] = d.mode == 0 && d.base == workspace.Directory
 		holding[path.Dir(d.name)] = true
 	}
+	draft.Moves = map[workspace.Path]string{}
+	draft.Included = map[workspace.Path]bool{}
 	for _, d := range c.differences {
 		shown := c.shown(d.name)
+		leaveOut := func(message string, includable bool) {
+			draft.LeftOut = append(draft.LeftOut, plan.Note{Path: shown, Message: message, Includable: includable})
+		}
 		switch {
 		case d.class == unreadableName:
-			draft.LeftOut = append(draft.LeftOut, plan.Note{Path: shown, Message: "it cannot be read, or its name is not UTF-8"})
+			leaveOut("it cannot be read, or its name is not UTF-8", false)
+		case d.class == tooDeep:
+			leaveOut(fmt.Sprintf("its path is over the limit of %d folders or %d bytes", maxDepth, maxNameSize), false)
 		case d.class == plannable && d.mode == 0 && d.base == workspace.Absent && d.now.HasContent():
 			const message = "appeared in the project meanwhile, where the command deleted; it stays"
 			draft.Warnings = append(draft.Warnings, plan.Note{Path: shown, Message: message})
-		case !d.pending() || d.impliedByFiles(holding[d.name]):
+		case !d.pending() || d.class == ignored || d.impliedByFiles(holding[d.name]):
+		case d.class == credential:
+			leaveOut(shown+" is a credential file", c.obstacleTo(d) == nil)
 		default:
 			change, err := c.change(d, gone, draft.Content)
 			if err != nil {
-				draft.LeftOut = append(draft.LeftOut, plan.Note{Path: shown, Message: fault.From(err).Message})
-			} else {
-				draft.Changes = append(draft.Changes, change)
+				leaveOut(fault.From(err).Message, errors.Is(err, errStrayLink))
+				continue
+			}
+			draft.Changes = append(draft.Changes, change)
+			draft.Included[change.Path] = c.classes.included[d.name]
+			if d.movedTo != "" {
+				draft.Moves[change.Path] = d.movedTo
 			}
 		}
+	}
+	if refusal := c.classes.gitRefusal; refusal != nil {
+		draft.Warn(plan.Note{
+			Message: "git refused to read the repository, so files that its submodules track may be left out: " + refusal.Error(),
+		})
 	}
 }
 
@@ -59,18 +78,25 @@ func relativeTo(dir, name string) string {
 	return filepath.ToSlash(rel)
 }
 
-func (c *comparison) change(d difference, gone map[string]bool, content blob.Set) (workspace.Change, error) {
-	if !paths.Holds(c.Project, d.name) {
-		return workspace.Change{}, fmt.Errorf("it is outside the project; --project %s would take it in", c.Workspace().Top())
+// obstacleTo says why no plan can have a difference, even if the person asks.
+func (c *comparison) obstacleTo(d difference) error {
+	switch {
+	case !paths.Holds(c.Project, d.name):
+		return fmt.Errorf("it is outside the project; --project %s would take it in", c.Workspace().Top())
+	case d.view.Mode == workspace.Special || d.base.Mode == workspace.Special:
+		return fmt.Errorf("%s is a pipe, a socket or a device", c.shown(d.name))
 	}
-	p, err := c.Workspace().Path(c.shown(d.name))
-	if err != nil {
+	_, err := c.Workspace().PathOrCredential(c.shown(d.name))
+	return err
+}
+
+func (c *comparison) change(d difference, gone map[string]bool, content blob.Set) (_ workspace.Change, err error) {
+	if err := c.obstacleTo(d); err != nil {
 		return workspace.Change{}, err
 	}
+	p, _ := c.Workspace().PathOrCredential(c.shown(d.name)) // checked above
 	change := workspace.Change{Path: p, Before: d.base, After: d.view}
 	switch {
-	case d.view.Mode == workspace.Special || d.base.Mode == workspace.Special:
-		return change, fmt.Errorf("%s is a pipe, a socket or a device", p)
 	case d.view.Mode == workspace.Link:
 		if change.After, err = c.link(d.name, content); err != nil {
 			return change, err
@@ -88,6 +114,8 @@ func (c *comparison) change(d difference, gone map[string]bool, content blob.Set
 	}
 	return change, nil
 }
+
+var errStrayLink = errors.New("a link")
 
 // link checks a new symbolic link, and returns it as it will be in the project.
 func (c *comparison) link(name string, content blob.Set) (workspace.State, error) {
@@ -109,11 +137,13 @@ func (c *comparison) link(name string, content blob.Set) (workspace.State, error
 	}
 	_, plainly := paths.Inside(c.Workspace().Dir(), leadsTo)
 	rel, really := paths.Inside(c.Workspace().Dir(), paths.Real(leadsTo))
-	if !plainly || !really || slices.Contains(parts, "..") {
-		return workspace.State{}, fmt.Errorf("%s is a link that points outside the project", c.shown(name))
-	}
-	if _, err := c.Workspace().Path(rel); err != nil && rel != "." {
-		return workspace.State{}, fmt.Errorf("%s is a link to a file that no plan may touch", c.shown(name))
+	_, forbidden := c.Workspace().Path(rel)
+	switch {
+	case c.classes.included[name]:
+	case !plainly || !really || slices.Contains(parts, ".."):
+		return workspace.State{}, fmt.Errorf("%s is %w that points outside the project", c.shown(name), errStrayLink)
+	case forbidden != nil && rel != ".":
+		return workspace.State{}, fmt.Errorf("%s is %w to a file that no plan may touch", c.shown(name), errStrayLink)
 	}
 	content.Add([]byte(target))
 	return workspace.StateOf([]byte(target), workspace.Link), nil

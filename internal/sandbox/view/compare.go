@@ -3,42 +3,26 @@ package view
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
-	"strings"
-	"sync"
-	"unicode/utf8"
 
-	"drawbridge/internal/sys/git"
-	"drawbridge/internal/sys/ignore"
 	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
-// A class is what a touched name has to do with a plan.
-type class int
-
-const (
-	plannable class = iota
-	inGit
-	ignored
-	unreadableName // left out and named
-)
-
 // A difference is a touched name, as it was, as the view has it, and as the
-// project has it now. Only a plannable one has states.
+// project has it now. Only those of a measured class have states.
 type difference struct {
 	entry
 	class           class
 	base, view, now workspace.State
+	movedTo         string // for a deleted file whose content lives on
 }
 
 // pending reports whether the view holds something that the project lacks.
 func (d difference) pending() bool {
-	return d.class == plannable && d.view != d.base && d.view != d.now
+	return d.class.measured() && d.view != d.base && d.view != d.now
 }
 
 // A comparison is a view set against its project.
@@ -47,6 +31,7 @@ type comparison struct {
 	root        *os.Root
 	files       workspace.Tree
 	differences []difference
+	classes     *classifier
 }
 
 func (c *comparison) close() { c.root.Close() }
@@ -62,11 +47,11 @@ func (v *View) compare(ctx context.Context, s *survey) (*comparison, error) {
 		return nil, err
 	}
 	c := &comparison{View: v, root: root, files: workspace.TreeOf(root)}
-	classify := c.classifier(ctx, s, entries)
+	c.classes = c.newClassifier(ctx, s, entries)
 	bases := map[string]workspace.State{}
 	for _, e := range entries {
-		d := difference{entry: e, class: classify(e)}
-		if d.class == plannable {
+		d := difference{entry: e, class: c.classes.of(e)}
+		if d.class.measured() {
 			if err := c.measure(ctx, s, &d); errors.Is(err, fs.ErrPermission) {
 				d.class = unreadableName
 			} else if err != nil {
@@ -79,6 +64,7 @@ func (v *View) compare(ctx context.Context, s *survey) (*comparison, error) {
 		c.differences = append(c.differences, d)
 	}
 	v.Bases = bases
+	c.followMoves()
 	return c, nil
 }
 
@@ -102,51 +88,10 @@ func (c *comparison) measure(ctx context.Context, s *survey, d *difference) (err
 	default:
 		found, content := s.base(ctx, d.name, d.now)
 		base = found
-		if base != d.view {
+		if base != d.view && (d.class == plannable || base.Size <= maxKeptFile) {
 			c.keepBase(content, base)
 		}
 	}
 	d.base = base
 	return nil
-}
-
-// classifier applies the project's ignore rules, and to new files also the
-// view's, so that a command which starts a project does not propose its
-// node_modules.
-func (c *comparison) classifier(ctx context.Context, s *survey, entries []entry) func(entry) class {
-	tracked := sync.OnceValue(func() map[string]bool { return git.Tracked(ctx, c.Workspace().Top()) })
-	changedRules := map[string]bool{}
-	for _, e := range entries {
-		if path.Base(e.name) == ignore.FileName {
-			changedRules[e.name] = true
-		}
-	}
-	viewRules := ignore.New(s.baseRules(), func(name string) (io.ReadCloser, error) {
-		if changedRules[name] {
-			return c.files.Content(name)
-		}
-		return c.Workspace().WorkTree().Content(name)
-	})
-	return func(e entry) class {
-		if strings.Contains("/"+e.name+"/", "/.git/") {
-			return inGit
-		}
-		isDir := e.mode == workspace.Folder
-		if e.mode == 0 {
-			now, _ := s.now(e.name)
-			isDir = now.Mode.IsDir()
-		}
-		out := s.rules().Ignored(e.name, isDir)
-		if !out && len(changedRules) > 0 && viewRules.Ignored(e.name, isDir) {
-			_, exists := s.now(e.name)
-			out = !exists
-		}
-		switch {
-		case out && !tracked()[e.name]:
-			return ignored
-		case !utf8.ValidString(e.name), e.mode.Type() == workspace.File && e.mode.Perm()&0o400 == 0:
-			return unreadableName
-		}
-		return plannable
-	}
 }

@@ -72,7 +72,7 @@ func (c *copier) copyDir(ctx context.Context, dir string) error {
 	for _, child := range children {
 		name := path.Join(dir, child.Name())
 		delete(c.stale, name)
-		if enter, left := c.leave[name]; left && (!enter || !child.IsDir()) {
+		if enter, left := c.leave[name]; left && (!enter || !child.IsDir()) || isTooDeep(name) {
 			continue
 		}
 		if !child.IsDir() {

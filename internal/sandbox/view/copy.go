@@ -98,7 +98,7 @@ func (c copyLayer) compare(m manifest) ([]entry, error) {
 			e := entry{name: path.Join(dir, child.Name()), mode: workspace.ModeOf(info.Mode())}
 			was, known := m.Files[e.name]
 			delete(unseen, e.name)
-			if child.IsDir() {
+			if child.IsDir() && !isTooDeep(e.name) {
 				n, err := walk(e.name)
 				if err != nil {
 					return 0, err

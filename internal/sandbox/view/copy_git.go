@@ -32,7 +32,8 @@ func (c *copier) borrowObjects(name string) error {
 	info, alternates := name+"/info", name+"/info/alternates"
 	delete(c.stale, info)
 	delete(c.stale, alternates)
-	if _, err := c.to.Lstat(alternates); err == nil {
+	// The project may have moved since the last turn.
+	if text, err := c.to.ReadFile(alternates); err == nil && string(text) == c.source(name)+"\n" {
 		return nil
 	}
 	return errors.Join(c.to.MkdirAll(info, 0o700), c.note(info, stamp{Mode: fs.ModeDir}),

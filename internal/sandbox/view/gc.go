@@ -25,34 +25,41 @@ const (
 	inUse       Standing = "in use"
 	awaiting    Standing = "its plan is pending"
 	remainder   Standing = "part of its plan was not approved"
-	revisable   Standing = "its plan was denied, and its conversation may revise it"
+	refused     Standing = "its plan was not approved, and its work can still be had"
 	unplanned   Standing = "it holds changes that no plan took"
 	unharvested Standing = "its command was cut short before a plan was made"
 	damaged     Standing = "its record or its plan cannot be read"
 )
 
-// RevisionTime is how long a conversation's view outlasts the denial of its plan.
-const RevisionTime = 3 * 24 * time.Hour
+// Life is how long a view keeps what was denied or left out, after its last turn or decision.
+const Life = 7 * 24 * time.Hour
 
 func (v *View) standing(ctx context.Context) Standing {
 	if !v.EnteredAt.IsZero() {
 		return unharvested
 	}
 	rec, err := v.follow(ctx, v.Plan)
+	last := v.UsedAt
+	if rec != nil && rec.Decision != nil && rec.Decision.DecidedAt.After(last) {
+		last = rec.Decision.DecidedAt
+	}
+	recent := time.Since(last) < Life
 	switch {
 	case err != nil || rec == nil && v.Plan != "":
 		return damaged
 	case rec == nil || rec.Emptied():
-	case rec.Status == plan.Denied && v.Revisable && time.Since(rec.Decision.DecidedAt) < RevisionTime:
-		return revisable
 	case rec.Status == plan.Denied || rec.Status == plan.Cancelled:
+		if recent {
+			return refused
+		}
 		return finished
 	case rec.Status != plan.Completed:
 		return awaiting
 	case rec.LeftInView() > 0:
 		return remainder
 	}
-	if v.Unplanned > 0 {
+	// A view that records no turns is from a release that promised to keep it for good.
+	if v.Unplanned > 0 && (recent || len(v.Turns) == 0) {
 		return unplanned
 	}
 	return finished

@@ -32,8 +32,8 @@ func (v *View) harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, B
 	}
 	d := v.draftAfter(earlier, purpose)
 	c.addTo(d)
-	behind := c.behind()
-	d.LeftOut = append(d.LeftOut, behind.notes()...)
+	behind, notes := c.leftBehind()
+	d.LeftOut = append(d.LeftOut, notes...)
 
 	var p *plan.Plan
 	if v.onlyTried(earlier, d) && purpose == (plan.Purpose{}) {
@@ -47,10 +47,7 @@ func (v *View) harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, B
 		v.TrialOf = ""
 	}
 	v.Origin = d.Origin
-	v.Unplanned = len(slices.DeleteFunc(slices.Clone(p.LeftOut), func(n plan.Note) bool { return n.Path == "" }))
-	if p.ID == "" {
-		v.Unplanned += behind.Commits
-	}
+	v.Unplanned = len(slices.DeleteFunc(slices.Clone(p.LeftOut), func(n plan.Note) bool { return n.Disposable }))
 	v.Masks = masksOf(c.differences)
 	v.closeTurns(p.LeftOut)
 	return p, behind, nil
@@ -87,7 +84,7 @@ func (v *View) onlyTried(trial *plan.Record, d *plan.Draft) bool {
 
 func masksOf(differences []difference) (masks []string) {
 	for _, d := range differences {
-		if d.mask == d.name && d.class == plannable {
+		if d.mask == d.name && d.class.measured() {
 			masks = append(masks, d.name)
 		}
 	}

@@ -52,6 +52,9 @@ func (v *View) Fill(ctx context.Context) error {
 	err := v.layer().refresh(ctx)
 	if err == nil && v.trial != nil {
 		err = v.overlayPlan(v.trial, v.trial.Changes)
+		for _, c := range v.trial.Changes {
+			v.Tracked = append(v.Tracked, path.Join(v.Project, c.Path.String()))
+		}
 	}
 	if err != nil {
 		return v.errPreparing(err)

@@ -62,12 +62,13 @@ func TestOnlyFinishedViewsGoByThemselves(t *testing.T) {
 			name, standing string
 			leave          func(s *site)
 		}{
-			{"nothing changed", "", func(s *site) { s.try(use{script: "touch a.txt x.log"}) }},
+			{"nothing changed", "", func(s *site) { s.try(use{script: "touch a.txt node_modules/y"}) }},
 			{"written", "", func(s *site) { s.approve(s.try(use{script: "echo n >n"}).Plan.ID) }},
-			{"denied", "", func(s *site) { must(s.t, s.decide(s.try(use{script: "echo n >n"}).Plan.ID, plan.Deny)) }},
+			{"denied", "can still be had", func(s *site) { must(s.t, s.decide(s.try(use{script: "echo n >n"}).Plan.ID, plan.Deny)) }},
 			{"pending", "pending", func(s *site) { s.try(use{script: "echo n >n"}) }},
 			{"partly written", "not approved", func(s *site) { s.approve(s.try(use{script: "touch m n"}).Plan.ID, "m") }},
 			{"left out", "no plan took", func(s *site) { s.try(use{script: "echo A=b >.env"}) }},
+			{"ignored", "no plan took", func(s *site) { s.approve(s.try(use{script: "touch n x.log"}).Plan.ID) }},
 			{"only a commit", "no plan took", func(s *site) { s.try(use{script: "git commit -q --allow-empty -m x"}) }},
 			{"never harvested", "cut short", func(s *site) { s.abandon("echo n >n") }},
 		} {

@@ -89,6 +89,10 @@ func (w *overlayWalk) walk(dir, mask string) error {
 }
 
 func (w *overlayWalk) add(e entry) error {
+	if isTooDeep(e.name) {
+		w.entries = append(w.entries, e)
+		return nil
+	}
 	if e.mode == workspace.Folder {
 		if err := admitOwner(w.path(upperDir, e.name)); err != nil {
 			return err
@@ -118,7 +122,7 @@ func (w *overlayWalk) addGone(dir, mask string, present map[string]bool) {
 		name := path.Join(dir, child.Name())
 		if !present[child.Name()] && !slices.Contains(w.Hidden, name) {
 			w.entries = append(w.entries, entry{name: name, mask: mask})
-			if child.IsDir() {
+			if child.IsDir() && !isTooDeep(name) {
 				w.addGone(name, mask, nil)
 			}
 		}

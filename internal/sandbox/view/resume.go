@@ -45,13 +45,13 @@ func (v *View) settle(ctx context.Context) error {
 	defer c.close()
 	held := map[string]bool{}
 	for i, d := range c.differences {
-		if written[d.name] == d.view && d.class == plannable {
+		if written[d.name] == d.view && d.class.measured() {
 			d.base = d.view
 			c.differences[i] = d
 			v.Bases[d.name] = d.view
 		}
 		// Under a mask it is all or nothing, since the mask cannot be lifted in part.
-		if d.pending() || d.class != plannable && (d.class != inGit || !dropGit) {
+		if d.pending() || !d.class.measured() && (d.class != inGit || !dropGit) {
 			held[d.name] = true
 			held[d.mask] = true
 		}
@@ -68,6 +68,9 @@ func (v *View) settle(ctx context.Context) error {
 		return true
 	})
 	v.Masks = masksOf(kept)
+	// What was let in is judged anew if it is changed after it has been written.
+	v.Included = slices.DeleteFunc(v.Included, func(name string) bool { return !held[name] })
+	v.Tracked = slices.DeleteFunc(v.Tracked, func(name string) bool { return !held[name] })
 	if dropGit {
 		err = filetree.Remove(v.gitPath())
 	}

@@ -57,7 +57,7 @@ type survey struct {
 	begun, done chan struct{}
 	foreign     string // the first such entry, among those seen before the start
 	rules       func() *ignore.Rules
-	baseRules   func() string
+	baseRules   func() []string
 
 	// These may be read once done is closed.
 	folders      map[string]listing
@@ -75,7 +75,7 @@ type listing struct {
 // lateSurvey knows no more of the start than the change times tell.
 func lateSurvey(ctx context.Context, w *workspace.Workspace, start time.Time) *survey {
 	s := &survey{w: w, start: start, folders: map[string]listing{}, kept: map[string][]byte{}}
-	s.baseRules = sync.OnceValue(func() string {
+	s.baseRules = sync.OnceValue(func() []string {
 		return ignore.Base(context.WithoutCancel(ctx), w.Top(), git.Dir(w.Top()))
 	})
 	s.rules = sync.OnceValue(func() *ignore.Rules { return ignore.New(s.baseRules(), w.WorkTree().Content) })
@@ -138,7 +138,7 @@ func (s *survey) list(ctx context.Context, begin func()) (files []string) {
 				*foreign = name
 			}
 			switch {
-			case child.Name() == ".git" || s.rules().Ignored(name, child.IsDir()):
+			case child.Name() == ".git" || isTooDeep(name) || s.rules().Ignored(name, child.IsDir()):
 			case child.IsDir():
 				queue = append(queue, name)
 			default:

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -93,6 +94,7 @@ func (v *View) tell(d *plan.Draft) {
 			d.Origin.Kind = t.Kind // a plan on trial has become this view's
 		}
 	}
+	d.Origin = cmp.Or(d.Origin, v.Origin) // files that are included later are still that turn's
 	d.Origin.Isolation = string(v.Isolation)
 }
 
@@ -105,6 +107,10 @@ func (v *View) closeTurns(leftOut []plan.Note) {
 			known[note] = true
 		}
 	}
-	v.Turns[len(v.Turns)-1].LeftOut = slices.DeleteFunc(slices.Clone(leftOut), func(n plan.Note) bool { return known[n] })
+	for _, note := range leftOut {
+		if last := len(v.Turns) - 1; last >= 0 && !known[note] {
+			v.Turns[last].LeftOut = append(v.Turns[last].LeftOut, note)
+		}
+	}
 	v.EnteredAt = time.Time{}
 }

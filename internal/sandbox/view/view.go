@@ -64,8 +64,10 @@ type record struct {
 	// Hidden holds the names that the view does not show. None ever leaves it,
 	// or its absence would look like a deletion.
 	Hidden []string `json:"hidden,omitempty"`
-	// Revisable is true for a conversation's view.
-	Revisable bool `json:"revisable,omitempty"`
+	// Tracked holds names that count as tracked, although the project's git does not know them.
+	Tracked []string `json:"tracked,omitempty"`
+	// Included holds the files that the person has asked for by name.
+	Included []string `json:"included,omitempty"`
 	// TrialOf is a plan from elsewhere that the view was made to try out.
 	TrialOf string `json:"trialOf,omitempty"`
 	// Git takes the place of gitLayer in a copy that was once an overlay.
@@ -113,8 +115,7 @@ func (v *View) inCopy(names ...string) string {
 // Create locks a new view.
 func Create(g *gate.Gate) (*View, error) { return create(g, uuid.NewString()) }
 
-// Resume locks the view of a conversation, and makes it if it is not there. A
-// denial does not end such a view at once, so that its work can be revised.
+// Resume locks the view of a conversation, and makes it if it is not there.
 func Resume(g *gate.Gate, id string) (*View, error) {
 	v, err := create(g, id)
 	if err != nil {
@@ -123,7 +124,6 @@ func Resume(g *gate.Gate, id string) (*View, error) {
 	err = v.load()
 	if errors.Is(err, fs.ErrNotExist) {
 		// Without a record, the folder holds at most what a killed turn had prepared.
-		v.Revisable = true
 		err = removeAll(v.path(upperDir), v.inCopy(), v.gitPath(), v.path(manifestFile))
 	}
 	if err != nil {
@@ -193,7 +193,7 @@ func create(g *gate.Gate, id string) (*View, error) {
 	if _, err := g.Workspace.Home().Key(); err != nil {
 		return nil, err
 	}
-	if err := home.MakeDir(v.dir); err != nil {
+	if err := cmp.Or(g.Workspace.MakeState(), home.MakeDir(v.dir)); err != nil {
 		return nil, err
 	}
 	if err := v.acquire(); err != nil {

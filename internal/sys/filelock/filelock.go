@@ -19,32 +19,51 @@ var ErrBusy = errors.New("it is locked")
 const Moment = 200 * time.Millisecond
 
 // A Lock is the sole hold on a file.
-type Lock struct{ file *flock.Flock }
+type Lock struct{ file, folder *flock.Flock }
 
 // Take locks path, which it creates if need be. With no wait, it tries once.
 func Take(ctx context.Context, path string, wait time.Duration) (*Lock, error) {
 	file := flock.New(path)
+	if err := take(ctx, file, wait); err != nil {
+		return nil, err
+	}
+	return &Lock{file: file}, nil
+}
+
+// AddFolder also locks a folder itself, which any user who can read it can do.
+// Where the system cannot lock a folder, the file alone stays locked.
+func (l *Lock) AddFolder(ctx context.Context, dir string, wait time.Duration) error {
+	l.folder = flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if err := take(ctx, l.folder, wait); errors.Is(err, ErrBusy) || ctx.Err() != nil {
+		return err
+	}
+	return nil
+}
+
+func take(ctx context.Context, file *flock.Flock, wait time.Duration) error {
 	for began := time.Now(); ctx.Err() == nil; {
-		switch taken, err := file.TryLock(); {
-		case err != nil:
-			return nil, err
-		case taken:
-			return &Lock{file}, nil
+		taken, err := file.TryLock()
+		switch {
+		case err != nil || taken:
+			return err
 		case time.Since(began) >= wait:
-			return nil, ErrBusy
+			return ErrBusy
 		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(min(2*time.Millisecond+time.Since(began)/100, 20*time.Millisecond)):
 		}
 	}
-	return nil, ctx.Err()
+	return ctx.Err()
 }
 
 // Close frees the lock. It may be repeated, and does nothing to a nil one.
 func (l *Lock) Close() error {
 	if l == nil {
 		return nil
+	}
+	if l.folder != nil {
+		l.folder.Close()
 	}
 	return l.file.Close()
 }

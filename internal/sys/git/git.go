@@ -4,8 +4,8 @@
 package git
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"iter"
 	"os"
 	"os/exec"
@@ -21,13 +21,17 @@ var LocationVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "
 
 // Output runs git in dir and returns what it printed.
 func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	return command(ctx, dir, args...).Output()
+}
+
+func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "--no-optional-locks"}, args...)...)
 	cmd.Dir = dir
 	cmd.Env = slices.DeleteFunc(append(os.Environ(), "GIT_NO_LAZY_FETCH=1"), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(LocationVariables, name)
 	})
-	return cmd.Output()
+	return cmd
 }
 
 // Records splits the output of a command that was given -z.
@@ -36,14 +40,34 @@ func Records(output []byte) iter.Seq[string] {
 }
 
 // Tracked returns the names in the index of the work tree at top and of its
-// submodules. Without git, or a repository, there are none.
-func Tracked(ctx context.Context, top string) map[string]bool {
-	output, _ := Output(ctx, top, "ls-files", "-z", "--recurse-submodules")
-	names := make(map[string]bool, bytes.Count(output, []byte{0}))
+// submodules. Outside a repository there are none. If git refuses the repository,
+// the error has git's reason, and the names are those that [IndexNames] can read.
+func Tracked(ctx context.Context, top string) (map[string]bool, error) {
+	names := map[string]bool{}
+	if Dir(top) == "" {
+		return names, nil
+	}
+	output, err := Output(ctx, top, "ls-files", "-z", "--recurse-submodules")
 	for name := range Records(output) {
 		names[name] = true
 	}
-	return names
+	if err == nil {
+		return names, nil
+	}
+	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
+		reason, _, _ := strings.Cut(string(exit.Stderr), "\n")
+		err = errors.New(strings.TrimPrefix(reason, "fatal: "))
+	}
+	index, _ := os.ReadFile(filepath.Join(Dir(top), "index"))
+	return IndexNames(index), err
+}
+
+// Holds reports whether any tracked file in the work tree at top has this text.
+// The text may be a secret, so it is no argument.
+func Holds(ctx context.Context, top, text string) bool {
+	cmd := command(ctx, top, "grep", "--quiet", "--recurse-submodules", "--fixed-strings", "-f", "-")
+	cmd.Stdin = strings.NewReader(text)
+	return cmd.Run() == nil
 }
 
 // Unmodified returns the object id of each file that is as the index has it.

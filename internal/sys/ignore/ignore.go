@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,7 +25,7 @@ type Opener func(name string) (io.ReadCloser, error)
 // when they are first needed. They are safe for concurrent use.
 type Rules struct {
 	open Opener
-	base []pattern
+	base [][]pattern // the user's own rules, then the repository's
 
 	mu      sync.Mutex
 	folders map[string]*folder
@@ -35,24 +36,30 @@ type folder struct {
 	prefix   string // the folder's name and a slash; empty at the top
 	patterns []pattern
 	ignored  bool
+	// repository returns the prefix of the innermost repository that holds the folder.
+	repository func() string
 }
 
-// New returns the rules that open finds, on top of those in the text base.
-func New(base string, open Opener) *Rules {
-	return &Rules{open: open, base: parse(base), folders: map[string]*folder{}}
+// New returns the rules that open finds, on top of those that [Base] gave.
+func New(base []string, open Opener) *Rules {
+	r := &Rules{open: open, folders: map[string]*folder{}}
+	for _, text := range base {
+		r.base = append(r.base, parse(text))
+	}
+	return r
 }
 
 // Base returns the rules that a repository has outside its work tree: the
 // user's own, then those in its info/exclude.
-func Base(ctx context.Context, top, gitDir string) string {
+func Base(ctx context.Context, top, gitDir string) []string {
 	return ReadBase(BaseFiles(ctx, top, gitDir))
 }
 
-// ReadBase joins the rules in files, of which some may be missing.
-func ReadBase(files []string) (base string) {
+// ReadBase returns the rules in files, of which some may be missing.
+func ReadBase(files []string) (base []string) {
 	for _, file := range files {
 		text, _ := os.ReadFile(file)
-		base += strings.TrimPrefix(string(text), bom) + "\n"
+		base = append(base, strings.TrimPrefix(string(text), bom))
 	}
 	return base
 }
@@ -90,13 +97,33 @@ func (r *Rules) match(dir *folder, name string, isDir bool) bool {
 	if dir.ignored {
 		return true
 	}
-	for ; dir != nil; dir = dir.parent {
-		if ignored, decided := lastMatch(dir.patterns, name[len(dir.prefix):], isDir); decided {
+	// No rule reaches into a submodule but the user's own.
+	for at := dir; at != nil; at = at.parent {
+		ignored, decided := lastMatch(at.patterns, name[len(at.prefix):], isDir)
+		if decided && len(at.prefix) >= len(dir.repository()) {
 			return ignored
 		}
 	}
-	ignored, _ := lastMatch(r.base, name, isDir)
-	return ignored
+	for i, patterns := range slices.Backward(r.base) {
+		ignored, decided := lastMatch(patterns, name, isDir)
+		if decided && (i == 0 || dir.repository() == "") {
+			return ignored
+		}
+	}
+	return false
+}
+
+func (r *Rules) repositoryOf(f *folder) string {
+	if f.parent == nil {
+		return ""
+	}
+	for _, sign := range []string{".git/HEAD", ".git"} {
+		if file, err := r.open(f.prefix + sign); err == nil {
+			file.Close()
+			return f.prefix
+		}
+	}
+	return f.parent.repository()
 }
 
 func (r *Rules) folder(name string) *folder {
@@ -104,6 +131,7 @@ func (r *Rules) folder(name string) *folder {
 		return f
 	}
 	f := &folder{}
+	f.repository = sync.OnceValue(func() string { return r.repositoryOf(f) })
 	if name != "." {
 		f.parent = r.folder(path.Dir(name))
 		f.prefix = name + "/"

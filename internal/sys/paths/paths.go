@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Inside returns the slash-separated path from dir to target, if target is dir
@@ -40,4 +41,22 @@ func Real(path string) string {
 		return filepath.Join(Real(parent), filepath.Base(path))
 	}
 	return path
+}
+
+// IsMistyped reports whether a pattern from a settings file is really several in
+// one string, or has something that only a shell or .gitignore would understand.
+func IsMistyped(pattern string) bool {
+	depth := 0
+	for _, c := range pattern {
+		switch {
+		case c == '{':
+			depth++
+		case c == '}':
+			depth--
+		case c == ',' && depth == 0, c == ';', unicode.IsControl(c):
+			return true
+		}
+	}
+	return strings.HasPrefix(pattern, "!") || strings.HasPrefix(pattern, "$") ||
+		strings.Contains(pattern, "* ") || strings.Contains(pattern, " *") || strings.Contains(pattern, "/ ")
 }

@@ -25,6 +25,7 @@ type Line struct {
 	Text     string // without its ending; redacted, but not yet made [Visible]
 	Old, New int    // line numbers from 1, or 0 on the side that lacks the line
 	Ending   string // "\n", "\r\n", or "" for a last line that has none
+	Remark   string // a warning about an added line
 }
 
 // A Hunk is a run of changes with the lines around them. As in a unified diff,
@@ -44,6 +45,34 @@ type Text struct {
 	// MixedEndings is set when one side has both LF and CRLF, so that a display
 	// has to mark the lines that end in CRLF.
 	MixedEndings bool
+}
+
+// Remark puts warnings beside added lines, by their numbers.
+func (t Text) Remark(byLine map[int]string) {
+	for _, h := range t.Hunks {
+		for i, l := range h.Lines {
+			if l.Op == '+' {
+				h.Lines[i].Remark = byLine[l.New]
+			}
+		}
+	}
+}
+
+// Similar reports whether two texts share at least half of their lines.
+func Similar(a, b []byte) bool {
+	unmatched, total, shared := map[string]int{}, 0, 0
+	for line := range bytes.Lines(a) {
+		unmatched[string(line)]++
+		total++
+	}
+	for line := range bytes.Lines(b) {
+		if unmatched[string(line)] > 0 {
+			unmatched[string(line)]--
+			shared += 2
+		}
+		total++
+	}
+	return 2*shared >= total
 }
 
 // IsBinary reports whether content holds a NUL byte. Text in an encoding such

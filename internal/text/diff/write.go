@@ -55,6 +55,9 @@ func (t Text) Write(w io.Writer, colour bool) error {
 			if l.Ending == "" {
 				p.line("", `\ No newline at end of file`, "")
 			}
+			if l.Remark != "" {
+				p.line(yellow, "! ", l.Remark)
+			}
 		}
 	}
 	return p.out.Flush()

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package home
+
+func identityOf(string) string { return "" }

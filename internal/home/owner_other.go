@@ -1,0 +1,5 @@
+//go:build !unix
+
+package home
+
+func checkOwner(string) error { return nil }

@@ -1,0 +1,91 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+
+	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/policy"
+	"drawbridge/internal/text/clip"
+	"drawbridge/internal/workspace"
+)
+
+// Include makes a new plan that also has some of what a view's plan left out.
+// The id is the plan's or the view's. A folder stands for its ignored files, but
+// a credential file, or one with a key in it, comes in only by its own name.
+func Include(ctx context.Context, g *gate.Gate, id string, typed []string) (*plan.Plan, error) {
+	viewID, _, err := findView(ctx, g, id)
+	if err != nil {
+		return nil, err
+	}
+	v, err := openView(g, viewID)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.New(fault.Unavailable, "plan %s has no view that keeps left-out files", clip.ID(id)).
+			Then("a view keeps them for seven days, and `drawbridge gc` lists the views")
+	} else if err != nil {
+		return nil, err
+	}
+	defer v.Leave()
+	if err := v.Begin(ctx, nil); err != nil {
+		return nil, err
+	}
+	v.survey.stop()
+	c, err := v.compare(ctx, v.survey)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	for _, name := range typed {
+		if err := c.include(name); err != nil {
+			return nil, err
+		}
+	}
+	p, _, err := v.Harvest(ctx, plan.Purpose{})
+	return p, err
+}
+
+func (c *comparison) include(typed string) error {
+	rules, err := policy.Load(c.Workspace())
+	if err != nil {
+		return err
+	}
+	name := path.Join(c.Project, workspace.Clean(typed))
+	reason, found := "the view has no such change", false
+	for _, d := range c.differences {
+		switch {
+		case typed == "" || name != "." && !strings.HasPrefix(d.name+"/", name+"/"):
+		case d.class == disposable:
+			reason = "dependencies and caches are not carried over"
+		case d.class == inGit:
+			reason = "it belongs to git"
+		case !d.class.measured():
+			reason = "it cannot be read, or its path is too long"
+		case !d.pending() || d.view == workspace.Directory && !d.empty:
+		case d.class == credential && d.name != name:
+			reason = c.shown(d.name) + " is a credential file, which has to be named itself"
+		default:
+			p, _ := c.Workspace().PathOrCredential(c.shown(d.name)) // obstacleTo has its error
+			if err := cmp.Or(c.obstacleTo(d), rules.Allow(p)); err != nil {
+				reason = fault.From(err).Message
+				continue
+			}
+			found = true
+			if d.name == name || d.mode == 0 { // a deletion that was held back has no content to screen
+				c.Included = append(c.Included, d.name)
+			} else {
+				c.Tracked = append(c.Tracked, d.name)
+			}
+		}
+	}
+	if !found {
+		return fault.New(fault.InvalidInput, "cannot include %q: %s", typed, reason).
+			Then("name a file or a folder that the plan lists as left out")
+	}
+	return nil
+}
