@@ -201,7 +201,11 @@ func TestEachIsolationBlocksWhatTheTableSays(t *testing.T) {
 					t.Run(g.action, func(t *testing.T) {
 						outcome := (g.outcomes + "P")[column]
 						if outcome == 'B' && in.lacks == nil {
-							needLandlock(t, g.landlock)
+							needLandlock(t, min(g.landlock, jail.LandlockScopes))
+							// Before that version, only an overlay covers the sockets that are listening.
+							if jail.LandlockVersion() < g.landlock && in.isolation == "copy" {
+								outcome = 'P'
+							}
 						}
 						want := outcome == 'P' || outcome == 'R' && who == asRoot && os.Geteuid() == 0
 						if got, output := g.prepare(t, s).run(t, s, in); got != want {

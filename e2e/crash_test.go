@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/testkit/agystandin"
 )
 
 // manyFiles is enough for a write to be caught in the middle.
@@ -140,6 +141,16 @@ func TestStateFollowsAMovedProjectAndNotACopy(t *testing.T) {
 	s.approve(t, after(s.output(t, "undo", written), `"operation_id": "`))
 	wantText(t, "the project", s.shell(t, "cat a.txt n"), "one\nn\n")
 	wantText(t, "the log", s.output(t, "audit", "verify"), "intact")
+}
+
+func TestAConversationGoesOnInAMovedProject(t *testing.T) {
+	s := agySite(t, site{account: asUser})
+	s.write(t, agystandin.TokenFile, agystandin.Token)
+	s.output(t, "run", "agy", "--label", "work", "write a.txt two")
+	s.shell(t, "cd ..; mv project moved")
+	s.project = filepath.Join(s.home, "moved")
+	s.approve(t, after(s.output(t, "continue", "--label", "work", "write b.txt three"), `"operation_id": "`))
+	wantText(t, "the project", s.shell(t, "cat a.txt b.txt"), "twothree")
 }
 
 func TestOneRepairFollowsALostKey(t *testing.T) {

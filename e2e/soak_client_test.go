@@ -115,10 +115,6 @@ func (c *soakClient) delegate(name string, f fate) error {
 	if approved {
 		c.written.Store(name, true)
 	}
-	// A folder that changes just as a view opens leaves its past unknown, which counts as a conflict.
-	if err != nil && strings.Contains(err.Error(), "in the project meanwhile, so nothing was written") {
-		return nil
-	}
 	return err
 }
 
@@ -178,7 +174,10 @@ func (c *soakClient) approve(id string, now cue) (approved bool, err error) {
 	if err := cmd.Start(); err != nil {
 		return false, err
 	}
-	if killed := c.during(func() { err = cmd.Wait() }, cmd.Process, now); err != nil && !killed {
+	killed := c.during(func() { err = cmd.Wait() }, cmd.Process, now)
+	// Another client may have been first. A folder that changes just as a view opens counts as a conflict too.
+	overtaken := strings.Contains(output.String(), "in the project meanwhile, so nothing was written")
+	if err != nil && !killed && !overtaken {
 		return false, fmt.Errorf("approve: %w\n%s", err, &output)
 	}
 	return err == nil, nil

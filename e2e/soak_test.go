@@ -207,7 +207,7 @@ func (s *soak) wantWholeChanges() {
 		s.t.Errorf("%s was reported as written, and is not on record as that", name)
 	}
 	for _, path := range filesIn(s.t, s.project) {
-		if strings.HasPrefix(path, ".git/") || strings.HasPrefix(path, ".drawbridge/") {
+		if strings.HasPrefix(path, ".git/") {
 			continue
 		}
 		got, allowed := s.read("project/"+path), want[path]
@@ -231,7 +231,8 @@ func (s *soak) wantNothingLeft() {
 	var plans []soakPlan
 	s.ask(&plans, "list")
 	// What stays is of a fixed size, or lists the operations.
-	kept := `config\.toml|signing\.key|slots/\w+|projects/\w+/(lock|audit-head\.json|undo\.tidied|operations\.index)`
+	kept := `config\.toml|signing\.key|slots/\w+|projects/\w+/(lock|place\.json|undo\.tidied|records/(` +
+		`audit-head\.json|audit\.jsonl|sessions/[\w-]+\.json|operations/[\w-]+/(plan|notes|approval|execution)\.json))`
 	for _, plan := range plans {
 		switch {
 		case plan.Decision == nil:

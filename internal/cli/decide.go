@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -205,6 +206,9 @@ func sayOutcome(rec *plan.Record, err error) {
 		if rest := rec.LeftInView(); rest > 0 {
 			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge try --in %s -- true",
 				human.Count(rest, "file"), short)
+		}
+		if slices.ContainsFunc(rec.LeftOut, func(n plan.Note) bool { return n.Includable }) {
+			say("What the plan left out is kept for seven days. `drawbridge show %s` names it.", short)
 		}
 	case rec.Status == plan.Approved:
 		say("Approved %s of plan %s. Its agent has 15 minutes to do the write.",

@@ -39,8 +39,11 @@ func TestEachVersionOfLandlockEnforcesWhatItCan(t *testing.T) {
 	const never = 1000
 	for _, version := range []int{1, 2, LandlockTruncate, LandlockScopes - 1, LandlockScopes, LandlockSockets - 1, LandlockSockets} {
 		t.Run(fmt.Sprint("version ", version), func(t *testing.T) {
-			if LandlockVersion() < version {
+			if LandlockVersion() < min(version, LandlockScopes) {
 				testkit.Missing(t, "this kernel's Landlock is absent or too old")
+			}
+			if LandlockVersion() < version {
+				t.Skip("this needs a later kernel, which no script can install")
 			}
 			dir, err := os.MkdirTemp("", "jail-") // short enough for a socket
 			check(t, err)
