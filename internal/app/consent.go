@@ -20,23 +20,21 @@ type Consent struct {
 	Refusal audit.Event
 }
 
-// MustAsk holds the rule that a person must agree. It returns false only if a
-// script asks and the user's own config allows that, since an agent with a shell
-// could pass any flag. If a person is needed and there is none, it refuses.
-func MustAsk(ctx context.Context, g *gate.Gate, c Consent) (bool, error) {
+// RequireConsent holds the rule that a person must agree. It reaches for the person
+// unless a script asks and the user's own config allows that, since an agent with a
+// shell could pass any flag. If a person is needed and there is none, it refuses.
+func RequireConsent(ctx context.Context, g *gate.Gate, c Consent) error {
 	config, err := g.Workspace.Home().Config()
-	switch {
-	case err != nil:
-		return false, err
-	case c.Scripted && config.ScriptedApproval:
-		return false, nil
-	case c.Reach():
-		return true, nil
+	if err != nil {
+		return err
+	}
+	if c.Scripted && config.ScriptedApproval || c.Reach() {
+		return nil
 	}
 	c.Refusal.Type = audit.DecisionRefused
 	c.Refusal.Code = fault.ApprovalRequired
 	_ = g.Log(ctx, c.Refusal) // the refusal stands even if it cannot be recorded
-	return false, fault.New(fault.ApprovalRequired, "%s needs a person at a terminal, and there is none", c.Act).
+	return fault.New(fault.ApprovalRequired, "%s needs a person at a terminal, and there is none", c.Act).
 		Then("run it in a terminal; %s", ScriptedOnly(g, c.Shortcut))
 }
 

@@ -43,7 +43,7 @@ func askingConsole(ctx context.Context, g *gate.Gate, consent app.Consent) (c *c
 		c, found = openConsole()
 		return found
 	}
-	_, err = app.MustAsk(ctx, g, consent)
+	err = app.RequireConsent(ctx, g, consent)
 	return c, err
 }
 

@@ -15,10 +15,8 @@ import (
 // repair needs no person, since it loosens nothing and deletes nothing. It asks
 // all the same where it can: a backup of the key may be the better way.
 func (a *front) repair(ctx context.Context, g *gate.Gate, yes bool) error {
-	found := app.Troubles(ctx, g, true)
-	asks := !yes && a.interactive() && slices.ContainsFunc(found, func(t gate.Trouble) bool { return t.Repair != nil })
-	if asks {
-		if err := confirmRepair(ctx, found); err != nil {
+	if !yes && a.interactive() {
+		if err := confirmRepair(ctx, app.Troubles(ctx, g, true)); err != nil {
 			return err
 		}
 	}
@@ -49,6 +47,9 @@ func (a *front) repair(ctx context.Context, g *gate.Gate, yes bool) error {
 }
 
 func confirmRepair(ctx context.Context, found []gate.Trouble) error {
+	if !slices.ContainsFunc(found, func(t gate.Trouble) bool { return t.Repair != nil }) {
+		return nil
+	}
 	c, ok := openConsole()
 	if !ok {
 		return nil

@@ -106,13 +106,8 @@ func (tx *txn) decide(ctx context.Context, rec *plan.Record, v Verdict) error {
 // Warnings about this choice of changes are added to p.
 func (g *Gate) Admit(ctx context.Context, p *plan.Plan, v Verdict) (plan.Changes, error) {
 	chosen, err := g.admit(ctx, p, v)
-	return chosen, g.Refuse(ctx, p, v.Channel, err)
-}
-
-// Refuse puts on record that err kept a plan from being decided, and returns err.
-func (g *Gate) Refuse(ctx context.Context, p *plan.Plan, channel plan.Channel, err error) error {
-	event := audit.Event{Type: audit.DecisionRefused, PlanID: p.ID, SourceID: p.SourceID, Channel: string(channel)}
-	return g.refused(ctx, event, err)
+	refusal := audit.Event{Type: audit.DecisionRefused, PlanID: p.ID, SourceID: p.SourceID, Channel: string(v.Channel)}
+	return chosen, g.refused(ctx, refusal, err)
 }
 
 func (g *Gate) admit(ctx context.Context, p *plan.Plan, v Verdict) (plan.Changes, error) {

@@ -1,9 +1,11 @@
 package gate_test
 
 import (
+	"encoding/json"
 	"os"
 	"testing"
 
+	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/atomicfile"
 	"drawbridge/internal/testkit"
@@ -24,4 +26,20 @@ func TestTidyRemovesRecordsThatWereNeverFinished(t *testing.T) {
 		t.Error("the folder of a plan that was never recorded is still there")
 	}
 	p.is(id, plan.Pending)
+}
+
+func TestAJournalOfAnotherProjectCanBeSetAside(t *testing.T) {
+	p := newProject(t, nil)
+	id := p.offer(files{"a": "new"}).ID
+	key, err := p.Workspace.Home().Key()
+	testkit.Must(t, err)
+	journal := json.RawMessage(`{"version":1,"top":"/elsewhere"}`)
+	testkit.Must(t, key.WriteFile(p.Workspace.StatePath("journal.staging"), "journal", journal))
+	refused(t, p.Recover(t.Context()), fault.InvalidState, "doctor --repair")
+	found := p.Troubles(t.Context(), true)
+	if len(found) != 1 || found[0].Repair == nil {
+		t.Fatalf("the troubles are %+v", found)
+	}
+	testkit.Must(t, found[0].Repair(t.Context(), p.Workspace.StatePath("aside")))
+	testkit.Must(t, p.approve(id))
 }

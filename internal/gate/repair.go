@@ -50,7 +50,7 @@ func (g *Gate) Troubles(ctx context.Context, thorough bool) (found []Trouble) {
 			recordsDir, audit.HeadName, "queue", "content", "undo", "approvals", "features", "qa", "journal.*")}
 	}
 	err = g.Recover(ctx)
-	if errors.Is(err, home.ErrUnsigned) && g.Workspace.Interrupted() && g.headIsSound(key) {
+	if untrusted(err) && g.Workspace.Interrupted() && g.headIsSound(key) {
 		return []Trouble{g.settingAside(err, "sets it aside, and the write stays as it is", "journal.*")}
 	} else if err != nil && !errors.Is(err, home.ErrUnsigned) {
 		return []Trouble{unrepairable(err)}
@@ -61,6 +61,11 @@ func (g *Gate) Troubles(ctx context.Context, thorough bool) (found []Trouble) {
 	}
 	defer s.close()
 	return slices.Concat(g.logTroubles(ctx, s, thorough), g.planTroubles(s, thorough), g.TraceTroubles(ctx, thorough))
+}
+
+// untrusted reports whether err is about a record that no upgrade would make readable.
+func untrusted(err error) bool {
+	return fault.Is(err, fault.InvalidState) && !errors.Is(err, fault.ErrNewer)
 }
 
 func unrepairable(err error) Trouble {
@@ -97,7 +102,7 @@ func (g *Gate) logTroubles(ctx context.Context, s *store, thorough bool) []Troub
 	switch {
 	case err == nil:
 		return nil
-	case !fault.Is(err, fault.InvalidState) || errors.Is(err, fault.ErrNewer):
+	case !untrusted(err):
 		return []Trouble{unrepairable(err)}
 	}
 	names := []string{path.Join(recordsDir, audit.FileName), path.Join(recordsDir, audit.HeadName)}

@@ -144,8 +144,6 @@ func (w *Workspace) Interrupted() bool {
 	})
 }
 
-var errForeignJournal = errors.New("it belongs to another project")
-
 // interrupted returns the write whose journal is on disk, or nil.
 func (l *Lock) interrupted() (*write, error) {
 	for _, p := range phases {
@@ -158,7 +156,7 @@ func (l *Lock) interrupted() (*write, error) {
 			return nil, err
 		}
 		if !slices.Contains(l.w.state.Tops(), t.Top) {
-			return nil, home.Untrusted(t.file(), errForeignJournal)
+			return nil, home.Untrusted(t.file(), errors.New("it belongs to another project"))
 		}
 		if err := t.check(); err != nil {
 			return nil, home.Untrusted(t.file(), err)

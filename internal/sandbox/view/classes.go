@@ -62,24 +62,24 @@ type classifier struct {
 	viewRules *ignore.Rules
 	tracked   func() map[string]bool // by the project's repository
 	// gitRefusal is why git would not say what is tracked, if it was asked.
-	gitRefusal     error
-	kept, included map[string]bool            // the view's Tracked and Included together, and the latter alone
-	staged         map[string]map[string]bool // what the view's own indexes hold, by repository
-	filled         map[string]string          // the answers of toolFolder
+	gitRefusal        error
+	adopted, included map[string]bool            // the view's Tracked and Included
+	staged            map[string]map[string]bool // what the view's own indexes hold, by repository
+	filled            map[string]string          // the answers of toolFolder
 }
 
 func (c *comparison) newClassifier(ctx context.Context, s *survey, entries []entry) *classifier {
 	k := &classifier{
 		comparison: c, survey: s, viewRules: s.rules(),
-		kept: map[string]bool{}, included: map[string]bool{},
+		adopted: map[string]bool{}, included: map[string]bool{},
 		staged: map[string]map[string]bool{}, filled: map[string]string{},
 	}
 	k.tracked = sync.OnceValue(func() (names map[string]bool) {
 		names, k.gitRefusal = git.Tracked(ctx, c.Workspace().Top())
 		return names
 	})
-	for _, name := range slices.Concat(c.Tracked, c.Included) {
-		k.kept[name] = true
+	for _, name := range c.Tracked {
+		k.adopted[name] = true
 	}
 	for _, name := range c.Included {
 		k.included[name] = true
@@ -124,7 +124,7 @@ func (k *classifier) byName(e entry) class {
 	out := k.isIgnored(e.name, isDir)
 	secretive := !isDir && k.Workspace().IsCredential(k.shown(e.name))
 	switch {
-	case !out && !secretive, k.kept[e.name], k.tracked()[e.name]:
+	case !out && !secretive, k.adopted[e.name], k.included[e.name], k.tracked()[e.name]:
 		return plannable
 	case !secretive && k.isStaged(e.name):
 		k.Tracked = append(k.Tracked, e.name) // the view's index may not last as long as its work

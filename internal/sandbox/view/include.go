@@ -41,8 +41,12 @@ func Include(ctx context.Context, g *gate.Gate, id string, typed []string) (*pla
 		return nil, err
 	}
 	defer c.close()
+	rules, err := policy.Load(v.Workspace())
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range typed {
-		if err := c.include(name); err != nil {
+		if err := c.include(rules, name); err != nil {
 			return nil, err
 		}
 	}
@@ -50,11 +54,7 @@ func Include(ctx context.Context, g *gate.Gate, id string, typed []string) (*pla
 	return p, err
 }
 
-func (c *comparison) include(typed string) error {
-	rules, err := policy.Load(c.Workspace())
-	if err != nil {
-		return err
-	}
+func (c *comparison) include(rules *policy.Policy, typed string) error {
 	name := path.Join(c.Project, workspace.Clean(typed))
 	reason, found := "the view has no such change", false
 	for _, d := range c.differences {
