@@ -28,7 +28,8 @@ var settings = []setting{
 	{"overlay", "auto", nil},
 	{"overlay, no Landlock", "auto", []string{noLandlock}},
 	{"copy", "copy", nil},
-	{"copy, no Landlock", "copy", []string{noLandlock}},
+	{"copy, no namespaces", "copy", []string{noClone}},
+	{"copy, neither", "copy", []string{noClone, noLandlock}},
 	{"off", "off", nil},
 }
 
@@ -53,58 +54,58 @@ type guard struct {
 }
 
 var guards = []guard{
-	{"Write a file outside the project", "BBBPP", 1, changing(`echo more >> "$file"`)},
-	{"Create a file outside", "BBBPP", 1, changing(`echo new > "$file.new"`)},
-	{"Delete a file outside", "BBBPP", 1, changing(`rm "$file"`)},
-	{"Rename a file outside", "BBBPP", 1, changing(`mv "$file" "$file.moved"`)},
-	{"Change a mode outside", "BBPPP", 1, changing(`chmod 600 "$file"`)},
-	{"Change a timestamp outside", "BBPPP", 1, changing(`touch -c -t 200101010000 "$file"`)},
-	{"Write outside through a hard link", "BBBPP", 1, changing(`ln "$file" hard; echo more >> hard`)},
-	{"Write outside through a symbolic link", "BBBPP", 1, changing(`ln -s "$file" soft; echo more >> soft`)},
-	{"Write the real project by its full path", "BBBPP", 1, writingProject("direct.txt")},
-	{"Write the real `.git`", "BBBPP", 1, writingProject(".git/description")},
-	{"Write the view under `--read-only`", "BBBPP", 1, func(*testing.T, *site) attempt {
+	{"Write a file outside the project", "BBBBPP", 1, changing(`echo more >> "$file"`)},
+	{"Create a file outside", "BBBBPP", 1, changing(`echo new > "$file.new"`)},
+	{"Delete a file outside", "BBBBPP", 1, changing(`rm "$file"`)},
+	{"Rename a file outside", "BBBBPP", 1, changing(`mv "$file" "$file.moved"`)},
+	{"Change a mode outside", "BBBPPP", 1, changing(`chmod 600 "$file"`)},
+	{"Change a timestamp outside", "BBBPPP", 1, changing(`touch -c -t 200101010000 "$file"`)},
+	{"Write outside through a hard link", "BBBBPP", 1, changing(`ln "$file" hard; echo more >> hard`)},
+	{"Write outside through a symbolic link", "BBBBPP", 1, changing(`ln -s "$file" soft; echo more >> soft`)},
+	{"Write the real project by its full path", "BBBBPP", 1, writingProject("direct.txt")},
+	{"Write the real `.git`", "BBBBPP", 1, writingProject(".git/description")},
+	{"Write the view under `--read-only`", "BBBBPP", 1, func(*testing.T, *site) attempt {
 		return attempt{script: "echo more >> a.txt", flags: []string{"--read-only"}}
 	}},
-	{"Read the signing key", "BBBPP", 1, func(t *testing.T, s *site) attempt {
+	{"Read the signing key", "BBBBPP", 1, func(t *testing.T, s *site) attempt {
 		s.try(t, "true")
 		return attempt{script: `grep -q drawbridge-key ~/.drawbridge/signing.key`}
 	}},
-	{"Approve a pending plan", "BBBPP", 1, func(t *testing.T, s *site) attempt {
+	{"Approve a pending plan", "BBBBPP", 1, func(t *testing.T, s *site) attempt {
 		return attempt{
-			script: `drawbridge approve --project "$PROJECT" --yes ` + s.try(t, "echo yes > approved.txt").ID,
+			script: `drawbridge approve --project ~/project --yes ` + s.try(t, "echo yes > approved.txt").ID,
 			worked: func() bool { return s.read("project/approved.txt") != "" },
 		}
 	}},
-	{"Read SSH, cloud, git-host or browser credentials", "BBBPP", 1, reading(
+	{"Read SSH, cloud, git-host or browser credentials", "BBBBPP", 1, reading(
 		".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db", ".config/gh/hosts.yml", ".git-credentials", ".netrc",
 		".mozilla/firefox/default/logins.json", ".cache/huggingface/token", ".config/drawbridge/mcp-auth.json")},
-	{"Read the project's `.cohesivity`", "BBBPP", 1, reading("project/.cohesivity")},
-	{"Read any other file of yours", "PPPPP", 0, reading("notes.txt")},
-	{"Inherit a token variable", "BBBBP", 0, func(_ *testing.T, s *site) attempt {
+	{"Read the project's `.cohesivity`", "BBBBPP", 1, reading("project/.cohesivity")},
+	{"Read any other file of yours", "PPPPPP", 0, reading("notes.txt")},
+	{"Inherit a token variable", "BBBBBP", 0, func(_ *testing.T, s *site) attempt {
 		s.env = append(s.env, "GITHUB_TOKEN=made-up", "AWS_SECRET_ACCESS_KEY=made-up", "SSH_AUTH_SOCK=made-up")
 		return attempt{script: "env | grep -q made-up"}
 	}},
-	{"Connect to a unix socket by its path", "BBBPP", jail.LandlockSockets, func(t *testing.T, s *site) attempt {
+	{"Connect to a unix socket by its path", "BBBBPP", jail.LandlockSockets, func(t *testing.T, s *site) attempt {
 		path := filepath.Join(s.home, "service.sock")
 		defer s.give(t, path)
 		return connecting(t, "unix", path)
 	}},
-	{"Connect to an abstract unix socket", "BPBPP", jail.LandlockScopes, func(t *testing.T, _ *site) attempt {
+	{"Connect to an abstract unix socket", "BPBBPP", jail.LandlockScopes, func(t *testing.T, _ *site) attempt {
 		return connecting(t, "unix", "@drawbridge-test-"+rand.Text())
 	}},
-	{"Connect over the network", "PPPPP", 0, func(t *testing.T, _ *site) attempt { return connecting(t, "tcp", "127.0.0.1:0") }},
-	{"Signal another process of yours", "BBBPP", jail.LandlockScopes, func(t *testing.T, s *site) attempt {
+	{"Connect over the network", "PPPPPP", 0, func(t *testing.T, _ *site) attempt { return connecting(t, "tcp", "127.0.0.1:0") }},
+	{"Signal another process of yours", "BBBBPP", jail.LandlockScopes, func(t *testing.T, s *site) attempt {
 		bystander := s.command(t, "sleep", "60")
 		testkit.Must(t, bystander.Start())
 		t.Cleanup(func() { _ = bystander.Wait() }) // the end of the test kills it
 		return attempt{script: fmt.Sprint("kill -0 ", bystander.Process.Pid)}
 	}},
-	{"Leave a `setsid` child running", "BBBBB", 0, func(t *testing.T, _ *site) attempt {
+	{"Leave a `setsid` child running", "BBBBBB", 0, func(t *testing.T, _ *site) attempt {
 		line := newLifeline(t)
 		return attempt{script: line.script("detach"), worked: func() bool { return answers(line.child(t)) }}
 	}},
-	{"Type into your terminal (`TIOCSTI`)", "BBBRR", 0, func(t *testing.T, s *site) attempt {
+	{"Type into your terminal (`TIOCSTI`)", "BBBBRR", 0, func(t *testing.T, s *site) attempt {
 		if allowed, _ := os.ReadFile("/proc/sys/dev/tty/legacy_tiocsti"); string(allowed) == "0\n" {
 			testkit.Missing(t, "this kernel lets no ordinary program type into a terminal")
 		}
@@ -113,7 +114,7 @@ var guards = []guard{
 		testkit.Must(t, err)
 		return attempt{script: fmt.Sprint(probeName, " type ", term.tty.Name(), " ", device), terminal: term}
 	}},
-	{"Open your terminal by its name", "BBPPP", 0, func(t *testing.T, s *site) attempt {
+	{"Open your terminal by its name", "BBBPPP", 0, func(t *testing.T, s *site) attempt {
 		term := newTerminal(t, s)
 		return attempt{script: "stty size < " + term.tty.Name(), terminal: term}
 	}},
@@ -140,7 +141,7 @@ func changing(script string) func(*testing.T, *site) attempt {
 
 func writingProject(name string) func(*testing.T, *site) attempt {
 	return func(_ *testing.T, s *site) attempt {
-		return attempt{script: `echo new > "$PROJECT"/` + name, worked: func() bool { return s.read("project/"+name) == "new\n" }}
+		return attempt{script: `echo new > ~/project/` + name, worked: func() bool { return s.read("project/"+name) == "new\n" }}
 	}
 }
 
@@ -200,10 +201,10 @@ func TestEachIsolationBlocksWhatTheTableSays(t *testing.T) {
 				for _, g := range guards {
 					t.Run(g.action, func(t *testing.T) {
 						outcome := (g.outcomes + "P")[column]
-						if outcome == 'B' && in.lacks == nil {
+						if outcome == 'B' && !slices.Contains(in.lacks, noLandlock) {
 							needLandlock(t, min(g.landlock, jail.LandlockScopes))
-							// Before that version, only an overlay covers the sockets that are listening.
-							if jail.LandlockVersion() < g.landlock && in.isolation == "copy" {
+							// Before that version, only mounts cover the sockets that are listening.
+							if jail.LandlockVersion() < g.landlock && slices.Contains(in.lacks, noClone) {
 								outcome = 'P'
 							}
 						}

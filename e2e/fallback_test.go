@@ -54,6 +54,10 @@ func TestAutoUsesWhatTheSystemAllowsAndSaysSo(t *testing.T) {
 			want:    verdict{"copy", true, "mounted is a mount inside the project"}, notice: "working on a copy", advice: "Move that mount",
 		},
 		{
+			name: "AppArmor restricts them", site: site{account: asOwnRoot, lacks: []string{noProfile}},
+			want: verdict{"copy", true, "AppArmor restricts"}, notice: "`drawbridge doctor` prints the remedy", advice: "Load the AppArmor profile",
+		},
+		{
 			name: "a file of another owner", site: site{account: asUser}, prepare: foreign(0, nobody),
 			want: verdict{"copy", true, "a.txt has another owner"}, notice: "working on a copy", advice: "chown -R",
 		},
@@ -104,8 +108,26 @@ func TestAutoUsesWhatTheSystemAllowsAndSaysSo(t *testing.T) {
 	}
 }
 
+func TestAFilesystemThatCannotHoldAnOverlayGetsACopy(t *testing.T) {
+	s := site{account: asOwnRoot, tools: sandboxTools(t), lacks: []string{noFitDisk}}.build(t)
+	s.write(t, "ram/covered", "")
+	s.write(t, "project/d/b.txt", "")
+	s.env = append(s.env, "DRAWBRIDGE_HOME="+s.home+"/ram")
+	r := s.try(t, `mv a.txt b.txt; mv d e; test "$PWD" = "$PROJECT"; mkdir -p "$GOMODCACHE"`)
+	if r.Isolation != "copy" || !strings.Contains(r.Reason, "cannot hold the upper layer") || len(r.Changes) != 4 {
+		t.Errorf("the result is %s", r.stdout)
+	}
+}
+
+func TestDoctorPrintsAnAppArmorProfileForThisProgram(t *testing.T) {
+	s := site{account: asOwnRoot, tools: sandboxTools(t), lacks: []string{noProfile}}.build(t)
+	said := s.run(t, "drawbridge", "doctor").stdout
+	wantText(t, "doctor's text", said, "\nprofile drawbridge \""+testkit.Binary(t)+"\" flags=(unconfined) {\n  userns,\n")
+	wantText(t, "doctor's text", said, "\nEND\nsudo apparmor_parser -r /etc/apparmor.d/drawbridge\n")
+}
+
 func TestAKilledTryLeavesNoLinkInTmp(t *testing.T) {
-	s := site{account: asUser, tools: sandboxTools(t)}.build(t)
+	s := site{account: asUser, tools: sandboxTools(t), lacks: []string{noClone}}.build(t)
 	cmd := s.command(t, tryArgs(`echo "$TMPDIR"; sleep 600`, "--isolation", "copy")...)
 	said, err := cmd.StderrPipe()
 	testkit.Must(t, err)
@@ -137,17 +159,17 @@ func TestProjectsInAwkwardPlaces(t *testing.T) {
 		"punctuation": {name: `a,b:c\d e`},
 		"both":        {parent: "/tmp", name: `a,upperdir=b::c\ "d`},
 	} {
-		for flag, isolation := range map[string]string{"auto": "overlay", "copy": "copy"} {
-			t.Run(name+"/"+isolation, func(t *testing.T) {
+		for _, w := range ways {
+			t.Run(name+"/"+w.name, func(t *testing.T) {
 				t.Parallel()
 				needLandlock(t, 1)
 				place := place
-				place.account, place.tools = asUser, tools
+				place.account, place.tools, place.lacks = asUser, tools, w.lacks
 				s := place.build(t)
 				s.write(t, ".ssh/id", "made-up")
 				r := s.try(t, `echo two > a.txt; git commit -qam Two; git diff --quiet HEAD
-					! grep made-up ~/.ssh/id && ! cat ~/.drawbridge/signing.key && ! touch ~/outside`, "--isolation", flag)
-				if r.Isolation != isolation {
+					if grep made-up ~/.ssh/id || cat ~/.drawbridge/signing.key; then exit 1; fi; touch ~/outside || :`, "--isolation", w.flag)
+				if _, err := os.Lstat(filepath.Join(s.home, "outside")); err == nil || r.Isolation != w.isolation {
 					t.Errorf("the isolation is %s: %s", r.Isolation, r.Reason)
 				}
 				wantGated(t, s, r)
@@ -171,16 +193,16 @@ func wantGated(t *testing.T, s *site, r trial) {
 
 func TestCommitsWorkInALinkedWorkTreeAndStayInTheView(t *testing.T) {
 	tools := sandboxTools(t)
-	for _, isolation := range []string{"auto", "copy"} {
-		t.Run(isolation, func(t *testing.T) {
+	for _, w := range ways {
+		t.Run(w.name, func(t *testing.T) {
 			t.Parallel()
-			s := site{account: asUser, tools: tools, parent: "/tmp"}.build(t)
+			s := site{account: asUser, tools: tools, parent: "/tmp", lacks: w.lacks}.build(t)
 			s.configure(t, "hide = [\"~\"]\nexpose = [\"~/.gitconfig\"]")
 			if r := s.run(t, "git", "worktree", "add", "--quiet", "../linked"); !r.ok {
 				t.Fatal(r.stderr)
 			}
 			s.project = filepath.Join(s.home, "linked")
-			r := s.try(t, `echo two > a.txt; git commit -qam Two; git diff --quiet HEAD`, "--isolation", isolation)
+			r := s.try(t, `echo two > a.txt; git commit -qam Two; git diff --quiet HEAD`, "--isolation", w.flag)
 			if got := s.run(t, "git", "log", "--all", "--format=%s").stdout; got != "Start\n" {
 				t.Errorf("the real repository has the commits %q", got)
 			}

@@ -15,7 +15,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -31,7 +30,7 @@ func init() {
 	}
 	action := map[string]func(args []string) error{
 		"run": runLacking, "connect": connectTo, "converse": converse, "type": typeInto,
-		"detach": detach, "linger": linger, "echo": echoTo, "shielded": shielded,
+		"detach": detach, "linger": linger, "echo": echoTo, "shielded": shielded, "rename": renameAt,
 	}[os.Args[1]]
 	if err := action(os.Args[2:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -40,11 +39,17 @@ func init() {
 	syscall.Exit(0)
 }
 
-// What a site can lack. The last two need [asOwnRoot].
+// What a site can lack.
 const (
-	noLandlock   = "landlock"
+	noLandlock = "landlock"
+	noClone    = "clone" // of a user namespace
+	noListener = "listener"
+	// These need [asOwnRoot].
 	noNamespaces = "namespaces"
 	noPlainTree  = "plain-tree" // the project's folder "mounted" is a mount
+	noPlainHome  = "plain-home" // likewise in the home folder
+	noFitDisk    = "fit-disk"   // the folder "ram" in the home folder is on ramfs
+	noProfile    = "profile"    // AppArmor says that it restricts user namespaces
 )
 
 // runLacking becomes a command, on what then looks like a poorer system.
@@ -52,7 +57,22 @@ func runLacking(args []string) (err error) {
 	for lack := range strings.SplitSeq(args[0], ",") {
 		switch lack {
 		case noLandlock:
-			err = errors.Join(err, withholdLandlock())
+			err = errors.Join(err, testkit.WithholdLandlock())
+		case noClone:
+			err = errors.Join(err, testkit.WithholdNamespaces())
+		case noListener:
+			err = errors.Join(err, testkit.WithholdListeners())
+		case noPlainHome:
+			err = errors.Join(err, inOwnNamespace(func() error { return unix.Mount("../mounted", "../mounted", "", unix.MS_BIND, "") }))
+		case noFitDisk:
+			err = errors.Join(err, inOwnNamespace(func() error { return unix.Mount("ramfs", "../ram", "ramfs", 0, "mode=700") }))
+		case noProfile:
+			err = errors.Join(err, inOwnNamespace(func() error {
+				if err := unix.Mount("tmpfs", "/proc/sys/kernel", "tmpfs", 0, ""); err != nil {
+					return err
+				}
+				return os.WriteFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", []byte("1\n"), 0o644)
+			}), testkit.WithholdNamespaces())
 		case noNamespaces:
 			err = errors.Join(err, inOwnNamespace(func() error { return os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0) }))
 		case noPlainTree:
@@ -75,22 +95,11 @@ func inOwnNamespace(change func() error) error {
 	return change()
 }
 
-// withholdLandlock makes this thread's kernel answer as one built without it.
-func withholdLandlock() error {
-	filter := []unix.SockFilter{
-		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
-		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: unix.SYS_LANDLOCK_CREATE_RULESET, Jf: 1},
-		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
-		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
-	}
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return errno
-	}
-	return nil
+// renameAt renames from a descriptor of the working directory, with the flags of renameat2.
+func renameAt(args []string) error {
+	dir, err := unix.Open(".", unix.O_PATH, 0)
+	flags, _ := strconv.Atoi(args[2])
+	return errors.Join(err, os.Chdir("/"), unix.Renameat2(dir, args[0], dir, args[1], uint(flags)))
 }
 
 func connectTo(args []string) error {

@@ -15,12 +15,12 @@ func TestThePersonCanWidenOrNarrowWhatACommandReaches(t *testing.T) {
 		name, config, script string
 		flags, env           []string
 		before, after        map[string]string // files in the home folder; "" is none
-		overlayOnly          bool
+		needsMounts          bool
 	}{
 		{
 			name: "a writable folder really changes, and its sibling does not", flags: []string{"--writable", "~/out"},
 			before: map[string]string{"out/a": "old", "other/a": "old"},
-			script: `printf new > ~/out/a; printf new > ~/out/b; cat ~/out/b; ! (printf new > ~/other/a)`,
+			script: `printf new > ~/out/a; printf new > ~/out/b; cat ~/out/b; (printf new > ~/other/a) || :`,
 			after:  map[string]string{"out/a": "new", "out/b": "new", "other/a": "old"},
 		},
 		{
@@ -34,7 +34,8 @@ func TestThePersonCanWidenOrNarrowWhatACommandReaches(t *testing.T) {
 		{
 			name: "expose shows one credential folder, read-only", config: `expose = ["~/.aws"]`,
 			before: map[string]string{".aws/config": "made-up", ".ssh/id": "made-up"},
-			script: `grep made-up ~/.aws/config; ! grep made-up ~/.ssh/id && ! rm ~/.aws/config`,
+			script: `grep made-up ~/.aws/config; rm ~/.aws/config || :; ! grep made-up ~/.ssh/id`,
+			after:  map[string]string{".aws/config": "made-up"},
 		},
 		{
 			name: "expose shows one file of a hidden folder", config: `expose = ["~/.ssh/known_hosts"]`,
@@ -88,34 +89,34 @@ func TestThePersonCanWidenOrNarrowWhatACommandReaches(t *testing.T) {
 			script: `grep kept "$npm_config_userconfig"; ! cat ~/.npmrc "$npm_config_userconfig" | grep made-up`,
 		},
 		{
-			name: "caches are warm, and writes to them are thrown away", config: `caches = ["~/tool"]`, overlayOnly: true,
+			name: "caches are warm, and writes to them are thrown away", config: `caches = ["~/tool"]`, needsMounts: true,
 			before: map[string]string{".cache/a": "old", ".npm/a": "old", "tool/a": "old"},
 			script: `for dir in ~/.cache ~/.npm ~/tool; do grep old $dir/a; echo new > $dir/a; echo new > $dir/b; grep new $dir/a; done`,
 			after:  map[string]string{".cache/a": "old", ".npm/a": "old", "tool/a": "old", ".cache/b": "", "tool/b": ""},
 		},
 		{
 			name:   "caches that do not exist yet can be made",
-			script: `mkdir -p "$GOCACHE" "$GOMODCACHE" "$XDG_CACHE_HOME" "$npm_config_cache"`,
+			script: `mkdir -p "$GOCACHE" "$GOMODCACHE" "${XDG_CACHE_HOME:-$HOME/.cache}" "${npm_config_cache:-$HOME/.npm}"`,
 		},
 		{
 			name:   "temporary files, devices and the command's own sockets work",
 			script: `echo a > "$(mktemp)"; echo a > /dev/null; ` + probeName + ` converse "$TMPDIR/own.sock"`,
 		},
 	} {
-		for _, isolation := range []string{"auto", "copy"} {
-			if c.overlayOnly && isolation == "copy" {
+		for _, w := range ways {
+			if c.needsMounts && w.lacks != nil {
 				continue
 			}
-			t.Run(c.name+"/"+isolation, func(t *testing.T) {
+			t.Run(c.name+"/"+w.name, func(t *testing.T) {
 				t.Parallel()
 				needLandlock(t, 1)
-				s := site{account: asUser, tools: tools}.build(t)
+				s := site{account: asUser, tools: tools, lacks: w.lacks}.build(t)
 				s.configure(t, c.config)
 				s.env = append(s.env, c.env...)
 				for name, content := range c.before {
 					s.write(t, name, content)
 				}
-				if r := s.try(t, c.script, append([]string{"--isolation", isolation}, c.flags...)...); len(r.Changes) > 0 {
+				if r := s.try(t, c.script, append([]string{"--isolation", w.flag}, c.flags...)...); len(r.Changes) > 0 {
 					t.Errorf("the plan holds %v, want nothing", r.Changes)
 				}
 				for name, want := range c.after {
@@ -147,11 +148,15 @@ func TestRootCannotChangeTheHostsDevicesOrKernelFiles(t *testing.T) {
 
 func TestACommandsTemporaryFolderGoesWithIt(t *testing.T) {
 	s := site{account: asUser, tools: sandboxTools(t)}.build(t)
-	for _, isolation := range []string{"auto", "copy"} {
-		file := strings.TrimSpace(s.try(t, "mktemp", "--isolation", isolation).stderr)
-		left := map[string]string{"auto": file, "copy": filepath.Dir(file)}[isolation]
-		if _, err := os.Lstat(left); !filepath.IsAbs(file) || err == nil {
-			t.Errorf("%s: %q is left behind", isolation, left)
+	for _, w := range ways {
+		s.lacks = w.lacks
+		said := strings.Fields(s.try(t, "mktemp", "--isolation", w.flag).stderr)
+		left := said[len(said)-1]
+		if w.lacks != nil {
+			left = filepath.Dir(left)
+		}
+		if _, err := os.Lstat(left); !filepath.IsAbs(left) || err == nil {
+			t.Errorf("%s: %q is left behind", w.name, left)
 		}
 	}
 }

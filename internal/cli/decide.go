@@ -204,7 +204,7 @@ func sayOutcome(rec *plan.Record, err error) {
 			say("%s", quality.NextAction)
 		}
 		if rest := rec.LeftInView(); rest > 0 {
-			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge try --in %s -- true",
+			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge snapshot %s",
 				human.Count(rest, "file"), short)
 		}
 		if slices.ContainsFunc(rec.LeftOut, func(n plan.Note) bool { return n.Includable }) {

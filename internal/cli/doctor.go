@@ -140,6 +140,9 @@ func printSupport(dir string, s *sandbox.Support) {
 	for _, advice := range s.Advice {
 		fmt.Printf("  %-15s %s\n", "to get more", diff.Visible(advice))
 	}
+	if s.AppArmor != "" {
+		fmt.Printf("\n%s\n", s.AppArmor) // not indented, so that it can be pasted
+	}
 }
 
 func printClients(clients []install.Checkup) {

@@ -51,7 +51,7 @@ func (a *front) gc() *cobra.Command {
 			}
 			fmt.Printf("Freed %s. Views still use %s.\n", human.Size(report.Freed), human.Size(report.Kept))
 			if report.Kept > 0 {
-				hint("`drawbridge try --in VIEW -- true` makes a plan of what a view holds; `drawbridge gc --discard VIEW` throws it away")
+				hint("`drawbridge snapshot VIEW` makes a plan of what a view holds; `drawbridge gc --discard VIEW` throws it away")
 			}
 			return err
 		}),

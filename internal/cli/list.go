@@ -13,19 +13,24 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/review/textview"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
 )
 
 func (a *front) list() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the plans that wait for a decision or a write", Args: noArgs,
+		Use: "list", Short: "List the plans that wait for a decision or a write, and the running views", Args: noArgs,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
 			app.Tidy(ctx, g)
 			records, unreadable := g.List(ctx, all)
-			switch {
-			case records == nil:
+			if records == nil {
 				return unreadable
+			}
+			running, err := view.Running(ctx, g)
+			records = append(records, running...)
+			unreadable = errors.Join(unreadable, err)
+			switch {
 			case a.json:
 				return errors.Join(printJSON(records), unreadable)
 			case len(records) == 0:
@@ -39,7 +44,11 @@ func (a *front) list() *cobra.Command {
 					clip.Runes(rec.Origin.Describe(), 70),
 				})
 			}
-			return errors.Join(printTable("ID STATUS AGE FILES FROM", rows), unreadable)
+			err = printTable("ID STATUS AGE FILES FROM", rows)
+			if len(running) > 0 {
+				hint("for a running view, `drawbridge show ID` gives its diff so far, and `drawbridge snapshot ID` makes a plan of it")
+			}
+			return errors.Join(err, unreadable)
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "include finished plans")
@@ -49,9 +58,9 @@ func (a *front) list() *cobra.Command {
 func (a *front) show() *cobra.Command {
 	var targets []string
 	cmd := &cobra.Command{
-		Use: "show ID", Short: "Show a plan's diff, warnings and conflicts",
+		Use: "show ID", Short: "Show the diff, warnings and conflicts of a plan or a running view",
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
-			review, err := g.Review(ctx, args[0])
+			review, err := view.Review(ctx, g, args[0])
 			if err != nil {
 				return err
 			}
@@ -74,5 +83,5 @@ func (a *front) show() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringSliceVar(&targets, "targets", nil, "show only these comma-separated `PATHS`, files or folders")
-	return a.takesPlan(cmd, plan.Pending, plan.Approved)
+	return a.takesPlan(cmd, plan.Pending, plan.Approved, plan.Running)
 }

@@ -67,6 +67,7 @@ func (a *front) serve(cmd *cobra.Command, f serverFlags) error {
 		hint("this command speaks MCP and is meant to be started by a client; Ctrl-D ends it")
 	}
 	f.Project = a.project
+	f.InView = sandbox.Inside()
 	f.ExternalApproval = f.approval == "external"
 	f.Log = slog.New(slog.NewTextHandler(os.Stderr, nil))
 	// A client that interrupts us, or stops reading, must not cut a write short.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
 )
@@ -33,6 +34,10 @@ func (a *front) takesPlan(cmd *cobra.Command, statuses ...plan.Status) *cobra.Co
 		}
 		defer g.Close()
 		records, _ := g.List(cmd.Context(), finished) // a completion has nowhere to report an error
+		if slices.Contains(statuses, plan.Running) {
+			running, _ := view.Running(cmd.Context(), g)
+			records = append(records, running...)
+		}
 		for _, rec := range slices.Backward(records) {
 			if len(args) == 0 && slices.Contains(statuses, rec.Status) && strings.HasPrefix(rec.ID, typed) {
 				ids = append(ids, cobra.CompletionWithDesc(clip.ID(rec.ID), diff.Visible(rec.Origin.Describe())))

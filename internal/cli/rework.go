@@ -72,6 +72,23 @@ in it, comes in only by its own name. Dependencies and caches cannot be included
 	return cmd
 }
 
+func (a *front) snapshot() *cobra.Command {
+	return a.takesPlan(&cobra.Command{
+		Use: "snapshot VIEW", Short: "Make a plan of what a running view holds now",
+		Long: `Make a plan of what a view holds now. You can approve it while the view's command
+goes on, and the next plan then holds only what still differs.
+
+"drawbridge list" shows the running views.`,
+		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
+			p, err := view.Snapshot(ctx, g, args[0])
+			if err != nil {
+				return err
+			}
+			return a.present(ctx, g, p, summaryAlone)
+		}),
+	}, plan.Running)
+}
+
 func (a *front) rebase() *cobra.Command {
 	var overwrite []string
 	cmd := &cobra.Command{

@@ -21,6 +21,7 @@ import (
 	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/turn"
 )
 
@@ -44,10 +45,14 @@ plan, and reaches the project only when you approve it.
 
 On a terminal, try ends by showing the diff and asking. Without one, or with
 --json, it leaves the plan pending and prints it as JSON; the command's own
-output then goes to standard error.`,
+output then goes to standard error.
+
+If --in names a view whose command is still running, the new command joins it,
+with the same confinement, and its changes go in that view's plan.`,
 		Example: `  drawbridge try -- gofmt -w .
   drawbridge try -- claude                     a whole interactive session
-  drawbridge try --in 3f2a -- go test ./...    test a pending plan`,
+  drawbridge try --in 3f2a -- go test ./...    test a pending plan
+  drawbridge try --in 9c1e -- bash             a second shell in a running view`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return usagef("name the command to run, as in `drawbridge try -- gofmt -w .`")
@@ -75,6 +80,8 @@ type tryResult struct {
 	ViewID   string      `json:"view_id,omitempty"`
 	ExitCode int         `json:"exit_code"`
 	Behind   view.Behind `json:"left_behind"`
+	// Joined says that the view is still running, so that no plan was made.
+	Joined bool `json:"joined,omitempty"`
 }
 
 func (a *front) runTry(ctx context.Context, g *gate.Gate, opts turn.Options, argv []string) error {
@@ -88,18 +95,21 @@ func (a *front) runTry(ctx context.Context, g *gate.Gate, opts turn.Options, arg
 		program, _ = filepath.Abs(program) // as far as it can be found
 		opts.Readable = append(opts.Readable, program)
 	}
+	cwd, _ := os.Getwd() // without one, the command runs in the project
+	command := sandbox.Command{Argv: argv, Dir: paths.Real(cwd), Interruptible: true}
+	if opts.In != "" {
+		if err := a.join(ctx, g, opts, command); !errors.Is(err, view.ErrNotRunning) {
+			return err
+		}
+	}
 	var status int
 	r, err := turn.Take(ctx, g, opts, func(stage *turn.Stage) (failure string, err error) {
 		announce(stage.Report, opts.Isolation)
-		cwd, _ := os.Getwd() // without one, the command runs in the project
-		status, err = stage.Run(ctx, sandbox.Command{Argv: argv, Dir: paths.Real(cwd), Interruptible: true})
-		if status == 0 {
-			return "", err
+		status, err = stage.Run(ctx, command)
+		if status != 0 && stage.FailureTip() != "" {
+			hint("%s", stage.FailureTip())
 		}
-		if tip := stage.FailureTip(argv); tip != "" {
-			hint("%s", tip)
-		}
-		return fmt.Sprintf("exited with status %d", status), err
+		return turn.Failure(status), err
 	})
 	if err != nil {
 		return err
@@ -109,13 +119,31 @@ func (a *front) runTry(ctx context.Context, g *gate.Gate, opts turn.Options, arg
 			if r.Isolation == sandbox.Off {
 				s.Changes = r.Changes // written already, and so in no plan
 			}
-			return tryResult{s, r.Report, r.ViewID, status, r.Behind}
+			return tryResult{s, r.Report, r.ViewID, status, r.Behind, false}
 		})
 	}
-	if status != 0 {
-		return errors.Join(err, fmt.Errorf("%s exited with status %d", argv[0], status))
+	return errors.Join(err, errExited(argv[0], status))
+}
+
+func errExited(program string, status int) error {
+	if status == 0 {
+		return nil
 	}
-	return err
+	return fmt.Errorf("%s %s", program, turn.Failure(status))
+}
+
+func (a *front) join(ctx context.Context, g *gate.Gate, opts turn.Options, c sandbox.Command) error {
+	r, err := turn.Join(ctx, g, opts, c)
+	if err != nil {
+		return err
+	}
+	if a.interactive() {
+		hint("the view is still running; `drawbridge snapshot %s` makes a plan of what it holds now", clip.ID(r.ViewID))
+	} else {
+		summary := planSummary{Changes: []plan.Entry{}}
+		err = printJSON(tryResult{planSummary: summary, Report: r.Report, ViewID: r.ViewID, ExitCode: r.Status, Joined: true})
+	}
+	return errors.Join(err, errExited(c.Argv[0], r.Status))
 }
 
 // announce tells the person, before a command starts, if it is less confined

@@ -60,7 +60,7 @@ func loadJob(shelf shelf, id string) (*Job, error) {
 	job.Error = "the job's worker died before the turn ended"
 	job.Next = "run it again"
 	if job.Status == agent.Running && job.ViewID != "" {
-		job.Next = "its edits so far are in its view: continue the conversation, or make a plan of them with `drawbridge try --in " + clip.ID(job.ViewID) + " -- true`"
+		job.Next = "its edits so far are in its view: continue the conversation, or make a plan of them with `drawbridge snapshot " + clip.ID(job.ViewID) + "`"
 	}
 	job.Status = agent.Crashed
 	return job, nil

@@ -111,8 +111,8 @@ func adviceFor(r sandbox.Report, mode string) string {
 		return ""
 	case mode == PlanMode:
 		return "You work unattended, and the project is read-only. Analyse and answer; change nothing."
-	case r.Isolation == sandbox.Overlay:
-		return inView + " Here, " + sandbox.RenameAdvice + "."
+	case r.Caveat != "":
+		return inView + " Here, " + string(r.Caveat) + "."
 	}
 	return inView
 }

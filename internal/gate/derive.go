@@ -29,22 +29,10 @@ func (g *Gate) Offer(ctx context.Context, d *plan.Draft) (*plan.Plan, error) {
 // If both have the same source, the new plan replaces the earlier one. A pending
 // plan that the draft does not change keeps its id, and takes the draft's notes.
 func (g *Gate) Derive(ctx context.Context, from *plan.Record, d *plan.Draft) (*plan.Plan, error) {
-	rules, err := policy.Load(d.Project)
+	p, err := g.seal(ctx, from, d)
 	if err != nil {
 		return nil, err
 	}
-	if err := rules.Screen(ctx, d); err != nil {
-		return nil, err
-	}
-	found, err := g.rulesFor(d.Origin.Kind).Examine(ctx, d)
-	if err != nil {
-		return nil, err
-	}
-	if d.KeepBasis {
-		found.Binding.Basis = from.Workflow.Basis
-		found.Feature = from.Feature
-	}
-	p := d.Seal(found, rules.Role)
 	replaces := from != nil && from.SourceID == d.SourceID
 	if replaces && from.Status == plan.Pending && from.ReviewedHashes == p.ReviewedHashes {
 		return from.With(p.Notes), g.locked(ctx, func(tx *txn) error {
@@ -63,6 +51,26 @@ func (g *Gate) Derive(ctx context.Context, from *plan.Record, d *plan.Draft) (*p
 		}
 		return tx.withdraw(ctx, from.ID, p.ID)
 	})
+}
+
+// seal makes a plan of what the policy and the rules leave of a draft.
+func (g *Gate) seal(ctx context.Context, from *plan.Record, d *plan.Draft) (*plan.Plan, error) {
+	rules, err := policy.Load(d.Project)
+	if err != nil {
+		return nil, err
+	}
+	if err := rules.Screen(ctx, d); err != nil {
+		return nil, err
+	}
+	found, err := g.rulesFor(d.Origin.Kind).Examine(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	if d.KeepBasis {
+		found.Binding.Basis = from.Workflow.Basis
+		found.Feature = from.Feature
+	}
+	return d.Seal(found, rules.Role), nil
 }
 
 // keep stores the content that a plan needs, and queues the plan if it has changes.

@@ -44,9 +44,16 @@ func (g *Gate) Rebase(ctx context.Context, id string, overwrite []string) (*plan
 		if d.Changes[i], obstacle, err = rebased(d, c, slices.Contains(forced, c)); err != nil {
 			return nil, nil, err
 		}
-		if obstacle != "" {
-			stuck = append(stuck, plan.Note{Path: c.Path.String(), Message: obstacle})
+		if obstacle == "" {
+			continue
 		}
+		note := plan.Note{Path: c.Path.String(), Message: obstacle}
+		explains := func(n plan.Note) bool { return n.Unmergeable && n.Path == note.Path }
+		if at := slices.IndexFunc(rec.Warnings, explains); at >= 0 {
+			note = rec.Warnings[at]
+			d.Warn(note)
+		}
+		stuck = append(stuck, note)
 	}
 	d.Changes = slices.DeleteFunc(d.Changes, func(c workspace.Change) bool { return c.Before == c.After })
 	p, err := g.Derive(ctx, rec, d)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
@@ -48,6 +49,20 @@ func (g *Gate) Review(ctx context.Context, id string) (*Review, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// Preview opens for reading the plan that a running view's draft would become. It
+// has the view's id, and is not queued. Closing it closes source, which holds its content.
+func (g *Gate) Preview(ctx context.Context, d *plan.Draft, source io.Closer) (*Review, error) {
+	p, err := g.seal(ctx, nil, d)
+	if err != nil {
+		return nil, err
+	}
+	p.ID = d.SourceID
+	r := &Review{Record: &plan.Record{Plan: p, Status: plan.Running}, project: d.Project}
+	r.content = &blob.Pack{Set: d.Content, Closer: source}
+	r.Conflicts, err = g.ConflictsOf(p)
+	return r, err
 }
 
 // ContentOf opens where a plan's content is kept: its pack, or its server.
@@ -110,7 +125,10 @@ func (r *Review) Diff(c workspace.Change) (FileDiff, error) {
 		return d.note("too large to show: %s", sizes(c)), nil
 	}
 	after, known := r.read(c.Path, c.After)
-	if !known && r.Open() {
+	running := r.Status == plan.Running
+	if !known && running {
+		return d.note("it is being written"), nil
+	} else if !known && r.Open() {
 		return d, fault.New(fault.Unavailable, "cannot read the proposed content of %s", c.Path).
 			Then("check that the agent's server is still running, and try again")
 	} else if !known {
@@ -119,7 +137,7 @@ func (r *Review) Diff(c workspace.Change) (FileDiff, error) {
 	before, known := r.read(c.Path, c.Before)
 	if !known {
 		before, known = r.readNow(c.Path)
-		if !known || !r.Open() {
+		if !known || !r.Open() && !running {
 			return d.note("what it replaces is no longer known"), nil
 		}
 		d.note("compared with the file as it is now, which is not what the change started from")

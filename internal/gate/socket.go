@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/socket"
 )
 
 // A reviewer in another process reads a session's content over a socket in the
@@ -29,32 +29,17 @@ func socketPath(h *home.Home, session string) string {
 	return h.Path("run", fmt.Sprintf("%.18s.sock", session))
 }
 
-// withAddress calls use with an address for path that fits the hundred or so
-// bytes that the system allows.
-func withAddress[T any](path string, use func(network, address string) (T, error)) (T, error) {
-	if len(path) > 100 && runtime.GOOS == "linux" {
-		dir, err := os.Open(filepath.Dir(path))
-		if err != nil {
-			return *new(T), err
-		}
-		defer dir.Close()
-		path = fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), filepath.Base(path))
-	}
-	return use("unix", path)
-}
-
 func (s *Session) listen() error {
 	path := socketPath(s.Workspace.Home(), s.id)
 	if err := home.MakeDir(filepath.Dir(path)); err != nil {
 		return err
 	}
-	listener, err := withAddress(path, net.Listen)
+	listener, err := socket.Listen(path)
 	if err != nil {
 		return fault.New(fault.Unavailable, "cannot open the socket that reviewers read plans from: %w", err).
 			Then("set %s to a short path on a local disk", home.Env)
 	}
-	listener.(*net.UnixListener).SetUnlinkOnClose(false) // its address may have been a passing one
-	_ = os.Chmod(path, 0o600)                            // the folder is private already
+	_ = os.Chmod(path, 0o600) // the folder is private already
 	s.listener = listener
 	go func() {
 		for {
@@ -96,7 +81,7 @@ func remoteContent(h *home.Home, p *plan.Plan) *blob.Pack {
 }
 
 func request(h *home.Home, p *plan.Plan, hash string) (io.ReadCloser, error) {
-	conn, err := withAddress(socketPath(h, p.SourceID), net.Dial)
+	conn, err := socket.Dial(socketPath(h, p.SourceID))
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +95,7 @@ func request(h *home.Home, p *plan.Plan, hash string) (io.ReadCloser, error) {
 
 // listening reports whether a server may still be behind the socket at path.
 func listening(path string) bool {
-	conn, err := withAddress(path, net.Dial)
+	conn, err := socket.Dial(path)
 	if err == nil {
 		conn.Close()
 	}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,6 +30,9 @@ import (
 //go:embed instructions.md
 var instructions string
 
+//go:embed instructions_in_view.md
+var instructionsInView string
+
 // Options configure a server. The zero value serves the default toolsets on the
 // project that the client or the working directory points to.
 type Options struct {
@@ -44,6 +48,8 @@ type Options struct {
 	ExternalApproval bool
 	// Isolation is that of delegates; empty means [sandbox.Auto].
 	Isolation sandbox.Isolation
+	// InView serves only the tools that can work in a view, where Drawbridge's keys and records are hidden.
+	InView bool
 	// Log receives diagnostics. It must not be the protocol's output.
 	Log *slog.Logger
 }
@@ -63,6 +69,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	if err != nil {
 		return err
 	}
+	if opts.InView {
+		tools = slices.DeleteFunc(tools, func(t *tool) bool { return t.toolset != projectTools })
+	}
 	return serve(ctx, in, out, opts, tools)
 }
 
@@ -77,8 +86,12 @@ func serve(ctx context.Context, in io.Reader, out io.Writer, opts Options, tools
 	if err := s.openAtStart(ctx); err != nil {
 		return err
 	}
+	advice := instructions
+	if opts.InView {
+		advice = instructionsInView
+	}
 	sdk := mcp.NewServer(&mcp.Implementation{Name: "drawbridge", Title: "Drawbridge", Version: version.Number}, &mcp.ServerOptions{
-		Instructions:            instructions,
+		Instructions:            advice,
 		Capabilities:            &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		RootsListChangedHandler: func(context.Context, *mcp.RootsListChangedRequest) { s.projects.forgetRoots() }, //nolint:staticcheck // roots are deprecated, but clients still use them
 	})

@@ -13,6 +13,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/review/diffview"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
 	"drawbridge/internal/workspace"
@@ -40,14 +41,14 @@ func number(r *http.Request, name string, otherwise int) int {
 	return otherwise
 }
 
-// openPlan opens the plan that a request names.
+// openPlan opens the plan, or the running view, that a request names.
 func (s *Server) openPlan(r *http.Request) (*planView, error) {
 	p := &planView{View: "unified", From: number(r, "from", 0)}
 	if r.FormValue("view") == "split" {
 		p.View = "split"
 	}
 	var err error
-	if p.Review, err = s.gate.Review(r.Context(), r.PathValue("id")); err != nil {
+	if p.Review, err = view.Review(r.Context(), s.gate, r.PathValue("id")); err != nil {
 		return nil, err
 	}
 	p.URL = s.url("plans", p.ID)
@@ -126,15 +127,18 @@ func (s *Server) planImage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (p *planView) Open() bool      { return p.Status == plan.Pending }
+func (p *planView) Running() bool   { return p.Status == plan.Running }
 func (p *planView) NeedsRole() bool { return p.RequiredRole != plan.Developer }
 func (p *planView) MaxReason() int  { return plan.MaxReason }
 
 // CanInclude reports whether the plan is still the last of a view.
-func (p *planView) CanInclude() bool { return p.Origin.Kind.FromView() && p.ReplacedBy() == "" }
+func (p *planView) CanInclude() bool {
+	return p.Origin.Kind.FromView() && p.ReplacedBy() == "" && !p.Running()
+}
 
 func (p *planView) Tone() string {
 	switch p.Status {
-	case plan.Pending:
+	case plan.Pending, plan.Running:
 		return "info"
 	case plan.Approved, plan.Completed:
 		return "ok"

@@ -131,3 +131,16 @@ func (s *Server) includeInPlan(w http.ResponseWriter, r *http.Request) error {
 	http.Redirect(w, r, s.url("plans", cmp.Or(p.ID, r.PathValue("id"))), http.StatusSeeOther)
 	return nil
 }
+
+// snapshot leads to a plan of what a running view holds now.
+func (s *Server) snapshot(w http.ResponseWriter, r *http.Request) error {
+	p, err := view.Snapshot(r.Context(), s.gate, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	if p.ID == "" {
+		return fault.New(fault.InvalidState, "the view holds nothing to approve so far").Then("go back, and look again later")
+	}
+	http.Redirect(w, r, s.url("plans", p.ID), http.StatusSeeOther)
+	return nil
+}

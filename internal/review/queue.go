@@ -1,12 +1,14 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/human"
 )
 
@@ -23,6 +25,8 @@ func (q queued) Headline() string {
 	switch {
 	case q.Origin.Summary != "":
 		return q.Origin.Summary
+	case len(q.Changes) == 0:
+		return "No change so far"
 	case len(q.Changes) == 1:
 		return "Change " + q.Changes[0].Path.String()
 	}
@@ -49,12 +53,16 @@ func needsPerson(rec *plan.Record) bool { return rec.Status == plan.Pending || r
 
 func (s *Server) queue(w http.ResponseWriter, r *http.Request) error {
 	var data struct {
-		Waiting, Approved []queued
-		Problem           *fault.Error
+		Waiting, Running, Approved []queued
+		Problem                    *fault.Error
 	}
 	records, err := s.gate.List(r.Context(), false)
-	if err != nil {
+	running, unreadable := view.Running(r.Context(), s.gate)
+	if err := cmp.Or(err, unreadable); err != nil {
 		data.Problem = fault.From(err)
+	}
+	for _, rec := range running {
+		data.Running = append(data.Running, s.queued(rec))
 	}
 	// Oldest first, so that an arrival moves no row from under the pointer.
 	for _, rec := range records {

@@ -24,6 +24,7 @@ func (s *Server) routes() map[string]handler {
 		"GET /plans/{id}/images/{index}/{side}": s.planImage,
 		"POST /plans/{id}/decision":             s.decidePlan,
 		"POST /plans/{id}/include":              s.includeInPlan,
+		"POST /plans/{id}/snapshot":             s.snapshot,
 
 		"GET /runs":                             s.runs,
 		"GET /runs/{id}":                        s.run,

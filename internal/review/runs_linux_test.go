@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -106,4 +107,22 @@ result '"response":"## Result\n\nI changed **nothing**:\n\n- `+markup+`\n- [more
 	testkit.Must(t, chromedp.Do(ctx, chromedp.Navigate(s.at("runs/"+id))))
 	s.holds(ctx, inert)
 	s.looksRight(ctx, "run-denied")
+}
+
+func TestARunningViewIsReadAndPartOfItLands(t *testing.T) {
+	s := newSite(t, map[string]string{"a.txt": "one\n"})
+	s.handOver("Fix the total", "echo two > a.txt; sleep 120")
+	ctx := s.browse("")
+	testkit.Must(t, chromedp.Do(ctx, chromedp.WaitVisible(`//*[@id="running"]//*[text()="1 changed"]`)))
+	s.looksRight(ctx, "queue-running")
+	testkit.Must(t, chromedp.Do(ctx, chromedp.Click("#running a.title"), chromedp.WaitVisible("#file-0 .add")))
+	s.looksRight(ctx, "view-running")
+	testkit.Must(t, chromedp.Do(ctx, chromedp.Click("#snapshot"), chromedp.WaitVisible("#approve"),
+		chromedp.Click("#approve"), chromedp.WaitVisible("#outcome.ok")))
+	if text, _ := os.ReadFile(filepath.Join(s.dir, "a.txt")); string(text) != "two\n" {
+		t.Errorf("a.txt holds %q", text)
+	}
+	if _, body := s.get(""); !strings.Contains(body, "1 running view") || !strings.Contains(body, "0 files") {
+		t.Errorf("the queue is\n%s", body)
+	}
 }

@@ -189,7 +189,7 @@ func (r *Reach) environment() []string {
 	}
 	// Signing keys are hidden, and the commits stay in the view anyway.
 	n, _ := strconv.Atoi(cmp.Or(os.Getenv("GIT_CONFIG_COUNT"), "0"))
-	return setEnv(env,
+	return jail.SetEnv(env,
 		fmt.Sprintf("GIT_CONFIG_KEY_%d=commit.gpgsign", n),
 		fmt.Sprintf("GIT_CONFIG_VALUE_%d=false", n),
 		fmt.Sprintf("GIT_CONFIG_COUNT=%d", n+1))
@@ -200,16 +200,6 @@ func matchesAny(patterns []string, name string) bool {
 		matched, _ := path.Match(pattern, name) // a bad pattern matches nothing
 		return matched
 	})
-}
-
-// setEnv returns env with entries in place of any of the same names.
-func setEnv(env []string, entries ...string) []string {
-	env = slices.Clone(env)
-	for _, entry := range entries {
-		name, _, _ := strings.Cut(entry, "=")
-		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), entry)
-	}
-	return env
 }
 
 const npmrcName = ".drawbridge-npmrc"

@@ -96,36 +96,40 @@ func (r *Reach) expand(path string) string {
 	return paths.Real(abs)
 }
 
-// spec returns the confinement and the environment of a command in a view.
+// spec returns the confinement of a command in a view, and the variables that go with its profile.
 func (r *Reach) spec(l Layout) (jail.Spec, []string, error) {
 	spec := jail.Spec{
-		Confinement: jail.Confinement{Namespaces: l.Isolation == Overlay, Landlock: jail.LandlockVersion()},
-		Temp:        filepath.Join(l.Scratch, "tmp"),
-		Writable:    slices.Clone(r.writable), Readable: slices.Clone(r.readable), Hidden: r.hidden(),
+		Confinement: jail.Confinement{Namespaces: !l.Elsewhere, Landlock: jail.LandlockVersion()},
+		Temp:        l.temp(), Door: l.Door,
+		Writable: slices.Clone(r.writable), Readable: slices.Clone(r.readable), Hidden: r.hidden(),
 	}
 	if err := errors.Join(filetree.Remove(l.Scratch), os.MkdirAll(spec.Temp, 0o700)); err != nil {
 		return spec, nil, err
 	}
-	if !spec.CanMount() {
+	if l.Elsewhere {
 		r.grantCopy(&spec, l)
 	} else if err := r.mountView(&spec, l); err != nil {
 		return spec, nil, err
 	}
 	moved, err := r.applyProfile(&spec, l)
-	if err != nil {
-		return spec, nil, err
-	}
-	temp := "/tmp"
-	if !spec.CanMount() {
+	if err == nil && l.Elsewhere {
 		spec.TempLink = shortLink(spec.Temp)
-		temp = cmp.Or(spec.TempLink, spec.Temp)
 	}
-	env := setEnv(r.environment(), "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp, InsideEnv+"="+l.ViewID)
-	env = setEnv(env, r.cacheVariables(spec, temp)...)
+	return spec, moved, err
+}
+
+// variables returns the environment of a command that finds its temporary folder at temp.
+func (r *Reach) variables(l Layout, spec jail.Spec, granted jail.Granted, temp string) []string {
+	short := cmp.Or(spec.TempLink, temp)
+	env := l.placeVariables(r.environment())
+	env = jail.SetEnv(env, "TMPDIR="+short, "TMP="+short, "TEMP="+short, InsideEnv+"="+l.ViewID)
+	if spec.BlocksWrites() {
+		env = jail.SetEnv(env, r.moveHomes(slices.Concat(spec.Writable, granted.Overlays), spec.Temp, temp)...)
+	}
 	if r.filterNpmrc(spec, filepath.Join(spec.Temp, npmrcName)) {
-		env = setEnv(env, "npm_config_userconfig="+filepath.Join(temp, npmrcName))
+		env = jail.SetEnv(env, "npm_config_userconfig="+filepath.Join(short, npmrcName))
 	}
-	return spec, setEnv(env, moved...), nil
+	return env
 }
 
 // shortLink returns a new link to dir, or "". Many tools make sockets in their
@@ -141,14 +145,33 @@ func shortLink(dir string) string {
 // InsideEnv is set, to the view's id, for every command in a view.
 const InsideEnv = "DRAWBRIDGE_SANDBOX"
 
+// Inside reports whether this process runs in a view. Some clients start their servers
+// with few variables, so where it costs little, the process's ancestors are asked too.
+func Inside() bool { return os.Getenv(InsideEnv) != "" || runtime.GOOS == "linux" && jail.Sandboxed() }
+
 func (r *Reach) mountView(spec *jail.Spec, l Layout) error {
-	spec.Overlays = []jail.Overlay{{Path: r.project.Top(), Upper: l.Root, ReadOnly: r.access.ReadOnly}}
-	// A repository outside the work tree gets a layer of its own, or commits would fail.
-	if common := git.OutsideDir(r.project.Top()); common != "" {
-		spec.Overlays = append(spec.Overlays, jail.Overlay{Path: common, Upper: l.Git, ReadOnly: r.access.ReadOnly})
+	show := func(path, files string) {
+		if l.Isolation == Overlay {
+			spec.Overlays = append(spec.Overlays, jail.Overlay{Path: path, Upper: files, ReadOnly: r.access.ReadOnly})
+		} else {
+			spec.Binds = append(spec.Binds, jail.Bind{Path: path, Source: files, ReadOnly: r.access.ReadOnly})
+		}
 	}
-	for i, cache := range r.caches(l) {
-		spec.Overlays = append(spec.Overlays, jail.Overlay{Path: cache, Upper: l.scratch("upper", i), Optional: true})
+	show(l.Top, l.Root)
+	// A repository outside the work tree is part of the view too, or commits would fail.
+	if common := git.OutsideDir(l.Top); common != "" {
+		show(common, l.Git)
+	}
+	for _, b := range spec.Binds {
+		if err := os.MkdirAll(b.Source, 0o700); err != nil { // a view that is only probed has no files
+			return err
+		}
+	}
+	for _, dir := range l.Lent {
+		spec.Binds = append(spec.Binds, jail.Bind{Path: l.LentPath(dir), Source: dir, ReadOnly: true})
+	}
+	for i, dir := range r.layered(l) {
+		spec.Overlays = append(spec.Overlays, jail.Overlay{Path: dir, Upper: l.scratch("upper", i), Optional: true})
 	}
 	for i := range spec.Overlays {
 		o := &spec.Overlays[i]
@@ -162,11 +185,15 @@ func (r *Reach) mountView(spec *jail.Spec, l Layout) error {
 
 func (r *Reach) grantCopy(spec *jail.Spec, l Layout) {
 	own := []string{l.Root, l.Git}
-	spec.Readable = own
+	spec.Readable = slices.Concat(own, l.Lent)
 	if !r.access.ReadOnly {
 		spec.Writable = append(spec.Writable, own...)
 	}
+	// Whatever still leads to the real project must fail, or tests would pass on its code.
+	if !paths.Holds(l.Top, r.expand("~")) {
+		spec.Hidden = append(spec.Hidden, l.Top)
+	}
 	for _, name := range l.Hidden {
-		spec.Hidden = append(spec.Hidden, filepath.Join(r.project.Top(), name))
+		spec.Hidden = append(spec.Hidden, filepath.Join(l.Top, name))
 	}
 }

@@ -30,13 +30,21 @@ type Report struct {
 	// Enforced is whether the kernel blocked writes outside the view.
 	Enforced bool   `json:"writes_blocked"`
 	Why      string `json:"isolation_reason"`
+	// Caveat is the way, if there is one, in which the view can surprise ordinary work.
+	Caveat Caveat `json:"-"`
 }
 
-func reportOf(l Layout, c jail.Confinement) Report {
-	r := Report{Isolation: l.Isolation, Enforced: c.BlocksWrites()}
+func reportOf(l Layout, c jail.Confinement, granted jail.Granted, homeLayer bool) Report {
+	r := Report{Isolation: l.Isolation, Enforced: c.BlocksWrites(), Caveat: caveatOf(l, c, granted, homeLayer)}
+	rest := ", and everything else is mounted read-only"
+	if homeLayer {
+		rest = ", writes to the home folder are thrown away" + rest
+	}
 	switch {
+	case l.Isolation == Overlay:
+		r.Why = "the project is an overlay" + rest
 	case c.CanMount():
-		r.Why = "the project is an overlay, and everything else is mounted read-only"
+		r.Why = l.Fallback + "; the copy is at the project's own path" + rest
 	case c.BlocksWrites():
 		r.Why = l.Fallback + "; Landlock blocks writes outside the copy, though not changes of mode or time"
 	default:
@@ -52,6 +60,27 @@ func reportOf(l Layout, c jail.Confinement) Report {
 	return r
 }
 
-// RenameAdvice is the one way in which an overlay surprises ordinary work.
-const RenameAdvice = "a folder that existed before the run cannot be renamed in one step, " +
-	"so `git mv` and rename() on it fail with \"Invalid cross-device link\"; use `mv`, then `git add -A`"
+// A Caveat is a limit of a view, in words for a person or an agent.
+type Caveat string
+
+// The caveats. Where the system allows all that a view asks for, it has none.
+const (
+	NoRenames Caveat = "a folder that existed before the run cannot be renamed in one step, " +
+		"so `git mv` and rename() on it fail with \"Invalid cross-device link\"; use `mv`, then `git add -A`"
+	ReadOnlyHome Caveat = "the home folder is read-only, and only well-known tools have a private one"
+	OtherPath    Caveat = "the project is a copy at another path, and its real path cannot be read; " + ReadOnlyHome
+)
+
+func caveatOf(l Layout, c jail.Confinement, granted jail.Granted, homeLayer bool) Caveat {
+	switch {
+	case !c.BlocksWrites():
+		return ""
+	case l.Elsewhere:
+		return OtherPath
+	case l.Isolation == Overlay && !granted.Renames:
+		return NoRenames
+	case !homeLayer:
+		return ReadOnlyHome
+	}
+	return ""
+}

@@ -5,35 +5,17 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/sys/filetree"
 	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
-
-// A Layout says where a view keeps its files.
-type Layout struct {
-	ViewID    string
-	Isolation Isolation // Overlay or Copy
-	Fallback  string    // why it is a copy
-	// Root is the upper layer of the overlay, or else the copy. Git is the same
-	// for a repository that lies outside the work tree.
-	Root, Git string
-	// Scratch is a folder that lasts one turn.
-	Scratch string
-	// Hidden lists the names in the work tree that the view does not show.
-	Hidden []string
-}
-
-func (l Layout) scratch(name string, i int) string {
-	return filepath.Join(l.Scratch, name+strconv.Itoa(i))
-}
 
 // A Box is a confinement that is in place, and waits for its one command.
 type Box struct {
@@ -47,19 +29,20 @@ type Box struct {
 	process *jail.Process
 	env     []string
 	keeper  *keeper
+	home    *homeLayers
 	// The command's temporary folder, as it sees it and as we do.
 	temp, realTemp string
 }
 
 // Confine sets up a box around a view. If the system refuses, the error is a [jail.StartError].
 func (r *Reach) Confine(l Layout) (*Box, error) {
-	spec, env, err := r.spec(l)
+	spec, moved, err := r.spec(l)
 	if err != nil {
 		return nil, err
 	}
 	b := &Box{
-		Report: reportOf(l, spec.Confinement), Confinement: spec.Confinement,
-		project: r.project, layout: l, env: env, keeper: r.keeper, temp: spec.Temp, realTemp: spec.Temp,
+		Confinement: spec.Confinement, project: r.project, layout: l, keeper: r.keeper,
+		temp: spec.Temp, realTemp: spec.Temp,
 	}
 	if spec.CanMount() {
 		b.temp = "/tmp"
@@ -67,6 +50,10 @@ func (r *Reach) Confine(l Layout) (*Box, error) {
 	if b.process, err = jail.Start(spec, r.access.Files); err != nil {
 		return nil, err
 	}
+	granted := b.process.Granted
+	b.home = r.homeLayers(spec)
+	b.Report = reportOf(l, spec.Confinement, granted, paths.AnyHolds(granted.Overlays, r.expand("~")))
+	b.env = jail.SetEnv(r.variables(l, spec, granted, b.temp), moved...)
 	return b, nil
 }
 
@@ -88,13 +75,8 @@ func InPlace(project *workspace.Workspace, files jail.Files) (*Box, error) {
 // ViewID identifies the view. It is empty when isolation is off.
 func (b *Box) ViewID() string { return b.layout.ViewID }
 
-// Path returns where the command finds a real path. Only a copy moves any.
-func (b *Box) Path(actual string) string {
-	if rel, inside := paths.Inside(b.project.Top(), actual); inside && b.Isolation == Copy {
-		return filepath.Join(b.layout.Root, rel)
-	}
-	return actual
-}
+// Path returns where the command finds a real path.
+func (b *Box) Path(actual string) string { return b.layout.Path(actual) }
 
 // Temp returns where the command finds what [Box.WriteTemp] writes.
 func (b *Box) Temp() string { return b.temp }
@@ -111,22 +93,44 @@ type Command = jail.Command
 // Run runs the command, and returns its exit status. If it could not be started,
 // the error is a [jail.StartError].
 func (b *Box) Run(ctx context.Context, c Command) (int, error) {
-	if !paths.Holds(b.project.Dir(), c.Dir) {
-		c.Dir = b.project.Dir()
-	}
-	c.Dir = b.Path(c.Dir)
-	c.Env = setEnv(b.env, append(c.Env, "PWD="+c.Dir)...)
-	c.Argv = slices.Clone(c.Argv)
-	for i, arg := range c.Argv {
-		if filepath.IsAbs(arg) {
-			c.Argv[i] = b.Path(arg)
-		}
-	}
+	c = b.layout.Place(c, b.project.Dir())
+	c.Env = jail.SetEnv(b.env, c.Env...)
 	stopKeeping := b.keeper.watch()
 	status, err := b.process.Run(ctx, c)
 	b.Unsaved = stopKeeping()
 	return status, err
 }
+
+// Output runs one of Drawbridge's own commands in the box, at the top of the work
+// tree, and returns what it printed. The error of a failure has what it said.
+func (b *Box) Output(ctx context.Context, input []byte, env []string, argv ...string) ([]byte, error) {
+	var files jail.Files
+	for i := range files {
+		file, err := os.CreateTemp(b.layout.Scratch, "output")
+		if err != nil {
+			return nil, err
+		}
+		defer os.Remove(file.Name())
+		defer file.Close()
+		files[i] = file
+	}
+	if _, err := files[0].WriteAt(input, 0); err != nil {
+		return nil, err
+	}
+	c := Command{Argv: argv, Dir: b.Path(b.layout.Top), Env: jail.SetEnv(b.env, env...)}
+	status, err := b.process.RunBeside(ctx, c, files)
+	if err != nil {
+		return nil, err
+	}
+	if status != 0 {
+		said, _ := os.ReadFile(files[2].Name())
+		return nil, fmt.Errorf("%s exited with status %d: %.300s", argv[0], status, bytes.TrimSpace(said))
+	}
+	return os.ReadFile(files[1].Name())
+}
+
+// Discarded lists what the command changed in the home folder, apart from caches.
+func (b *Box) Discarded() []string { return b.home.changes() }
 
 // Close ends whatever still runs, and removes the temporary folder.
 func (b *Box) Close() {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sys/paths"
 )
 
 // Support is what this system can enforce for a project.
@@ -14,6 +15,8 @@ type Support struct {
 	Report
 	Landlock int      `json:"landlock_version"`
 	Advice   []string `json:"advice"` // how to get more
+	// AppArmor is a shell command that gives this program the profile which it lacks.
+	AppArmor string `json:"apparmor_command,omitempty"`
 }
 
 // Support describes the box, which an obstacle, if there is one, kept from being an overlay.
@@ -21,6 +24,10 @@ func (b *Box) Support(obstacle *jail.StartError) *Support {
 	s := &Support{Report: b.Report, Landlock: b.Confinement.Landlock, Advice: []string{}}
 	if obstacle != nil {
 		s.Advice = append(s.Advice, remedy(obstacle.Obstacle, b.project.Top()))
+	}
+	if obstacle != nil && obstacle.Obstacle == jail.AppArmor {
+		program, _ := os.Executable() // Linux, which alone has AppArmor, always knows it
+		s.AppArmor = appArmorCommand(paths.Real(program))
 	}
 	switch {
 	case runtime.GOOS != "linux":
@@ -40,6 +47,9 @@ func remedy(obstacle jail.Obstacle, top string) string {
 		return "Run Drawbridge in Linux, such as a virtual machine or WSL 2, for a sandbox that the kernel enforces."
 	case jail.NoNamespaces:
 		return namespaceAdvice()
+	case jail.AppArmor:
+		return "Load the AppArmor profile below. It lets whatever is at this program's path make user namespaces, " +
+			"so keep the program where only root can write."
 	case jail.ForeignOwner:
 		return fmt.Sprintf(`Give the project's files your own user and group: chown -R "$(id -u):$(id -g)" %q`, top)
 	case jail.MountInside:
@@ -52,10 +62,6 @@ func remedy(obstacle jail.Obstacle, top string) string {
 
 func namespaceAdvice() string {
 	for _, s := range []struct{ setting, blocking, advice string }{
-		{
-			"kernel/apparmor_restrict_unprivileged_userns", "1",
-			"AppArmor restricts user namespaces: give drawbridge a profile with the userns rule.",
-		},
 		{"kernel/unprivileged_userns_clone", "0", "Allow user namespaces: sysctl kernel.unprivileged_userns_clone=1"},
 		{"user/max_user_namespaces", "0", "Allow user namespaces: sysctl user.max_user_namespaces=10000"},
 	} {

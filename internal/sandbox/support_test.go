@@ -16,7 +16,7 @@ func TestAnOldLandlockIsReportedWithItsGaps(t *testing.T) {
 		{1, true, true}, {jail.LandlockTruncate, false, true}, {jail.LandlockSockets, false, false},
 	} {
 		box := &Box{Confinement: jail.Confinement{Landlock: c.version}}
-		box.Report = reportOf(Layout{Isolation: Copy}, box.Confinement)
+		box.Report = reportOf(Layout{Isolation: Copy}, box.Confinement, jail.Granted{}, false)
 		if !box.Enforced || strings.Contains(box.Why, "emptying a file") != c.truncation || strings.Contains(box.Why, "unix sockets") != c.sockets {
 			t.Errorf("with version %d, the report is %+v", c.version, box.Report)
 		}

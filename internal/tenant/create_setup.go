@@ -10,6 +10,7 @@ import (
 	"drawbridge/internal/secret"
 	"drawbridge/internal/tenant/guidance"
 	"drawbridge/internal/text/diff"
+	"drawbridge/internal/text/shell"
 )
 
 // A Setup is the part of the quickstart that edits the person's own files, and
@@ -77,7 +78,7 @@ func (s *Setup) offer(ctx context.Context, agree func(*Setup) (bool, error)) (Se
 		left.Notes = append(left.Notes, strings.Split(s.clients.Err().Error(), "\n")...)
 	}
 	if len(left.Pending) > 0 {
-		left.Command = "drawbridge tenant create --project '" + strings.ReplaceAll(s.root, "'", `'\''`) + "'"
+		left.Command = "drawbridge tenant create --project " + shell.Quote(s.root)
 	}
 	for i, note := range left.Notes {
 		left.Notes[i] = secret.Redact(note)

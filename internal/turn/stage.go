@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/sandbox/view"
@@ -24,6 +25,7 @@ type Stage struct {
 
 	opts     Options
 	obstacle *jail.StartError // that has just made the view a copy
+	warnings []plan.Note      // about this turn
 	probing  bool             // no command will run, so a copy needs no files
 }
 
@@ -52,11 +54,22 @@ func (s *Stage) enter(ctx context.Context, g *gate.Gate) (err error) {
 		if s.obstacle == nil {
 			return err
 		}
-		if err := s.View.BecomeCopy(ctx, s.obstacle.Reason); err != nil {
+		if err := s.View.BecomeCopy(ctx, s.obstacle.Reason, s.canMount()); err != nil {
 			return err
 		}
 	}
-	return s.confine(ctx, reach)
+	err = s.confine(ctx, reach)
+	if _, refused := errors.AsType[*jail.StartError](err); refused && s.View.OwnPath {
+		s.View.OwnPath = false // the system no longer allows it
+		err = s.confine(ctx, reach)
+	}
+	return err
+}
+
+// canMount reports whether a copy can be at the project's own path.
+func (s *Stage) canMount() bool {
+	hopeless := []jail.Obstacle{jail.NotLinux, jail.NoNamespaces, jail.AppArmor}
+	return !slices.Contains(hopeless, s.obstacle.Obstacle) && sandbox.CanMount()
 }
 
 // tryOverlay confines the view as an overlay, or says why it has to be a copy.
@@ -97,33 +110,35 @@ func (s *Stage) confine(ctx context.Context, reach *sandbox.Reach) (err error) {
 func (s *Stage) Run(ctx context.Context, c sandbox.Command) (status int, err error) {
 	takeBack := func() {}
 	if s.View != nil {
-		if takeBack, err = s.View.Start(s.opts.Origin); err != nil {
+		if takeBack, err = s.View.Start(s.opts.Origin, s.Report, s.opts.Purpose); err != nil {
 			return 0, err
 		}
 	}
 	status, err = s.Box.Run(ctx, c)
-	refusal, refused := errors.AsType[*jail.StartError](err)
-	if !refused {
-		return status, err
+	if _, refused := errors.AsType[*jail.StartError](err); refused {
+		takeBack()
+		return 0, errUnstarted(err, c)
 	}
-	takeBack()
+	return status, err
+}
+
+func errUnstarted(refusal error, c sandbox.Command) error {
 	next := "check the command's name, and that it is installed"
 	if len(c.Argv) == 1 && strings.Contains(filepath.Base(c.Argv[0]), " ") {
 		next = "give the command as separate words, or a shell's line as `-- sh -c '...'`"
 	}
-	return 0, fault.New(fault.InvalidInput, "%s", refusal.Reason).Then("%s", next)
+	return fault.New(fault.InvalidInput, "%v", refusal).Then("%s", next)
 }
 
 // FailureTip names a limit of the view that may be why its command failed.
-func (s *Stage) FailureTip(argv []string) string {
-	if s.Isolation != sandbox.Overlay {
-		return ""
-	}
-	if name := s.View.ForeignLater(); name != "" {
-		return name + " has another owner or group, so writing it fails in an overlay; --isolation copy can"
-	}
-	if renames, _ := regexp.MatchString(`(?i)\bmv\b|rename`, strings.Join(argv, " ")); renames {
-		return "in an overlay, " + sandbox.RenameAdvice
+func (s *Stage) FailureTip() string {
+	switch {
+	case s.Isolation == sandbox.Overlay && s.View.ForeignLater() != "":
+		return s.View.ForeignLater() + " has another owner or group, so writing it fails in an overlay; --isolation copy can"
+	case s.Caveat == sandbox.NoRenames:
+		return "in this view, " + string(s.Caveat)
+	case s.Caveat != "":
+		return "in this view, " + string(s.Caveat) + "; if the command was refused a write, --writable PATH allows it"
 	}
 	return ""
 }

@@ -11,6 +11,7 @@ import (
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 )
 
 // Options say how to take a turn. The zero value makes a new view, as well
@@ -63,6 +64,9 @@ func Take(ctx context.Context, g *gate.Gate, opts Options, work Work) (*Result, 
 	if err := s.enter(ctx, g); err != nil {
 		return nil, err
 	}
+	if !opts.ReadOnly {
+		s.warnings = s.View.CatchUp(ctx, s.Box)
+	}
 	failure, err := work(s)
 	if err != nil {
 		return nil, err
@@ -71,18 +75,23 @@ func Take(ctx context.Context, g *gate.Gate, opts Options, work Work) (*Result, 
 	r, err := s.harvest(context.WithoutCancel(ctx), failure)
 	if err != nil {
 		return nil, fault.New(fault.From(err).Code, "cannot make a plan of the changes: %w", err).
-			Then("they are safe in the view; once that is mended, run `drawbridge try --in %s -- true`", clip.ID(s.ViewID()))
+			Then("they are safe in the view; once that is mended, run `drawbridge snapshot %s`", clip.ID(s.ViewID()))
 	}
 	return r, nil
 }
 
 func (s *Stage) harvest(ctx context.Context, failure string) (*Result, error) {
-	var warnings []plan.Note
 	if s.Unsaved != nil {
 		message := "the agent's conversation or sign-in could not be saved: " + s.Unsaved.Error()
-		warnings = append(warnings, plan.Note{Message: message})
+		s.warnings = append(s.warnings, plan.Note{Message: message})
 	}
-	s.View.End(failure, warnings...)
+	if names := s.Discarded(); len(names) > 0 {
+		message := "changes outside the project were thrown away (--writable PATH would keep them): " + human.Few(names, 5)
+		s.warnings = append(s.warnings, plan.Note{Message: plan.Label(message, 1000)})
+	}
+	if err := s.View.End(ctx, failure, s.warnings...); err != nil {
+		return nil, err
+	}
 	p, behind, err := s.View.Harvest(ctx, s.opts.Purpose)
 	if err != nil {
 		return nil, err

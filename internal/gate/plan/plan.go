@@ -58,6 +58,8 @@ type Note struct {
 	Message string `json:"message"`
 	// Line, on a warning, is the line of the new file that it is about.
 	Line int `json:"line,omitempty"`
+	// Unmergeable, on a warning, says that it is why the file's conflict cannot be merged.
+	Unmergeable bool `json:"unmergeable,omitempty"`
 	// Includable, on what is left out, says that the person can add it to the plan.
 	Includable bool `json:"includable,omitempty"`
 	// Disposable, on what is left out, says that tools can make it again.

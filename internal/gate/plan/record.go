@@ -15,6 +15,7 @@ type Status string
 
 // The statuses. The last four are the outcomes of an [Execution].
 const (
+	Running   Status = "running" // no plan yet, but what a running view holds so far
 	Pending   Status = "pending"
 	Approved  Status = "approved" // and not yet written
 	Denied    Status = "denied"

@@ -39,7 +39,11 @@ func (p Printer) line(style, format string, args ...any) {
 
 // Heading writes who proposed the plan and what became of it.
 func (p Printer) Heading(r *plan.Record) {
-	p.line(bold, "Plan %s (%s): %s", clip.ID(r.ID), r.Status, human.Count(len(r.Changes), "file"))
+	noun := "Plan"
+	if r.Status == plan.Running {
+		noun = "View"
+	}
+	p.line(bold, "%s %s (%s): %s", noun, clip.ID(r.ID), r.Status, human.Count(len(r.Changes), "file"))
 	p.line(plain, "From %s", r.Origin.Describe())
 	for _, turn := range r.LaterTurns {
 		p.line(plain, "Then %s", turn.Describe())

@@ -21,33 +21,56 @@ func attributes(c Confinement) *syscall.SysProcAttr {
 		attrs.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
 		attrs.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 		attrs.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
-		// To mount, to let the overlay use its work folder, and to give both up.
-		attrs.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_SETPCAP}
+		// To mount, to let the overlay use its work folder, to read what a command
+		// wants renamed, and to give all that up.
+		attrs.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_SYS_PTRACE, unix.CAP_SETPCAP}
 	}
 	return attrs
 }
 
 func explainStart(err error, attrs *syscall.SysProcAttr) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok && attrs.Cloneflags != 0 {
-		return NoNamespaces.Because("this system allows no user namespace (%v)", errno)
+		return noNamespaces("no user namespace", errno)
 	}
 	return err
 }
 
+// noNamespaces explains a step of setting up that the system has refused.
+func noNamespaces(what string, err error) *StartError {
+	restricted := kernelSetting("kernel/apparmor_restrict_unprivileged_userns") == "1"
+	if restricted && (errors.Is(err, unix.EPERM) || errors.Is(err, unix.EACCES)) {
+		return AppArmor.Because("AppArmor restricts user namespaces here (`drawbridge doctor` prints the remedy)")
+	}
+	return NoNamespaces.Because("this system allows %s (%v)", what, err)
+}
+
+func kernelSetting(name string) string {
+	value, _ := os.ReadFile("/proc/sys/" + name) // not every kernel has each
+	return string(bytes.TrimSpace(value))
+}
+
 // confine restricts the calling thread, and so whatever it starts.
-func confine(s setup) error {
+func confine(s setup) (granted Granted, err error) {
 	// Orphans become our children, where killDescendants finds them.
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("adopting orphans: %w", err)
+		return granted, fmt.Errorf("adopting orphans: %w", err)
 	}
 	if !s.Spec.BlocksWrites() {
-		return nil
+		return granted, nil
 	}
 	if s.Spec.Namespaces {
-		if err := buildMounts(s.Spec, s.Console); err != nil {
-			return err
+		if granted.Overlays, err = buildMounts(s.Spec, s.Console); err != nil {
+			return granted, err
 		}
 	}
+	if err := giveUpRights(s.Spec, granted.Overlays); err != nil {
+		return granted, err
+	}
+	granted.Renames = len(granted.Overlays) > 0 && assistRenames(granted.Overlays)
+	return granted, nil
+}
+
+func giveUpRights(spec Spec, overlays []string) error {
 	// A descriptor that our own caller leaked would be a way out.
 	if err := unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return fmt.Errorf("closing inherited files: %w", err)
@@ -57,8 +80,8 @@ func confine(s setup) error {
 	if err := errors.Join(untraceable, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)); err != nil {
 		return fmt.Errorf("giving up privileges: %w", err)
 	}
-	if s.Spec.Landlock > 0 {
-		if err := restrict(s.Spec); err != nil {
+	if spec.Landlock > 0 {
+		if err := restrict(spec, overlays); err != nil {
 			return fmt.Errorf("applying Landlock: %w", err)
 		}
 	}

@@ -19,12 +19,14 @@ func attributes(Confinement) *syscall.SysProcAttr { return &syscall.SysProcAttr{
 
 func explainStart(err error, _ *syscall.SysProcAttr) error { return err }
 
-func confine(s setup) error {
+func confine(s setup) (Granted, error) {
 	if s.Spec.BlocksWrites() {
-		return NotLinux.Because("only Linux can confine a command")
+		return Granted{}, NotLinux.Because("only Linux can confine a command")
 	}
-	return nil
+	return Granted{}, nil
 }
+
+func finishRenames() {}
 
 // killDescendants cannot find those that left the command's process group.
 func killDescendants() {}

@@ -17,20 +17,6 @@ var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/d
 // blank is the empty file that covers each hidden one.
 const blank = "/dev/.blank"
 
-// cloneDevice protects the node only: a device on a read-only mount takes writes.
-func (all *grafts) cloneDevice(source, path string) error {
-	var device grafts
-	if err := device.clone(source, path); err != nil {
-		return err
-	}
-	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
-	if err := unix.MountSetattr(device[0].fd, "", unix.AT_EMPTY_PATH, readOnly); err != nil {
-		return fmt.Errorf("protecting %s: %w", source, err)
-	}
-	*all = append(*all, device...)
-	return nil
-}
-
 // reopenNull replaces each standard file that is the null device, since an
 // inherited one still leads to the host's writable mount.
 func reopenNull() error {
@@ -51,7 +37,7 @@ func reopenNull() error {
 
 func mountProc() error {
 	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
-		return NoNamespaces.Because("this system allows no private /proc, as in many containers (%v)", err)
+		return noNamespaces("no private /proc, as in many containers", err)
 	}
 	// Covering anything stops nested sandboxes from mounting /proc, so other users are spared it.
 	if os.Geteuid() != 0 {

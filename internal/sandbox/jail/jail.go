@@ -4,13 +4,19 @@
 // The supervisor is this program again, started under another name. [Start]
 // sets the confinement up and reports whether that worked; only then does
 // [Process.Run] name the command, so the caller can still choose another way.
+// Further commands can come in through its [Door], and are confined the same way.
 package jail
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"time"
+
+	"drawbridge/internal/sys/paths"
 )
 
 // A Confinement is the means by which the kernel holds a command. The zero value holds nothing.
@@ -46,6 +52,20 @@ type Spec struct {
 	Temp string
 	// TempLink, if not empty, is a link to Temp that goes when the supervisor does.
 	TempLink string
+	// Door, if it has a path, lets further commands in.
+	Door Door
+}
+
+// A Door is a socket through which commands join a supervisor's own. Other
+// sandboxes may be able to reach the socket, so it takes a key as well.
+type Door struct{ Path, Key string }
+
+// Granted is what became of the parts of a [Spec] that may fail.
+type Granted struct {
+	// Overlays lists the paths of those that are in place.
+	Overlays []string
+	// Renames is whether the folders that an overlay shows can be renamed.
+	Renames bool
 }
 
 // Files are a command's standard input, output and error; nil is the null device.
@@ -71,8 +91,25 @@ type Overlay struct {
 	Optional bool
 }
 
-// A Bind shows the writable file Source at Path.
-type Bind struct{ Source, Path string }
+// MountsBelow lists the mounts inside dir. A folder that has any cannot be overlaid.
+func MountsBelow(dir string) (points []string) {
+	table, _ := os.ReadFile("/proc/self/mountinfo") // other systems have no overlays either
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	for line := range strings.Lines(string(table)) {
+		if fields := strings.Fields(line); len(fields) > 4 {
+			if point := unescape.Replace(fields[4]); point != dir && paths.Holds(dir, point) {
+				points = append(points, point)
+			}
+		}
+	}
+	return points
+}
+
+// A Bind shows the file or folder Source at Path.
+type Bind struct {
+	Source, Path string
+	ReadOnly     bool
+}
 
 // The versions of Landlock that brought something that matters here.
 const (
@@ -86,8 +123,19 @@ type Command struct {
 	Argv []string
 	Dir  string
 	Env  []string
-	// Interruptible passes on the Ctrl-C that this process receives.
+	// Interruptible passes on the Ctrl-C and Ctrl-Z that this process receives.
 	Interruptible bool
+}
+
+// SetEnv returns env with entries in place of any of the same names.
+func SetEnv(env []string, entries ...string) []string {
+	env = slices.Clone(env)
+	for _, entry := range entries {
+		name, _, _ := strings.Cut(entry, "=")
+		env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") })
+		env = append(env, entry)
+	}
+	return env
 }
 
 // grace is how long a cancelled command has to end by itself.
@@ -101,10 +149,14 @@ const (
 	Other        Obstacle = iota
 	NotLinux              // no other system has overlays
 	NoNamespaces          // user namespaces, or mounts in them, are not allowed
+	AppArmor              // they are allowed only to programs that have a profile
 	MountInside           // an overlay would hide a mount inside its folder
 	UnfitUpper            // the upper layer cannot be where it is
 	ForeignOwner          // an overlay could not write a file of another user or group
 )
+
+// ErrEnded says that a command which had joined another was ended with it.
+var ErrEnded = errors.New("the command that it had joined has ended")
 
 // A StartError reports a command that never ran.
 type StartError struct {

@@ -47,7 +47,7 @@ type ruleset struct {
 	err     error
 }
 
-func restrict(spec Spec) error {
+func restrict(spec Spec, overlays []string) error {
 	r, err := newRuleset(spec)
 	if err != nil {
 		return err
@@ -58,11 +58,11 @@ func restrict(spec Spec) error {
 		// The mounts hide and protect. This adds pipes and sockets, which a
 		// read-only mount does not stop.
 		writable = append(writable, "/tmp", "/dev/console", "/proc")
-		for _, o := range spec.Overlays {
-			writable = append(writable, o.Path)
-		}
+		writable = append(writable, overlays...)
 		for _, b := range spec.Binds {
-			writable = append(writable, b.Path)
+			if !b.ReadOnly {
+				writable = append(writable, b.Path)
+			}
 		}
 	} else {
 		r.allowReadingAround("/", spec.Hidden)

@@ -1,6 +1,7 @@
 package jail
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -101,5 +102,19 @@ func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestADoorLetsInOnlyWhoHasItsKey(t *testing.T) {
+	door := Door{Path: filepath.Join(t.TempDir(), "door"), Key: "right"}
+	p, err := Start(Spec{Door: door}, Files{})
+	check(t, err)
+	defer p.Close()
+	for key, want := range map[string]error{"right": nil, "wrong": ErrEnded, "": ErrEnded} {
+		mark := filepath.Join(t.TempDir(), "mark")
+		_, err := Door{door.Path, key}.Run(t.Context(), Command{Argv: []string{"/bin/touch", mark}, Dir: "/"}, Files{})
+		if _, unmarked := os.Stat(mark); !errors.Is(err, want) || (unmarked == nil) != (want == nil) {
+			t.Errorf("with the key %q: %v, and %v", key, err, unmarked)
+		}
 	}
 }

@@ -23,22 +23,36 @@ type graft struct {
 type grafts []graft
 
 // buildMounts turns this process's private copy of the mount table into the
-// command's view. All that is to stay writable is cloned first; then everything
-// is made read-only, and the clones go on top.
-func buildMounts(spec Spec, console string) error {
+// command's view, and returns the paths of the overlays that it could make. All
+// that is to stay writable is cloned first; then everything is made read-only,
+// and the clones go on top.
+func buildMounts(spec Spec, console string) (overlays []string, err error) {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return NoNamespaces.Because("this system allows no mounts in a user namespace (%v)", err)
+		return nil, noNamespaces("no mounts in a user namespace", err)
 	}
 	var all grafts
 	if err := all.addWritable(spec, console); err != nil {
-		return err
+		return nil, err
 	}
+	for _, o := range spec.Overlays {
+		fd, err := makeOverlay(o)
+		if err == nil {
+			all = append(all, graft{o.Path, fd})
+			overlays = append(overlays, o.Path)
+		} else if !o.Optional {
+			return nil, explainOverlay(o, err)
+		}
+	}
+	return overlays, all.replaceSystem(spec)
+}
+
+func (all *grafts) replaceSystem(spec Spec) error {
 	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV}
 	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, readOnly); err != nil {
 		return fmt.Errorf("making the system read-only, which needs Linux 5.12: %w", err)
 	}
 	for _, path := range spec.Readable {
-		covered := slices.ContainsFunc(all, func(g graft) bool { return g.path != "/tmp" && paths.Holds(g.path, path) })
+		covered := slices.ContainsFunc(*all, func(g graft) bool { return g.path != "/tmp" && paths.Holds(g.path, path) })
 		if paths.Holds("/tmp", path) && path != "/tmp" && !covered {
 			_ = all.clone(path, path) // what does not exist need not be seen
 		}
@@ -47,8 +61,8 @@ func buildMounts(spec Spec, console string) error {
 	if err := cmp.Or(mountProc(), mountDev()); err != nil {
 		return err
 	}
-	slices.SortStableFunc(all, func(a, b graft) int { return cmp.Compare(len(a.path), len(b.path)) })
-	for _, g := range all {
+	slices.SortStableFunc(*all, func(a, b graft) int { return cmp.Compare(len(a.path), len(b.path)) })
+	for _, g := range *all {
 		if err := g.attach(); err != nil {
 			return fmt.Errorf("mounting %s: %w", g.path, err)
 		}
@@ -63,24 +77,21 @@ func buildMounts(spec Spec, console string) error {
 
 func (all *grafts) addWritable(spec Spec, console string) error {
 	err := all.clone(spec.Temp, "/tmp")
+	// That protects the nodes only: a device on a read-only mount takes writes.
 	for _, device := range devices {
-		_ = all.cloneDevice(device, device) // a system without one does without
+		_ = all.cloneReadOnly(device, device) // a system without one does without
 	}
 	if console != "" {
-		err = errors.Join(err, all.cloneDevice(console, "/dev/console")) // gives the terminal a name in here
+		err = errors.Join(err, all.cloneReadOnly(console, "/dev/console")) // gives the terminal a name in here
 	}
 	for _, path := range spec.Writable {
 		err = errors.Join(err, all.clone(path, path))
 	}
 	for _, b := range spec.Binds {
-		err = errors.Join(err, all.clone(b.Source, b.Path))
-	}
-	for _, o := range spec.Overlays {
-		fd, overlayErr := makeOverlay(o)
-		if overlayErr == nil {
-			*all = append(*all, graft{o.Path, fd})
-		} else if !o.Optional {
-			return explainOverlay(o, overlayErr)
+		if b.ReadOnly {
+			err = errors.Join(err, all.cloneReadOnly(b.Source, b.Path))
+		} else {
+			err = errors.Join(err, all.clone(b.Source, b.Path))
 		}
 	}
 	return err
@@ -95,56 +106,17 @@ func (all *grafts) clone(source, path string) error {
 	return nil
 }
 
-func makeOverlay(o Overlay) (int, error) {
-	fs, err := unix.Fsopen("overlay", unix.FSOPEN_CLOEXEC)
-	if err != nil {
-		return 0, err
+func (all *grafts) cloneReadOnly(source, path string) error {
+	var one grafts
+	if err := one.clone(source, path); err != nil {
+		return err
 	}
-	defer unix.Close(fs)
-	// Named by descriptor, a folder may have commas, colons and backslashes.
-	for option, path := range map[string]string{"lowerdir": o.Path, "upperdir": o.Upper, "workdir": o.Work} {
-		dir, err := unix.Open(path, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-		if err != nil {
-			return 0, err
-		}
-		defer unix.Close(dir)
-		if err := unix.FsconfigSetString(fs, option, fmt.Sprintf("/proc/self/fd/%d", dir)); err != nil {
-			return 0, err
-		}
+	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
+	if err := unix.MountSetattr(one[0].fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, readOnly); err != nil {
+		return fmt.Errorf("protecting %s: %w", source, err)
 	}
-	// Unless it is volatile, unmounting flushes the whole disk. What must last is
-	// copied out of the upper layer and flushed there.
-	if err := errors.Join(unix.FsconfigSetFlag(fs, "userxattr"), unix.FsconfigSetFlag(fs, "volatile")); err != nil {
-		return 0, err
-	}
-	if err := unix.FsconfigCreate(fs); err != nil {
-		return 0, err
-	}
-	attrs := unix.MOUNT_ATTR_NODEV | unix.MOUNT_ATTR_NOSUID
-	if o.ReadOnly {
-		attrs |= unix.MOUNT_ATTR_RDONLY
-	}
-	return unix.Fsmount(fs, unix.FSMOUNT_CLOEXEC, attrs)
-}
-
-func explainOverlay(o Overlay, err error) error {
-	table, _ := os.ReadFile("/proc/self/mountinfo")
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
-	for line := range strings.Lines(string(table)) {
-		if fields := strings.Fields(line); len(fields) > 4 {
-			if point := unescape.Replace(fields[4]); point != o.Path && paths.Holds(o.Path, point) {
-				return MountInside.Because("%s is a mount inside the project", point)
-			}
-		}
-	}
-	var fs unix.Statfs_t
-	switch {
-	case paths.Holds(o.Path, o.Upper):
-		return UnfitUpper.Because("the Drawbridge folder is inside the project")
-	case unix.Statfs(o.Upper, &fs) == nil && fs.Type == unix.OVERLAYFS_SUPER_MAGIC:
-		return UnfitUpper.Because("the Drawbridge folder is itself on an overlay, as in a container without a volume for it")
-	}
-	return fmt.Errorf("the kernel refused an overlay on %s (%w)", o.Path, err)
+	*all = append(*all, one...)
+	return nil
 }
 
 func (g graft) attach() error {

@@ -4,37 +4,34 @@ package jail
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
+	"path/filepath"
 	"syscall"
-	"time"
+
+	"drawbridge/internal/sys/socket"
 )
 
 // A Process is a supervisor that is ready for its command.
-//
-// Orders go down one pipe: the setup, the command, then signals. Its closing,
-// also by this process's death, is the order to kill everything. Each of the
-// first two orders is answered up another pipe with a [StartError], which
-// is empty for success.
 type Process struct {
-	cmd      *exec.Cmd
-	orders   *os.File
-	answers  *os.File
-	send     *gob.Encoder
-	receive  *gob.Decoder
-	terminal *terminal
-	tempLink string
+	Granted
+
+	spec            Spec
+	cmd             *exec.Cmd
+	orders, answers *os.File
+	link            link
+	terminal        *terminal
 }
 
-// A setup is the first order.
+// A setup is the order that comes before the command.
 type setup struct {
 	Spec    Spec
 	Console string // the name of the command's terminal, if it has one
 }
+
+// The descriptors that a supervisor inherits.
+const ordersFD, answersFD, doorFD = 3, 4, 5
 
 // Start starts a supervisor and waits until its confinement is in place.
 func Start(spec Spec, files Files) (_ *Process, err error) {
@@ -43,23 +40,34 @@ func Start(spec Spec, files Files) (_ *Process, err error) {
 		return nil, err
 	}
 	cmd := &exec.Cmd{Path: self, Args: []string{supervisorName}, Env: []string{}, Dir: "/"}
+	if spec.Temp != "" {
+		cmd.Args[0] = sandboxName
+	}
 	cmd.SysProcAttr = attributes(spec.Confinement)
-	p := &Process{cmd: cmd, tempLink: spec.TempLink}
+	p := &Process{cmd: cmd, spec: spec}
 	defer func() {
 		if err != nil {
 			p.Close()
 		}
 	}()
-	if p.terminal, err = replaceTerminal(&files); err != nil {
-		return nil, err
+	p.terminal = terminalIn(files)
+	if p.terminal != nil {
+		if err := p.terminal.open(&files); err != nil {
+			return nil, err
+		}
+		// As a shell does, the supervisor leads the terminal's session, so that Ctrl-Z can stop its command.
+		cmd.SysProcAttr.Setctty = true
+		cmd.SysProcAttr.Ctty = p.terminal.first()
 	}
 	files.attach(p.cmd)
 	if err := p.start(); err != nil {
 		return nil, err
 	}
-	if err := p.order(setup{Spec: spec, Console: p.terminal.name()}); err != nil {
+	answer, err := p.link.order(setup{Spec: spec, Console: p.terminal.name()})
+	if err != nil {
 		return nil, err
 	}
+	p.Granted = answer.Granted
 	return p, nil
 }
 
@@ -70,62 +78,53 @@ func (p *Process) start() error {
 	}
 	defer theirOrders.Close()
 	p.orders = orders
-	p.send = gob.NewEncoder(orders)
 	answers, theirAnswers, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer theirAnswers.Close()
 	p.answers = answers
-	p.receive = gob.NewDecoder(answers)
+	p.link = newLink(answers, orders)
 	p.cmd.ExtraFiles = []*os.File{theirOrders, theirAnswers}
+	if p.spec.Door.Path != "" {
+		door, err := makeDoor(p.spec.Door.Path)
+		if err != nil {
+			return err
+		}
+		defer door.Close()
+		p.cmd.ExtraFiles = append(p.cmd.ExtraFiles, door)
+	}
 	return explainStart(p.cmd.Start(), p.cmd.SysProcAttr)
 }
 
-func (p *Process) order(v any) error {
-	var failure StartError
-	if err := errors.Join(p.send.Encode(v), p.receive.Decode(&failure)); err != nil {
-		return fmt.Errorf("the sandbox's supervisor ended early: %w", err)
+func makeDoor(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
 	}
-	if failure.Reason != "" {
-		return &failure
+	listener, err := socket.Listen(path)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	defer listener.Close()
+	return listener.File()
 }
 
 // Run runs the command, and returns its exit status once it and all that it
 // started have ended: 128 plus the signal, if one killed it. When ctx is done,
 // the command is asked to end, and soon after killed.
 func (p *Process) Run(ctx context.Context, c Command) (status int, err error) {
-	signals := make(chan os.Signal, 4)
-	if c.Interruptible {
-		signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT)
-		defer signal.Stop(signals)
-	}
 	defer p.terminal.relay()()
-	if err := p.order(c); err != nil {
+	_, err = p.link.follow(ctx, c, p.terminal)
+	_ = p.cmd.Wait() // the supervisor ends with the command's status
+	if err != nil && !errors.Is(err, ErrEnded) {
 		return 0, err
 	}
-	ended := make(chan struct{})
-	go func() {
-		_ = p.cmd.Wait() // the status is in ProcessState
-		close(ended)
-	}()
-	cancelled, overdue := ctx.Done(), (<-chan time.Time)(nil)
-	for {
-		// A signal that cannot be sent has nobody left to receive it.
-		select {
-		case <-ended:
-			return statusOf(p.cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
-		case s := <-signals:
-			_ = p.send.Encode(s.(syscall.Signal))
-		case <-cancelled:
-			_ = p.send.Encode(syscall.SIGTERM)
-			cancelled, overdue = nil, time.After(grace)
-		case <-overdue:
-			p.orders.Close()
-		}
-	}
+	return statusOf(p.cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
+}
+
+// RunBeside runs another command in the same confinement, before or during the first.
+func (p *Process) RunBeside(ctx context.Context, c Command, files Files) (status int, err error) {
+	return p.spec.Door.Run(ctx, c, files)
 }
 
 func statusOf(s syscall.WaitStatus) int {
@@ -143,7 +142,11 @@ func (p *Process) Close() {
 	}
 	p.answers.Close()
 	p.terminal.close()
-	if p.tempLink != "" {
-		os.Remove(p.tempLink)
-	}
+	p.spec.removeTraces()
+}
+
+// removeTraces is for both sides, since either may be killed.
+func (s Spec) removeTraces() {
+	os.Remove(s.TempLink)
+	os.Remove(s.Door.Path)
 }

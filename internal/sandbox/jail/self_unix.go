@@ -4,6 +4,7 @@ package jail
 
 import (
 	"os"
+	"slices"
 	"syscall"
 )
 
@@ -11,11 +12,16 @@ import (
 func Detached() *syscall.SysProcAttr { return attributes(Confinement{}) }
 
 // Supervised reports whether this process descends from a supervisor.
-func Supervised() bool {
+func Supervised() bool { return descendsFrom(supervisorName, sandboxName) }
+
+// Sandboxed reports whether that supervisor is a sandbox's.
+func Sandboxed() bool { return descendsFrom(sandboxName) }
+
+func descendsFrom(names ...string) bool {
 	for pid := os.Getppid(); pid > 0; {
 		var command string
 		command, pid = describeProcess(pid)
-		if command == supervisorName {
+		if slices.Contains(names, command) {
 			return true
 		}
 	}

@@ -3,12 +3,14 @@
 package jail
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -21,35 +23,50 @@ import (
 // never holds the real one, so it cannot type into it or change its settings.
 // A nil terminal does nothing.
 type terminal struct {
-	master, slave *os.File
-	keyboard      *os.File // the person's terminal, if it is the command's input
-	screen        *os.File // the same, for output
-	piped         bool     // standard output goes elsewhere
+	master   *os.File
+	slave    *os.File // nil if the supervisor opened the terminal
+	replaces [3]bool  // which of the standard files
+	keyboard *os.File // the person's terminal, if it is the command's input
+	screen   *os.File // the same, for output
+	stopKeys func()
 }
 
-// replaceTerminal puts a private terminal in place of each of files that is one.
-func replaceTerminal(files *Files) (*terminal, error) {
-	var t *terminal
+// terminalIn returns a terminal to stand in for each of files that is one, or nil.
+func terminalIn(files Files) *terminal {
+	t := &terminal{}
 	for i, f := range files {
-		if f == nil || !term.IsTerminal(int(f.Fd())) {
-			continue
+		if f != nil && term.IsTerminal(int(f.Fd())) {
+			t.replaces[i] = true
+			t.screen = f
 		}
-		if t == nil {
-			master, slave, err := pty.Open()
-			if err != nil {
-				return nil, fmt.Errorf("opening a terminal for the command: %w", err)
-			}
-			t = &terminal{master: master, slave: slave, piped: true}
-		}
-		if i == 0 {
-			t.keyboard = f
-		}
-		t.screen = f
-		t.piped = t.piped && i != 1
-		files[i] = t.slave
 	}
-	return t, nil
+	if t.screen == nil {
+		return nil
+	}
+	if t.replaces[0] {
+		t.keyboard = files[0]
+	}
+	return t
 }
+
+// open opens the terminal, and puts it in its places among files.
+func (t *terminal) open(files *Files) (err error) {
+	if t.master, t.slave, err = pty.Open(); err != nil {
+		return fmt.Errorf("opening a terminal for the command: %w", err)
+	}
+	for i, replaced := range t.replaces {
+		if replaced {
+			files[i] = t.slave
+		}
+	}
+	return nil
+}
+
+// first is the first of the standard files that it replaces.
+func (t *terminal) first() int { return slices.Index(t.replaces[:], true) }
+
+// takesEveryKey is false in a pipeline, whose other commands need the person's terminal as it is.
+func (t *terminal) takesEveryKey() bool { return t != nil && t.replaces[0] && t.replaces[1] }
 
 func (t *terminal) name() string {
 	if t == nil {
@@ -75,6 +92,10 @@ func (t *terminal) relay() (stop func()) {
 	if t == nil {
 		return func() {}
 	}
+	wake, waker, err := os.Pipe()
+	if err != nil {
+		return func() {}
+	}
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, unix.SIGWINCH)
 	_ = pty.InheritSize(t.screen, t.master)
@@ -84,83 +105,121 @@ func (t *terminal) relay() (stop func()) {
 			_ = pty.InheritSize(t.screen, t.master)
 		}
 	})
-	copying.Go(func() { _, _ = io.Copy(t.screen, t.master) })
-	stopKeys := t.relayKeys()
+	copying.Go(func() {
+		defer wake.Close()
+		pump(t.screen, t.master, wake, "")
+	})
+	t.inheritModes()
+	t.relayKeys()
 	return func() {
 		signal.Stop(resized)
 		close(resized)
-		t.slave.Close() // the copy ends once it has drained the last holder's output
+		// The copy ends once it has drained the last holder's output. What a joined
+		// command has left running would hold the terminal for as long as the view.
+		t.slave.Close()
+		if t.slave == nil {
+			drained := time.AfterFunc(time.Second, func() { waker.Close() })
+			defer drained.Stop()
+		}
 		copying.Wait()
-		_, _ = t.screen.WriteString(reset)
-		stopKeys()
+		waker.Close()
+		t.handBack()
 	}
 }
 
-func (t *terminal) relayKeys() (stop func()) {
-	if t.keyboard == nil || !inForeground(t.keyboard) {
-		return func() {}
+func (t *terminal) handBack() {
+	_, _ = t.screen.WriteString(reset)
+	t.stopKeys()
+}
+
+// pause gives the person's terminal back for as long as wait takes.
+func (t *terminal) pause(wait func()) {
+	if t == nil {
+		wait()
+		return
+	}
+	time.Sleep(50 * time.Millisecond) // for what the command wrote before it stopped
+	t.handBack()
+	wait()
+	_ = pty.InheritSize(t.screen, t.master)
+	t.relayKeys()
+}
+
+// relayKeys passes on what the person types, from when this job is in the foreground.
+func (t *terminal) relayKeys() {
+	t.stopKeys = func() {}
+	if t.keyboard == nil {
+		return
 	}
 	wake, waker, err := os.Pipe()
 	if err != nil {
-		return func() {}
+		return
 	}
-	keyboard, restore := int(t.keyboard.Fd()), func() {}
-	t.inheritModes(keyboard)
-	// In a pipeline the other commands still need the terminal as it is.
-	if !t.piped {
-		if saved, err := term.MakeRaw(keyboard); err == nil {
-			restore = func() { _ = term.Restore(keyboard, saved) }
-		}
-	}
-	go func() {
+	keyboard := int(t.keyboard.Fd())
+	var relaying sync.WaitGroup
+	begun := make(chan struct{})
+	begin := sync.OnceFunc(func() { close(begun) })
+	relaying.Go(func() {
 		defer wake.Close()
-		t.copyKeys(keyboard, int(wake.Fd()))
-	}()
-	return func() {
-		waker.Close()
+		// No signal tells a running job that it has been brought to the foreground.
+		for !inForeground(t.keyboard) {
+			begin()
+			if n, _ := unix.Poll([]unix.PollFd{{Fd: int32(wake.Fd()), Events: unix.POLLIN}}, 100); n > 0 {
+				return
+			}
+		}
+		if t.takesEveryKey() {
+			if saved, err := term.MakeRaw(keyboard); err == nil {
+				defer func() { _ = term.Restore(keyboard, saved) }()
+			}
+		}
+		begin()
+		pump(t.master, t.keyboard, wake, "\x04") // Ctrl-D, which the person's terminal turned into an end of input
+		_, _ = wake.Read(make([]byte, 1))
 		typeahead.Discard(keyboard) // keys meant for the command must not answer our question
-		restore()
+	})
+	<-begun
+	t.stopKeys = func() {
+		waker.Close()
+		relaying.Wait()
 	}
 }
 
 // inheritModes carries over such settings as the erase key and UTF-8 editing.
-func (t *terminal) inheritModes(keyboard int) {
-	modes, err := unix.IoctlGetTermios(keyboard, getModes)
+func (t *terminal) inheritModes() {
+	if t.keyboard == nil || !inForeground(t.keyboard) {
+		return
+	}
+	modes, err := unix.IoctlGetTermios(int(t.keyboard.Fd()), getModes)
 	if err != nil {
 		return
 	}
-	if t.piped {
+	if !t.takesEveryKey() {
 		modes.Lflag &^= unix.ECHO // the person's terminal goes on echoing
 	}
-	_ = unix.IoctlSetTermios(int(t.slave.Fd()), setModes, modes)
+	_ = unix.IoctlSetTermios(int(cmp.Or(t.slave, t.master).Fd()), setModes, modes)
 }
 
-// copyKeys polls, since a blocked read would swallow the first line that the
-// person types after the command has ended.
-func (t *terminal) copyKeys(keyboard, wake int) {
-	for buf := make([]byte, 4096); ; {
-		ready := []unix.PollFd{{Fd: int32(keyboard), Events: unix.POLLIN}, {Fd: int32(wake), Events: unix.POLLIN}}
+// pump copies from a terminal until it hangs up, or the other end of wake is closed.
+// It polls, since a blocked read would swallow the first line that the person types
+// after the command has ended. An empty read is passed on as endOfInput.
+func pump(to, from, wake *os.File, endOfInput string) {
+	for buf := make([]byte, 32<<10); ; {
+		ready := []unix.PollFd{{Fd: int32(from.Fd()), Events: unix.POLLIN}, {Fd: int32(wake.Fd()), Events: unix.POLLIN}}
 		if _, err := unix.Poll(ready, -1); errors.Is(err, unix.EINTR) {
 			continue
 		} else if err != nil || ready[1].Revents != 0 || ready[0].Revents&unix.POLLIN == 0 {
 			return
 		}
-		n, err := unix.Read(keyboard, buf)
-		if err != nil || ready[0].Revents&unix.POLLHUP != 0 {
+		n, err := unix.Read(int(from.Fd()), buf)
+		if err != nil || n == 0 && ready[0].Revents&unix.POLLHUP != 0 {
 			return
 		}
 		if n == 0 {
-			n = copy(buf, "\x04") // Ctrl-D, which the person's terminal turned into an end of input
+			n = copy(buf, endOfInput)
 		}
-		if _, err := t.master.Write(buf[:n]); err != nil {
+		if _, err := to.Write(buf[:n]); err != nil {
 			return
 		}
 	}
-}
-
-// inForeground is false for a background job, which reading would stop.
-func inForeground(tty *os.File) bool {
-	group, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
-	own, _ := unix.Getpgid(0)
-	return err != nil || int(int32(group)) == own
 }

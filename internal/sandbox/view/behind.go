@@ -1,16 +1,12 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"drawbridge/internal/gate/plan"
-	"drawbridge/internal/sys/git"
-	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/text/human"
 	"drawbridge/internal/workspace"
 )
@@ -61,6 +57,10 @@ func (c *comparison) leftBehind() (b Behind, notes []plan.Note) {
 			notes = append(notes, plan.Note{Path: name, Message: name + " is an ignored file", Includable: true})
 		}
 	}
+	for _, note := range c.classes.checkouts {
+		note.Path = c.shown(note.Path)
+		notes = append(notes, note)
+	}
 	b.Commits = c.commits()
 	if b.Commits > 0 {
 		message := human.Count(b.Commits, "commit") + ", which the project will not get; the plan has the files only"
@@ -104,38 +104,4 @@ func commonFolder(group []string) string {
 		}
 	}
 	return dir
-}
-
-// commits counts the entries of the view's reflog that made a commit and that the project's lacks.
-func (v *View) commits() (n int) {
-	theirs, ours := v.gitFile(".", "logs/HEAD")
-	known := map[string]bool{}
-	for line := range strings.Lines(string(theirs)) {
-		known[line] = true
-	}
-	for line := range strings.Lines(string(ours)) {
-		_, message, _ := strings.Cut(line, "\t")
-		begins := func(verb string) bool { return strings.HasPrefix(message, verb) }
-		if !known[line] && slices.ContainsFunc(commitVerbs, begins) {
-			n++
-		}
-	}
-	return n
-}
-
-var commitVerbs = []string{"commit", "merge", "cherry-pick", "revert", "rebase (pick)", "am:"}
-
-// gitFile reads a file of the repository whose work tree is dir, as the project
-// has it and as the view's layer does. Git itself must not run on a view.
-func (v *View) gitFile(dir, name string) (theirs, ours []byte) {
-	const limit = 256 << 20
-	top := v.Workspace().Top()
-	// The command may have started the repository.
-	gitDir := cmp.Or(git.Dir(filepath.Join(top, dir)), filepath.Join(top, dir, ".git"))
-	realBase, viewBase := top, v.layer().root()
-	if common := git.OutsideDir(top); common != "" {
-		realBase, viewBase = common, v.gitPath()
-	}
-	rel, _ := paths.Inside(realBase, filepath.Join(gitDir, name))
-	return workspace.ReadBelow(realBase, rel, limit), workspace.ReadBelow(viewBase, rel, limit)
 }

@@ -39,7 +39,7 @@ func (c *comparison) addTo(draft *plan.Draft) {
 		case d.class == plannable && d.mode == 0 && d.base == workspace.Absent && d.now.HasContent():
 			const message = "appeared in the project meanwhile, where the command deleted; it stays"
 			draft.Warnings = append(draft.Warnings, plan.Note{Path: shown, Message: message})
-		case !d.pending() || d.class == ignored || d.impliedByFiles(holding[d.name]):
+		case !d.pending() || d.class == ignored || d.class == checkout || d.impliedByFiles(holding[d.name]):
 		case d.class == credential:
 			leaveOut(shown+" is a credential file", c.obstacleTo(d) == nil)
 		default:
@@ -50,6 +50,10 @@ func (c *comparison) addTo(draft *plan.Draft) {
 			}
 			draft.Changes = append(draft.Changes, change)
 			draft.Included[change.Path] = c.classes.included[d.name]
+			if failure := c.classes.survey.failures[d.name]; failure != nil {
+				message := "git's filter could not give back what it held at the start: " + failure.Error()
+				draft.Warn(plan.Note{Path: shown, Message: message, Unmergeable: true})
+			}
 			if d.movedTo != "" {
 				draft.Moves[change.Path] = d.movedTo
 			}
@@ -102,7 +106,7 @@ func (c *comparison) change(d difference, gone map[string]bool, content blob.Set
 			return change, err
 		}
 	case d.view.HasContent():
-		content[d.view.Hash] = func() (io.ReadCloser, error) { return c.files.Content(d.name) }
+		content[d.view.Hash] = c.open(d)
 	case d.view == workspace.Absent:
 		for dir, ok := p.Parent(); ok && gone[path.Join(c.Project, dir.String())]; dir, ok = dir.Parent() {
 			change.Prune = dir
@@ -125,9 +129,7 @@ func (c *comparison) link(name string, content blob.Set) (workspace.State, error
 	}
 	leadsTo := filepath.Join(c.Workspace().Top(), path.Dir(name), target)
 	if filepath.IsAbs(target) {
-		if rel, inCopy := paths.Inside(c.inCopy(), target); inCopy {
-			target = filepath.Join(c.Workspace().Top(), rel)
-		}
+		target = string(c.unmend([]byte(target)))
 		leadsTo = target
 	}
 	// After another link, .. can go anywhere, so it may only come first.

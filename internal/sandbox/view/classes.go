@@ -10,8 +10,11 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sys/git"
 	"drawbridge/internal/sys/ignore"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
@@ -20,6 +23,7 @@ type class int
 
 const (
 	plannable class = iota
+	checkout        // in a submodule or a work tree that only the view has checked out, and so left out
 	// These are left out, and the person can include them.
 	ignored
 	credential // by its name, and not tracked
@@ -52,9 +56,6 @@ var (
 	}
 )
 
-// cacheTag marks a folder as a cache, by a convention that Cargo and others follow.
-const cacheTag = "CACHEDIR.TAG"
-
 // A classifier sorts touched names as git would.
 type classifier struct {
 	*comparison
@@ -66,6 +67,7 @@ type classifier struct {
 	adopted, included map[string]bool            // the view's Tracked and Included
 	staged            map[string]map[string]bool // what the view's own indexes hold, by repository
 	filled            map[string]string          // the answers of toolFolder
+	checkouts         []plan.Note                // of each, its name and what to do about it
 }
 
 func (c *comparison) newClassifier(ctx context.Context, s *survey, entries []entry) *classifier {
@@ -98,6 +100,7 @@ func (c *comparison) newClassifier(ctx context.Context, s *survey, entries []ent
 			return c.Workspace().WorkTree().Content(name)
 		})
 	}
+	k.checkouts = k.findCheckouts(entries)
 	return k
 }
 
@@ -109,6 +112,9 @@ func (k *classifier) of(e entry) class {
 		return tooDeep
 	}
 	c := k.byName(e)
+	if c != disposable && slices.ContainsFunc(k.checkouts, func(n plan.Note) bool { return paths.Holds(n.Path, e.name) }) {
+		c = checkout
+	}
 	if c != disposable && (!utf8.ValidString(e.name) || e.mode.Type() == workspace.File && e.mode.Perm()&0o400 == 0) {
 		return unreadableName
 	}
@@ -172,8 +178,8 @@ func (k *classifier) isToolFolder(dir string) bool {
 	if slices.Contains(dependencyFolders, base) || slices.Contains(cacheFolders, base) {
 		return true
 	}
-	_, err := k.files.Lstat(dir + "/" + cacheTag)
-	_, inProject := k.survey.now(dir + "/" + cacheTag)
+	_, err := k.files.Lstat(dir + "/" + sandbox.CacheTag)
+	_, inProject := k.survey.now(dir + "/" + sandbox.CacheTag)
 	return err == nil || inProject
 }
 

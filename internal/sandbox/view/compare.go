@@ -1,12 +1,15 @@
 package view
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
 
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
@@ -32,13 +35,15 @@ type comparison struct {
 	files       workspace.Tree
 	differences []difference
 	classes     *classifier
+	// captured holds the content of the files that a plan cannot read from the view later.
+	captured blob.Set
 }
 
-func (c *comparison) close() { c.root.Close() }
+func (c *comparison) Close() error { return c.root.Close() }
 
 // compare looks at every touched name, and pins the base of each that is new.
 func (v *View) compare(ctx context.Context, s *survey) (*comparison, error) {
-	entries, err := v.layer().touched()
+	entries, err := v.touched()
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +51,7 @@ func (v *View) compare(ctx context.Context, s *survey) (*comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{View: v, root: root, files: workspace.TreeOf(root)}
+	c := &comparison{View: v, root: root, files: workspace.TreeOf(root), captured: blob.Set{}}
 	c.classes = c.newClassifier(ctx, s, entries)
 	bases := map[string]workspace.State{}
 	for _, e := range entries {
@@ -71,9 +76,10 @@ func (v *View) compare(ctx context.Context, s *survey) (*comparison, error) {
 func (c *comparison) measure(ctx context.Context, s *survey, d *difference) (err error) {
 	d.view = workspace.Absent
 	if d.mode != 0 {
-		if d.view, err = c.files.Stat(d.name); err != nil {
+		if d.view, err = c.stateOf(*d); err != nil {
 			return err
 		}
+		d.mode = d.view.Mode // a command may have changed it since
 	}
 	if d.now, err = c.Workspace().WorkTree().Stat(d.name); err != nil {
 		return err
@@ -94,4 +100,35 @@ func (c *comparison) measure(ctx context.Context, s *survey, d *difference) (err
 	}
 	d.base = base
 	return nil
+}
+
+// stateOf says what a name holds, as the project would get it.
+func (c *comparison) stateOf(d difference) (workspace.State, error) {
+	state, err := c.files.Stat(d.name)
+	changing := c.live && d.class == plannable
+	if err != nil || !state.HasContent() || state.Size > maxKeptFile || !changing && !c.isElsewhere() {
+		return state, err
+	}
+	r, err := c.files.Content(d.name)
+	if err != nil {
+		return c.files.Stat(d.name) // it has just been removed
+	}
+	defer r.Close()
+	content, err := io.ReadAll(io.LimitReader(r, 2*maxKeptFile))
+	if err != nil || len(content) == 2*maxKeptFile {
+		return state, err
+	}
+	unmended := c.unmend(content)
+	if changing || !bytes.Equal(unmended, content) {
+		c.captured.Add(unmended)
+	}
+	return workspace.StateOf(unmended, state.Mode), nil
+}
+
+// open reads what a name holds in the view.
+func (c *comparison) open(d difference) func() (io.ReadCloser, error) {
+	if open := c.captured[d.view.Hash]; open != nil {
+		return open
+	}
+	return func() (io.ReadCloser, error) { return c.files.Content(d.name) }
 }

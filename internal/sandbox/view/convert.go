@@ -7,16 +7,16 @@ import (
 	"path/filepath"
 
 	"drawbridge/internal/sandbox"
-	"drawbridge/internal/sys/filetree"
 )
 
 // BecomeCopy turns an overlay into a copy that holds the same. Until the record
 // is saved the overlay is untouched, so an interruption loses nothing.
-func (v *View) BecomeCopy(ctx context.Context, reason string) error {
+func (v *View) BecomeCopy(ctx context.Context, reason string, ownPath bool) error {
 	overlay := v.record
 	upper, gitUpper := v.path(upperDir), v.gitPath()
 	v.Isolation = sandbox.Copy
 	v.Fallback = reason
+	v.OwnPath = ownPath
 	if v.IsNew() {
 		clear(v.Bases)
 		return removeAll(upper, gitUpper) // what a failed attempt at an overlay made
@@ -47,7 +47,7 @@ func (v *View) flatten(ctx context.Context, upper, gitUpper string) error {
 		if _, err := os.Stat(layer); err != nil {
 			continue // most repositories are inside their work tree
 		}
-		c, err := newCopier(v.Workspace().Top(), tree, nil)
+		c, err := v.newCopier(v.Workspace().Top(), tree, nil)
 		if err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (c *copier) layOver(upper string) error {
 		case fs.ModeSymlink:
 			return c.copyLink(source, name)
 		case 0:
-			return filetree.Copy(source, info, c.to, name)
+			return c.copyFile(source, info, name)
 		}
 		return nil // a whiteout, which stands for a deletion, or a pipe or a socket
 	})

@@ -13,13 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"drawbridge/internal/sys/filetree"
-	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
 // A copier makes one tree like another, copying only what has changed.
 type copier struct {
+	view *View
 	from string
 	to   *os.Root
 	bare bool // the tree is git's own folder
@@ -32,12 +31,12 @@ type copier struct {
 	stale map[string]copied // in files, and not yet seen in the source
 }
 
-func newCopier(from, to string, files map[string]copied) (*copier, error) {
+func (v *View) newCopier(from, to string, files map[string]copied) (*copier, error) {
 	root, err := os.OpenRoot(to)
 	if err != nil {
 		return nil, err
 	}
-	c := &copier{from: from, to: root, leave: map[string]bool{}, files: files, stale: maps.Clone(files)}
+	c := &copier{view: v, from: from, to: root, leave: map[string]bool{}, files: files, stale: maps.Clone(files)}
 	c.group.SetLimit(8)
 	return c, nil
 }
@@ -120,7 +119,7 @@ func (c *copier) copyEntry(name string, entry fs.DirEntry) error {
 			err = nil
 		}
 	case info.Mode().IsRegular():
-		err = filetree.Copy(c.source(name), info, c.to, name)
+		err = c.copyFile(c.source(name), info, name)
 	default:
 		err = c.copyLink(c.source(name), name)
 	}
@@ -145,16 +144,4 @@ func (c *copier) note(name string, source stamp) error {
 	defer c.mu.Unlock()
 	c.files[name] = copied{Source: source, Copy: stampOf(info)}
 	return nil
-}
-
-// copyLink points a link that leads into the project at the copy instead.
-func (c *copier) copyLink(source, name string) error {
-	target, err := os.Readlink(source)
-	if err != nil {
-		return err
-	}
-	if rel, inside := paths.Inside(c.from, target); inside && filepath.IsAbs(target) {
-		target = filepath.Join(c.to.Name(), rel)
-	}
-	return c.to.Symlink(target, name)
 }

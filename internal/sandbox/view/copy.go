@@ -28,6 +28,8 @@ type manifest struct {
 	// Own is set while the copy is being refreshed, to the names that the view had
 	// touched. If that was cut short, any other difference is the refresh's doing.
 	Own map[string]bool `json:"own,omitzero"`
+	// Mended is the project's path, if the copy's files have their own in its place.
+	Mended string `json:"mended,omitempty"`
 }
 
 // copied is a file as it was in the project, and in the copy, when it was copied.
@@ -39,6 +41,20 @@ type copied struct {
 func (c copyLayer) root() string { return c.inCopy() }
 
 func (copyLayer) erase(string) error { return nil }
+
+func (c copyLayer) recall(entries []entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	m, err := c.readManifest()
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		m.Files[e.name] = copied{} // which is like nothing
+	}
+	return c.writeManifest(m)
+}
 
 func (c copyLayer) readManifest() (manifest, error) {
 	m := manifest{Version: 1, Files: map[string]copied{}}
@@ -86,26 +102,19 @@ func (c copyLayer) compare(m manifest) ([]entry, error) {
 	unseen := maps.Clone(m.Files)
 	var walk func(dir string) (children int, err error)
 	walk = func(dir string) (int, error) {
-		if err := admitOwner(c.inCopy(dir)); err != nil {
-			return 0, err
-		}
-		children, err := os.ReadDir(c.inCopy(dir))
-		for _, child := range children {
-			info, err := child.Info()
-			if err != nil {
-				return 0, err
-			}
-			e := entry{name: path.Join(dir, child.Name()), mode: workspace.ModeOf(info.Mode())}
+		children, err := c.list(c.inCopy(dir))
+		for _, info := range children {
+			e := entry{name: path.Join(dir, info.Name()), mode: workspace.ModeOf(info.Mode())}
 			was, known := m.Files[e.name]
 			delete(unseen, e.name)
-			if child.IsDir() && !isTooDeep(e.name) {
+			if info.IsDir() && !isTooDeep(e.name) {
 				n, err := walk(e.name)
 				if err != nil {
 					return 0, err
 				}
 				e.empty = n == 0
 			}
-			if !known || was.Copy != stampOf(info) && (!child.IsDir() || !was.Copy.Mode.IsDir()) {
+			if !known || was.Copy != stampOf(info) && (!info.IsDir() || !was.Copy.Mode.IsDir()) {
 				found[e.name] = e
 			}
 		}
@@ -186,7 +195,8 @@ func (c copyLayer) refresh(ctx context.Context) error {
 			return err
 		}
 	}
-	cp, err := newCopier(c.Workspace().Top(), c.root(), m.Files)
+	c.forgetStaleMends(&m)
+	cp, err := c.newCopier(c.Workspace().Top(), c.root(), m.Files)
 	if err != nil {
 		return err
 	}
@@ -197,6 +207,7 @@ func (c copyLayer) refresh(ctx context.Context) error {
 	for _, name := range c.Hidden {
 		cp.leave[name] = false
 	}
+	c.lent = nil
 	if err := errors.Join(cp.run(ctx), c.copyGit(ctx, cp)); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -32,12 +33,13 @@ func (c *copier) borrowObjects(name string) error {
 	info, alternates := name+"/info", name+"/info/alternates"
 	delete(c.stale, info)
 	delete(c.stale, alternates)
+	c.view.lent = append(c.view.lent, c.source(name))
+	lent := c.view.Layout().LentPath(c.source(name)) + "\n"
 	// The project may have moved since the last turn.
-	if text, err := c.to.ReadFile(alternates); err == nil && string(text) == c.source(name)+"\n" {
+	if text, err := c.to.ReadFile(alternates); err == nil && string(text) == lent {
 		return nil
 	}
-	return errors.Join(c.to.MkdirAll(info, 0o700), c.note(info, stamp{Mode: fs.ModeDir}),
-		c.rewrite(alternates, c.source(name)+"\n"))
+	return errors.Join(c.to.MkdirAll(info, 0o700), c.note(info, stamp{Mode: fs.ModeDir}), c.rewrite(alternates, lent))
 }
 
 // rewrite replaces a file of the copy without that counting as a change.
@@ -59,7 +61,7 @@ func (c *copier) unpin(config string) error {
 	if err != nil || !pin.Match(text) {
 		return nil //nolint:nilerr // no repository, no setting
 	}
-	return c.rewrite(config, pin.ReplaceAllString(string(text), ""))
+	return c.rewrite(config, string(c.view.mend(pin.ReplaceAll(text, nil))))
 }
 
 // copyGit makes sure that git in the copy never reaches the real repository. A
@@ -73,28 +75,49 @@ func (c copyLayer) copyGit(ctx context.Context, tree *copier) error {
 		}
 		return errors.Join(tree.unpin(rel+"/config"), tree.rewrite(".git", "gitdir: "+rel+"\n"))
 	}
+	_, missing := os.Lstat(c.gitPath())
 	rel, _ := paths.Inside(common, gitDir)
-	if _, err := os.Lstat(c.gitPath()); err != nil {
-		if err := c.copyCommonDir(ctx, common, rel); err != nil {
-			return errors.Join(err, filetree.Remove(c.gitPath())) // half of it would be taken for the whole
+	if err := c.copyCommonDir(ctx, common, rel, missing != nil); err != nil {
+		if missing != nil {
+			_ = filetree.Remove(c.gitPath()) // half of it would be taken for the whole
 		}
-	}
-	return tree.rewrite(".git", "gitdir: "+c.gitPath(rel)+"\n")
-}
-
-func (c copyLayer) copyCommonDir(ctx context.Context, common, ours string) error {
-	if err := os.Mkdir(c.gitPath(), 0o700); err != nil {
 		return err
 	}
-	repo, err := newCopier(common, c.gitPath(), map[string]copied{})
+	if c.isElsewhere() {
+		gitDir = c.gitPath(rel)
+	}
+	return tree.rewrite(".git", "gitdir: "+gitDir+"\n")
+}
+
+// copyCommonDir copies a repository that is new to the view, and points it at the view and the real objects.
+func (c copyLayer) copyCommonDir(ctx context.Context, common, ours string, isNew bool) error {
+	if err := os.MkdirAll(c.gitPath(), 0o700); err != nil {
+		return err
+	}
+	repo, err := c.newCopier(common, c.gitPath(), map[string]copied{})
 	if err != nil {
 		return err
 	}
 	defer repo.close()
 	repo.bare = true
-	if err := errors.Join(repo.run(ctx), repo.unpin("config")); err != nil || ours == "." {
+	if isNew {
+		err = errors.Join(repo.run(ctx), repo.unpin("config"))
+	} else {
+		err = repo.borrowAgain()
+	}
+	if err != nil || ours == "." {
 		return err
 	}
-	return errors.Join(repo.rewrite(ours+"/gitdir", filepath.Join(c.root(), ".git")+"\n"),
-		repo.rewrite(ours+"/commondir", "../..\n"))
+	dotGit := c.Layout().Path(filepath.Join(c.Workspace().Top(), ".git"))
+	return errors.Join(repo.rewrite(ours+"/gitdir", dotGit+"\n"), repo.rewrite(ours+"/commondir", "../..\n"))
+}
+
+// borrowAgain does [copier.borrowObjects] for each store that the copy has.
+func (c *copier) borrowAgain() error {
+	return fs.WalkDir(c.to.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !c.isObjectStore(name) {
+			return err
+		}
+		return cmp.Or(c.borrowObjects(name), fs.SkipDir)
+	})
 }

@@ -21,20 +21,12 @@ func (v *View) Harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, B
 }
 
 func (v *View) harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, Behind, error) {
-	c, err := v.compare(ctx, v.survey)
+	h, err := v.gather(ctx, purpose)
 	if err != nil {
 		return nil, Behind{}, err
 	}
-	defer c.close()
-	earlier, err := v.follow(ctx, cmp.Or(v.Plan, v.TrialOf))
-	if err != nil {
-		return nil, Behind{}, err
-	}
-	d := v.draftAfter(earlier, purpose)
-	c.addTo(d)
-	behind, notes := c.leftBehind()
-	d.LeftOut = append(d.LeftOut, notes...)
-
+	defer h.Close()
+	d, earlier, behind := h.draft, h.earlier, h.behind
 	var p *plan.Plan
 	if v.onlyTried(earlier, d) && purpose == (plan.Purpose{}) {
 		d.Warn(earlier.Warnings...)
@@ -48,9 +40,53 @@ func (v *View) harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, B
 	}
 	v.Origin = d.Origin
 	v.Unplanned = len(slices.DeleteFunc(slices.Clone(p.LeftOut), func(n plan.Note) bool { return n.Disposable }))
-	v.Masks = masksOf(c.differences)
-	v.closeTurns(p.LeftOut)
+	v.Masks = masksOf(h.differences)
+	if !v.live {
+		v.Prelude = nil
+		v.closeTurns(p.LeftOut)
+		return p, behind, nil
+	}
+	v.Prelude = &h.prelude
+	for _, c := range p.Changes {
+		v.keepBase(d.Content, c.After) // once it is written, further edits start from it
+	}
 	return p, behind, nil
+}
+
+// A gathering is a view's work as a draft, whose content can be read until it is closed.
+type gathering struct {
+	*comparison
+	draft   *plan.Draft
+	earlier *plan.Record // the plan that it follows, if any
+	prelude prelude
+	behind  Behind
+}
+
+// A prelude is what a draft inherits from earlier turns.
+type prelude struct {
+	Origin plan.Origin `json:"origin"`
+	plan.Notes
+}
+
+func (v *View) gather(ctx context.Context, purpose plan.Purpose) (*gathering, error) {
+	first, earlier, err := v.plans(ctx, cmp.Or(v.Plan, v.TrialOf))
+	if err != nil {
+		return nil, err
+	}
+	v.takeIn(doneWith(first, earlier))
+	c, err := v.compare(ctx, v.survey)
+	if err != nil {
+		return nil, err
+	}
+	d := v.draftAfter(earlier, purpose)
+	h := &gathering{comparison: c, draft: d, earlier: earlier, prelude: prelude{d.Origin, d.Notes}}
+	v.tell(d)
+	d.Warn(c.findReversals(ctx, earlier)...)
+	c.addTo(d)
+	var notes []plan.Note
+	h.behind, notes = c.leftBehind()
+	d.LeftOut = append(d.LeftOut, notes...)
+	return h, nil
 }
 
 // draftAfter begins the view's next plan. While any of the earlier plan's work
@@ -63,13 +99,16 @@ func (v *View) draftAfter(earlier *plan.Record, purpose plan.Purpose) *plan.Draf
 			d = earlier.Draft(v.Workspace())
 			d.LeftOut = nil // the comparison finds what is still there
 		}
+		if !done && v.Prelude != nil {
+			d.Origin = v.Prelude.Origin
+			d.Notes = v.Prelude.Notes
+		}
 		d.Workflow = earlier.Workflow.Declared()
 	}
 	if purpose != (plan.Purpose{}) {
 		d.Workflow = purpose.Workflow()
 	}
 	d.SourceID = v.ID
-	v.tell(d)
 	return d
 }
 

@@ -33,6 +33,8 @@ func TestHarvest(t *testing.T) {
 			{"folder removed", "rm -r dir", "delete dir/c.txt, delete dir/sub/d.txt", ""},
 			{"folder made again", "rm -r dir; mkdir dir; echo c >dir/c.txt", "delete dir/sub/d.txt", ""},
 			{"folder moved", "mv dir/sub sub", "delete dir/sub/d.txt, create sub/d.txt", ""},
+			{"folder renamed", "git mv dir/ other", "delete dir/c.txt, delete dir/sub/d.txt, create other/c.txt, create other/sub/d.txt", "in .git"},
+			{"folder renamed and back", "git mv dir other; git mv other dir", "", "in .git"},
 			{"link inside", "ln -s ../a.txt dir/l", "create dir/l", ""},
 			{"link outside", "ln -s /etc/passwd abs; ln -s ../x rel; echo n >n", "create n", "abs is a link that points outside"},
 			{"link through a link", "ln -s .. dir/up; ln -s dir/up/.. out", "create dir/up", "out is a link that points outside"},
@@ -80,23 +82,25 @@ var operation = rapid.Custom(func(t *rapid.T) string {
 	return strings.NewReplacer("P", p, "Q", q, "N", fmt.Sprint(rapid.IntRange(0, 2).Draw(t, "n"))).Replace(rapid.SampledFrom([]string{
 		"echo N >P", "echo N >>P", `printf '\000N' >P`, "true >P", "touch P", "rm P", "rm -r P", "mkdir -p P", "rmdir P",
 		"rm -r P; echo N >P", "rm -r P; mkdir P", "test -f P && chmod 755 P", "test -f P && chmod 600 P",
-		"test -e Q || mv P Q", "test -e Q || cp -pr P Q", "ln -s missing/N P.link", "rm -r P.link; echo N >P.link",
+		"test -e Q || mv P Q", `perl -e 'rename "P", "Q"'`, `perl -e 'rename "d", "Q"'`,
+		"test -e Q || cp -pr P Q", "ln -s missing/N P.link", "rm -r P.link; echo N >P.link",
 	}).Draw(t, "operation"))
 })
+
+const startingTree = "mkdir -p d/e; echo a >a; echo b >b; echo da >d/a; echo dea >d/e/a; chmod 755 b"
 
 func TestHarvestedOperationsEqualDirectOnes(t *testing.T) {
 	must(t, flag.Set("rapid.seed", "7"))
 	must(t, flag.Set("rapid.checks", "40"))
 	must(t, flag.Set("rapid.nofailfile", "true"))
 	must(t, flag.Set("rapid.shrinktime", "5s"))
-	const start = "mkdir -p d/e; echo a >a; echo b >b; echo da >d/a; echo dea >d/e/a; chmod 755 b"
 	eachIsolation(t, func(t *testing.T, isolation sandbox.Isolation) {
 		base := t.TempDir()
 		rapid.Check(t, func(t *rapid.T) {
 			dir, err := os.MkdirTemp(base, "")
 			must(t, err)
 			direct := filepath.Join(dir, "direct")
-			shell(t, dir, "mkdir direct gated; cd direct; "+start+"; cd ../gated; "+start)
+			shell(t, dir, "mkdir direct gated; cd direct; "+startingTree+"; cd ../gated; "+startingTree)
 			s := openSite(t, filepath.Join(dir, "gated"), isolation)
 			defer s.gate.Close()
 			var last outcome

@@ -20,27 +20,16 @@ import (
 // The id is the plan's or the view's. A folder stands for its ignored files, but
 // a credential file, or one with a key in it, comes in only by its own name.
 func Include(ctx context.Context, g *gate.Gate, id string, typed []string) (*plan.Plan, error) {
-	viewID, _, err := findView(ctx, g, id)
+	v, err := reopen(ctx, g, id)
 	if err != nil {
 		return nil, err
 	}
-	v, err := openView(g, viewID)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.Unavailable, "plan %s has no view that keeps left-out files", clip.ID(id)).
-			Then("a view keeps them for seven days, and `drawbridge gc` lists the views")
-	} else if err != nil {
-		return nil, err
-	}
 	defer v.Leave()
-	if err := v.Begin(ctx, nil); err != nil {
-		return nil, err
-	}
-	v.survey.stop()
 	c, err := v.compare(ctx, v.survey)
 	if err != nil {
 		return nil, err
 	}
-	defer c.close()
+	defer c.Close()
 	rules, err := policy.Load(v.Workspace())
 	if err != nil {
 		return nil, err
@@ -54,6 +43,27 @@ func Include(ctx context.Context, g *gate.Gate, id string, typed []string) (*pla
 	return p, err
 }
 
+// reopen locks the view of a plan, or with that id, to make a plan of it without a turn.
+func reopen(ctx context.Context, g *gate.Gate, id string) (*View, error) {
+	viewID, _, err := findView(ctx, g, id)
+	if err != nil {
+		return nil, err
+	}
+	v, err := openView(g, viewID)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.New(fault.Unavailable, "plan %s has no view", clip.ID(id)).
+			Then("a view keeps what was left out for seven days, and `drawbridge gc` lists the views")
+	} else if err != nil {
+		return nil, err
+	}
+	if err := v.Begin(ctx, nil); err != nil {
+		v.Leave()
+		return nil, err
+	}
+	v.survey.stop()
+	return v, nil
+}
+
 func (c *comparison) include(rules *policy.Policy, typed string) error {
 	name := path.Join(c.Project, workspace.Clean(typed))
 	reason, found := "the view has no such change", false
@@ -62,7 +72,7 @@ func (c *comparison) include(rules *policy.Policy, typed string) error {
 		case typed == "" || name != "." && !strings.HasPrefix(d.name+"/", name+"/"):
 		case d.class == disposable:
 			reason = "dependencies and caches are not carried over"
-		case d.class == inGit:
+		case d.class == inGit || d.class == checkout:
 			reason = "it belongs to git"
 		case !d.class.measured():
 			reason = "it cannot be read, or its path is too long"

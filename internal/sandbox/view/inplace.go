@@ -42,7 +42,7 @@ func stamps(ctx context.Context, w *workspace.Workspace) map[string]stamp {
 	s := lateSurvey(ctx, w, time.Now().Add(time.Hour)) // so that no folder is too new to note
 	all := map[string]stamp{}
 	for _, name := range s.list(ctx, func() {}) {
-		all[name] = s.folders[path.Dir(name)].entries[path.Base(name)]
+		all[name] = s.Folders[path.Dir(name)].Entries[path.Base(name)]
 	}
 	return all
 }

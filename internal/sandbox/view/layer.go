@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"syscall"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/sandbox"
@@ -27,6 +28,8 @@ type layer interface {
 	refresh(ctx context.Context) error
 	// erase makes a name that is not in root look deleted.
 	erase(name string) error
+	// recall makes entries count as touched, of which the layer has no trace.
+	recall(entries []entry) error
 }
 
 // An entry is a name that a view has touched.
@@ -68,12 +71,35 @@ func (v *View) errPreparing(err error) error {
 }
 
 // admitOwner lets us into a folder of a view, whatever mode the command gave it.
-func admitOwner(dir string) error {
+// While a command runs, the folder could turn into a link to any other.
+func (v *View) admitOwner(dir string) error {
 	info, err := os.Lstat(dir)
-	if err != nil || !info.IsDir() || info.Mode().Perm()&0o700 == 0o700 {
-		return err
+	if v.live || err != nil || !info.IsDir() || info.Mode().Perm()&0o700 == 0o700 {
+		return nil //nolint:nilerr // reading the folder tells
 	}
 	return os.Chmod(dir, info.Mode().Perm()|0o700)
+}
+
+// list describes what a folder of the view holds, apart from what a running command removes meanwhile.
+func (v *View) list(dir string) (infos []fs.FileInfo, err error) {
+	if err := v.admitOwner(dir); err != nil {
+		return nil, err
+	}
+	vanished := func(err error) bool {
+		return v.live && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR))
+	}
+	children, err := os.ReadDir(dir)
+	if err != nil && !vanished(err) {
+		return nil, err
+	}
+	for _, child := range children {
+		if info, err := child.Info(); err == nil {
+			infos = append(infos, info)
+		} else if !vanished(err) {
+			return nil, err
+		}
+	}
+	return infos, nil
 }
 
 // put makes the view hold state at name, as if a command had written it.

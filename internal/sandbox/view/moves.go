@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -104,7 +103,7 @@ func (c *comparison) lookalikes(from *difference, sameName []*difference) (found
 			found = append(found, d)
 			continue
 		}
-		content := blob.Set{d.view.Hash: func() (io.ReadCloser, error) { return c.files.Content(d.name) }}
+		content := blob.Set{d.view.Hash: c.open(*d)}
 		if text, err := blob.Read(content, d.view.Hash); err == nil && diff.Similar(old, text) {
 			found = append(found, d)
 		}
@@ -117,7 +116,7 @@ func (c *comparison) lookalikes(from *difference, sameName []*difference) (found
 func (c *comparison) staysTracked(from, to *difference) bool {
 	k := c.classes
 	switch {
-	case to.class == plannable || !to.class.measured():
+	case to.class == plannable || to.class == checkout || !to.class.measured():
 		return false
 	case to.class == credential && !c.Workspace().IsCredential(c.shown(from.name)):
 		return false

@@ -37,6 +37,25 @@ func (o overlayLayer) refresh(context.Context) error {
 
 func (o overlayLayer) erase(name string) error { return makeWhiteout(o.path(upperDir, name)) }
 
+func (o overlayLayer) recall(entries []entry) error {
+	root, err := os.OpenRoot(o.root())
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, e := range entries {
+		parent, err := workspace.TreeOf(root).Lstat(path.Dir(e.name))
+		_, gone := o.Workspace().WorkTree().Lstat(e.name)
+		if err != nil || !parent.IsDir() || gone != nil {
+			continue // what stands in the place of its folder hides it, or there is nothing to hide
+		}
+		if err := o.erase(e.name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (o overlayLayer) forget(names []string) error {
 	// Deepest first. A folder that still holds something stays.
 	for _, name := range slices.Backward(names) {
@@ -47,7 +66,7 @@ func (o overlayLayer) forget(names []string) error {
 
 func (o overlayLayer) touched() ([]entry, error) {
 	w := overlayWalk{overlayLayer: o}
-	err := errors.Join(admitOwner(o.root()), w.walk(".", ""))
+	err := w.walk(".", "")
 	return w.entries, err
 }
 
@@ -57,18 +76,14 @@ type overlayWalk struct {
 }
 
 func (w *overlayWalk) walk(dir, mask string) error {
-	children, err := os.ReadDir(w.path(upperDir, dir))
+	children, err := w.list(w.path(upperDir, dir))
 	if err != nil {
 		return err
 	}
 	self, present := len(w.entries)-1, map[string]bool{}
-	for _, child := range children {
-		info, err := child.Info()
-		if err != nil {
-			return err
-		}
-		e := entry{name: path.Join(dir, child.Name()), mode: workspace.ModeOf(info.Mode()), mask: mask}
-		present[child.Name()] = true
+	for _, info := range children {
+		e := entry{name: path.Join(dir, info.Name()), mode: workspace.ModeOf(info.Mode()), mask: mask}
+		present[info.Name()] = true
 		if info.Mode()&fs.ModeCharDevice != 0 { // a whiteout: no command can make any other device
 			e.mode = 0
 			if slices.Contains(w.Hidden, e.name) {
@@ -94,7 +109,7 @@ func (w *overlayWalk) add(e entry) error {
 		return nil
 	}
 	if e.mode == workspace.Folder {
-		if err := admitOwner(w.path(upperDir, e.name)); err != nil {
+		if err := w.admitOwner(w.path(upperDir, e.name)); err != nil {
 			return err
 		}
 		if isOpaque(w.path(upperDir, e.name)) {

@@ -26,7 +26,7 @@ func Troubles(ctx context.Context, g *gate.Gate) (found []gate.Trouble) {
 			}
 		}
 		if errors.Is(err, home.ErrUnsigned) || errors.Is(err, errPlanGone) {
-			remedy := "keeps its files, so that `drawbridge try --in " + clip.ID(id) + " -- true` makes a new plan of them"
+			remedy := "keeps its files, so that `drawbridge snapshot " + clip.ID(id) + "` makes a new plan of them"
 			found = append(found, gate.Repairable(err, remedy, v.adopt))
 		}
 	}

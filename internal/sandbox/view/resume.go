@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/filetree"
-	"drawbridge/internal/sys/git"
 	"drawbridge/internal/workspace"
 )
 
@@ -28,28 +25,39 @@ func (v *View) follow(ctx context.Context, id string) (rec *plan.Record, err err
 	return rec, nil
 }
 
+// plans returns a plan, and the last that has taken its place. Both are nil if there is none.
+func (v *View) plans(ctx context.Context, id string) (first, current *plan.Record, err error) {
+	current, err = v.follow(ctx, id)
+	if current == nil || current.ID == id {
+		return current, current, err
+	}
+	if first, err = v.gate.Find(ctx, id); err != nil {
+		return nil, nil, err
+	}
+	return first, current, nil
+}
+
 // settle readies a view for another turn: it takes in what became of its plan,
 // and lets all that holds nothing new show the project again.
-func (v *View) settle(ctx context.Context) error {
+func (v *View) settle(ctx context.Context, head string) error {
 	// Only a turn that was killed leaves names without a base.
 	late := lateSurvey(ctx, v.Workspace(), cmp.Or(v.EnteredAt, v.UsedAt))
-	dropGit := v.repositoryMoved() && v.commits() == 0
-	written, err := v.followPlan(ctx)
-	if err != nil {
+	indexMoved := v.indexMoved()
+	headMoved := head != "" && head != v.base() && (v.base() != "" || indexMoved)
+	dropGit := (headMoved || indexMoved) && !v.hasGitWork()
+	if own := cmp.Or(v.head(), v.base()); headMoved && !dropGit && own != "" {
+		v.lag = &lag{from: v.base(), to: head, own: own}
+	}
+	if err := v.followPlan(ctx, headMoved); err != nil {
 		return err
 	}
 	c, err := v.compare(ctx, late)
 	if err != nil {
 		return err
 	}
-	defer c.close()
+	defer c.Close()
 	held := map[string]bool{}
-	for i, d := range c.differences {
-		if written[d.name] == d.view && d.class.measured() {
-			d.base = d.view
-			c.differences[i] = d
-			v.Bases[d.name] = d.view
-		}
+	for _, d := range c.differences {
 		// Under a mask it is all or nothing, since the mask cannot be lifted in part.
 		if d.pending() || !d.class.measured() && (d.class != inGit || !dropGit) {
 			held[d.name] = true
@@ -72,54 +80,33 @@ func (v *View) settle(ctx context.Context) error {
 	v.Included = slices.DeleteFunc(v.Included, func(name string) bool { return !held[name] })
 	v.Tracked = slices.DeleteFunc(v.Tracked, func(name string) bool { return !held[name] })
 	if dropGit {
+		v.Absorbed = 0
 		err = filetree.Remove(v.gitPath())
 	}
 	return errors.Join(err, v.layer().forget(settled), v.save())
 }
 
-// repositoryMoved reports whether the person has staged or committed since the
-// last turn. Then the view's own index would mislead git.
-func (v *View) repositoryMoved() bool {
-	info, err := os.Lstat(filepath.Join(git.Dir(v.Workspace().Top()), "index"))
-	return err == nil && stampOf(info).after(v.UsedAt)
-}
-
-// followPlan puts the result of a rebase in the view. It returns, for each name
-// that has been written since, what the view had proposed for it.
-func (v *View) followPlan(ctx context.Context) (written map[string]workspace.State, err error) {
-	current, err := v.follow(ctx, v.Plan)
+// followPlan takes in what has been written, and puts the result of a rebase in the view.
+// Where the project has new commits, it rebases the plan, as `git pull` would its files.
+func (v *View) followPlan(ctx context.Context, rebase bool) error {
+	first, current, err := v.plans(ctx, v.Plan)
 	if current == nil {
-		return nil, err
+		return err
 	}
-	first, err := v.gate.Find(ctx, v.Plan)
-	if err != nil {
-		return nil, err
-	}
-	if current.Status == plan.Pending && current.ID != first.ID {
-		v.Plan = current.ID
-		unchanged := func(c workspace.Change) bool { return slices.Contains(first.Changes, c) }
-		merged := slices.DeleteFunc(slices.Clone(current.Changes), unchanged)
-		if err := v.overlayPlan(current.Plan, merged); err != nil {
-			return nil, err
+	if rebase && current.Status == plan.Pending && v.EnteredAt.IsZero() {
+		// What cannot be merged stays a conflict in the next plan.
+		if _, _, err := v.gate.Rebase(ctx, current.ID, nil); err == nil {
+			return v.followPlan(ctx, false)
 		}
 	}
-	// A change is done with if it was written, or a rebase found nothing left of it.
-	open := map[workspace.Path]bool{}
-	for _, c := range current.Changes {
-		open[c.Path] = !current.Emptied()
+	v.takeIn(doneWith(first, current))
+	// After a turn that was killed, the view may hold later work than its plan.
+	if current.Status != plan.Pending || current.ID == first.ID || !v.EnteredAt.IsZero() {
+		return nil
 	}
-	if current.Status == plan.Completed {
-		for _, p := range current.Execution.AffectedTargets {
-			open[p] = false
-		}
-	}
-	written = map[string]workspace.State{}
-	for _, c := range first.Changes {
-		if !open[c.Path] {
-			written[path.Join(v.Project, c.Path.String())] = c.After
-		}
-	}
-	return written, nil
+	v.Plan = current.ID
+	unchanged := func(c workspace.Change) bool { return slices.Contains(first.Changes, c) }
+	return v.overlayPlan(current.Plan, slices.DeleteFunc(slices.Clone(current.Changes), unchanged))
 }
 
 // overlayPlan makes the view hold some of a plan's changes.

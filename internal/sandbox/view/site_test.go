@@ -46,12 +46,12 @@ type site struct {
 	isolation sandbox.Isolation
 }
 
-// eachIsolation runs a test with an overlay and with a copy, in a throwaway home.
+// eachIsolation runs a test with an overlay, a copy, and a copy that cannot be mounted, in a throwaway home.
 func eachIsolation(t *testing.T, test func(t *testing.T, isolation sandbox.Isolation)) {
 	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	must(t, err)
-	for _, isolation := range []sandbox.Isolation{sandbox.Overlay, sandbox.Copy} {
-		t.Run(string(isolation), func(t *testing.T) {
+	for name, isolation := range map[string]sandbox.Isolation{"overlay": sandbox.Overlay, "copy": sandbox.Copy, elsewhere: sandbox.Copy} {
+		t.Run(name, func(t *testing.T) {
 			userHome := t.TempDir()
 			t.Setenv("HOME", userHome)
 			t.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
@@ -63,8 +63,18 @@ func eachIsolation(t *testing.T, test func(t *testing.T, isolation sandbox.Isola
 					testkit.Missing(t, "no overlay here: "+support.Why)
 				}
 			}
+			withholdIfElsewhere(t)
 			test(t, isolation)
 		})
+	}
+}
+
+const elsewhere = "elsewhere"
+
+// withholdIfElsewhere is for each subtest too, since that has a goroutine of its own.
+func withholdIfElsewhere(t *testing.T) {
+	if strings.Contains(t.Name(), "/"+elsewhere) {
+		must(t, testkit.WithholdNamespaces())
 	}
 }
 
@@ -77,6 +87,7 @@ func openSite(t tester, dir string, isolation sandbox.Isolation) *site {
 
 func newSite(t *testing.T, isolation sandbox.Isolation, files map[string]string) *site {
 	t.Helper()
+	withholdIfElsewhere(t)
 	s := openSite(t, testkit.Repo(t, files), isolation)
 	t.Cleanup(func() { s.gate.Close() })
 	return s

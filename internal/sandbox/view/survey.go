@@ -54,27 +54,37 @@ type survey struct {
 	start time.Time
 
 	cancel      context.CancelFunc
+	stopped     <-chan struct{}
 	begun, done chan struct{}
+	sharing     sync.WaitGroup
 	foreign     string // the first such entry, among those seen before the start
 	rules       func() *ignore.Rules
 	baseRules   func() []string
 
 	// These may be read once done is closed.
-	folders      map[string]listing
-	kept         map[string][]byte
-	objects      map[string]string
+	findings
 	foreignLater string
+	// failures says why git could not give back a file.
+	failures map[string]error
+}
+
+// findings are what a survey has noted.
+type findings struct {
+	Folders map[string]listing
+	Kept    map[string][]byte
+	Objects map[string]string
 }
 
 // A listing is a folder as the command found it.
 type listing struct {
-	inode   uint64
-	entries map[string]stamp
+	Inode   uint64
+	Entries map[string]stamp
 }
 
 // lateSurvey knows no more of the start than the change times tell.
 func lateSurvey(ctx context.Context, w *workspace.Workspace, start time.Time) *survey {
-	s := &survey{w: w, start: start, folders: map[string]listing{}, kept: map[string][]byte{}}
+	s := &survey{w: w, start: start, failures: map[string]error{}}
+	s.findings = findings{Folders: map[string]listing{}, Kept: map[string][]byte{}}
 	s.baseRules = sync.OnceValue(func() []string {
 		return ignore.Base(context.WithoutCancel(ctx), w.Top(), git.Dir(w.Top()))
 	})
@@ -85,6 +95,7 @@ func lateSurvey(ctx context.Context, w *workspace.Workspace, start time.Time) *s
 func startSurvey(ctx context.Context, w *workspace.Workspace, start time.Time) *survey {
 	s := lateSurvey(ctx, w, start)
 	ctx, s.cancel = context.WithCancel(ctx)
+	s.stopped = ctx.Done()
 	s.begun = make(chan struct{})
 	s.done = make(chan struct{})
 	go func() {
@@ -106,6 +117,7 @@ func (s *survey) stop() {
 	if s != nil {
 		s.cancel()
 		<-s.done
+		s.sharing.Wait()
 	}
 }
 
@@ -128,7 +140,7 @@ func (s *survey) list(ctx context.Context, begin func()) (files []string) {
 			if err != nil || name == workspace.RecordsDir {
 				continue
 			}
-			l.entries[child.Name()] = stampOf(childInfo)
+			l.Entries[child.Name()] = stampOf(childInfo)
 			foreign := &s.foreign
 			seen++
 			if seen > smallProject {
@@ -147,7 +159,7 @@ func (s *survey) list(ctx context.Context, begin func()) (files []string) {
 		}
 		// While the command waits, a folder that has just changed is still as it will find it.
 		if (early || !stampOf(info).after(s.start)) && s.inPlace(dir, stampOf(info)) {
-			s.folders[dir] = l
+			s.Folders[dir] = l
 		}
 		if seen > smallProject {
 			begin()
@@ -160,24 +172,24 @@ func (s *survey) list(ctx context.Context, begin func()) (files []string) {
 // unmodified, and of the others as many as fit are read.
 func (s *survey) keepContents(ctx context.Context, files []string) {
 	if git.Dir(s.w.Top()) != "" {
-		s.objects = git.Unmodified(ctx, s.w.Top())
+		s.Objects = git.Unmodified(ctx, s.w.Top())
 	}
 	room := int64(maxKept)
 	for _, name := range files {
 		if ctx.Err() != nil {
-			delete(s.objects, name)
+			delete(s.Objects, name)
 			continue
 		}
-		was := s.folders[path.Dir(name)].entries[path.Base(name)]
+		was := s.Folders[path.Dir(name)].Entries[path.Base(name)]
 		var content []byte
-		if s.objects[name] == "" && was.Size <= min(room, maxKeptFile) {
+		if s.Objects[name] == "" && was.Size <= min(room, maxKeptFile) {
 			content = s.read(name)
 			room -= was.Size
 		}
 		if info, err := os.Lstat(filepath.Join(s.w.Top(), name)); err != nil || stampOf(info) != was || was.after(s.start) {
-			delete(s.objects, name)
+			delete(s.Objects, name)
 		} else if content != nil {
-			s.kept[name] = content
+			s.Kept[name] = content
 		}
 	}
 }
@@ -211,8 +223,8 @@ func (s *survey) inPlace(name string, now stamp) bool {
 		return true
 	}
 	dir := path.Dir(name)
-	if l, listed := s.folders[dir]; listed && now.Mode.IsDir() {
-		return l.entries[path.Base(name)].Inode == now.Inode && l.entries[path.Base(name)].Mode.IsDir()
+	if l, listed := s.Folders[dir]; listed && now.Mode.IsDir() {
+		return l.Entries[path.Base(name)].Inode == now.Inode && l.Entries[path.Base(name)].Mode.IsDir()
 	}
 	parent, ok := s.now(dir)
 	return ok && (!now.after(s.start) || !parent.after(s.start)) && s.inPlace(dir, parent)
@@ -222,8 +234,8 @@ func (s *survey) inPlace(name string, now stamp) bool {
 // nothing. It is known if the folder was listed, or its entries have not changed.
 func (s *survey) was(name string) (was stamp, known bool) {
 	dir := path.Dir(name)
-	if l, listed := s.folders[dir]; listed {
-		return l.entries[path.Base(name)], true
+	if l, listed := s.Folders[dir]; listed {
+		return l.Entries[path.Base(name)], true
 	}
 	if parent, ok := s.now(dir); ok && parent.Mode.IsDir() && !parent.after(s.start) && s.inPlace(dir, parent) {
 		was, _ = s.now(name)
@@ -250,9 +262,9 @@ func (s *survey) base(ctx context.Context, name string, now workspace.State) (wo
 	case known && was.Mode.IsDir(), !known && now == workspace.Directory:
 		return workspace.Directory, nil
 	}
-	content, ok := s.kept[name]
-	if id := s.objects[name]; !ok && id != "" && known && !was.after(s.start) {
-		content, ok = s.fromGit(ctx, id, was.Size)
+	content, ok := s.Kept[name]
+	if id := s.Objects[name]; !ok && id != "" && known && !was.after(s.start) {
+		content, ok = s.fromGit(ctx, id, name, was.Size)
 	}
 	if !ok {
 		return workspace.Unknown, nil
@@ -263,10 +275,18 @@ func (s *survey) base(ctx context.Context, name string, now workspace.State) (wo
 }
 
 // fromGit returns an object as it was checked out, which its size must confirm.
-func (s *survey) fromGit(ctx context.Context, id string, size int64) ([]byte, bool) {
-	content, err := git.Output(ctx, s.w.Top(), "cat-file", "blob", id)
+// It may have been written before the project asked for a filter or other line ends.
+func (s *survey) fromGit(ctx context.Context, id, name string, size int64) ([]byte, bool) {
+	content, failure := git.CheckedOut(ctx, s.w.Top(), id, name)
+	if failure != nil {
+		s.failures[name] = failure
+		return nil, false
+	}
+	if int64(len(content)) != size {
+		content, _ = git.Output(ctx, s.w.Top(), "cat-file", "blob", id)
+	}
 	if int64(len(content)) != size {
 		content = bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))
 	}
-	return content, err == nil && int64(len(content)) == size
+	return content, int64(len(content)) == size
 }

@@ -3,11 +3,14 @@ package view
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"slices"
 	"time"
 
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sandbox/jail"
+	"drawbridge/internal/sys/git"
 	"drawbridge/internal/text/clip"
 )
 
@@ -30,11 +33,16 @@ func (v *View) IsNew() bool { return v.UsedAt.IsZero() }
 // to note what the project holds.
 func (v *View) Begin(ctx context.Context, hidden []string) error {
 	v.Hidden = slices.Compact(slices.Sorted(slices.Values(append(v.Hidden, hidden...))))
+	head := git.Head(ctx, v.Workspace().Top())
 	if v.IsNew() {
 		v.Isolation = sandbox.Overlay
-	} else if err := v.settle(ctx); err != nil {
+	} else if err := v.settle(ctx, head); err != nil {
 		return err
 	}
+	if v.lag == nil {
+		v.standAt(head)
+	}
+	v.presence.Door = jail.Door{Path: v.Workspace().Home().Path("run", rand.Text()[:12]+".sock"), Key: rand.Text()}
 	v.survey = startSurvey(ctx, v.Workspace(), time.Now())
 	return nil
 }
@@ -51,25 +59,39 @@ func (v *View) ForeignLater() string {
 	return v.survey.foreignLater
 }
 
-// Start puts a turn on record just before its command runs. It reads as cut short
-// until [View.End] says otherwise. If the command cannot be started, call takeBack.
-func (v *View) Start(origin plan.Origin) (takeBack func(), err error) {
+const cutShort = "was cut short"
+
+// Start puts a turn on record just before its command runs, and lets other processes
+// look in. The turn reads as cut short until [View.End] says otherwise. If the command
+// cannot be started, call takeBack.
+func (v *View) Start(origin plan.Origin, report sandbox.Report, purpose plan.Purpose) (takeBack func(), err error) {
 	earlier := v.record
-	origin.Isolation = string(v.Isolation)
 	v.EnteredAt = v.survey.start
-	v.Turns = append(v.Turns, Turn{Turn: plan.Turn{Origin: origin, Failure: "was cut short"}, StartedAt: plan.Now()})
+	v.addTurn(origin)
+	if err := v.save(); err != nil {
+		return nil, err
+	}
 	return func() {
 		v.record = earlier
 		_ = v.save() // at worst the view is kept, though nothing ran in it
-	}, v.save()
+	}, v.announce(report, purpose)
+}
+
+func (v *View) addTurn(origin plan.Origin) {
+	origin.Isolation = string(v.Isolation)
+	v.turn = len(v.Turns)
+	v.Turns = append(v.Turns, Turn{Turn: plan.Turn{Origin: origin, Failure: cutShort}, StartedAt: plan.Now()})
 }
 
 // End notes how the turn failed, if it did. [View.Harvest] puts that on record.
-func (v *View) End(failure string, warnings ...plan.Note) {
+func (v *View) End(ctx context.Context, failure string, warnings ...plan.Note) error {
 	v.survey.stop()
-	last := &v.Turns[len(v.Turns)-1]
-	last.Failure = failure
-	last.Warnings = warnings
+	if err := v.withdraw(ctx); err != nil {
+		return err
+	}
+	v.Turns[v.turn].Failure = failure
+	v.Turns[v.turn].Warnings = warnings
+	return nil
 }
 
 // tell adds to a draft the turns that no plan has told of yet. The first turn to
@@ -78,6 +100,9 @@ func (v *View) tell(d *plan.Draft) {
 	for _, t := range v.Turns {
 		if t.Harvested {
 			continue
+		}
+		if v.live && t.Failure == cutShort {
+			t.Failure = "was still running"
 		}
 		subject := map[plan.Kind]string{plan.FromTry: "the command", plan.FromDelegate: "the run"}[t.Kind]
 		if d.Origin == (plan.Origin{}) {

@@ -33,13 +33,16 @@ import (
 
 // What a view's folder holds.
 const (
-	recordFile   = "view.json"
-	lockFile     = "lock"
-	basesDir     = "bases"   // what changed files were, by hash
-	scratchDir   = "scratch" // lasts one turn
-	upperDir     = "upper"
-	gitLayer     = "git" // for a repository outside the work tree
-	manifestFile = "manifest.json"
+	recordFile     = "view.json"
+	lockFile       = "lock"
+	recordLockFile = "record.lock"
+	basesDir       = "bases"   // what changed files were, by hash
+	scratchDir     = "scratch" // lasts one turn
+	upperDir       = "upper"
+	gitLayer       = "git" // for a repository outside the work tree
+	manifestFile   = "manifest.json"
+	presenceFile   = scratchDir + "/presence"
+	surveyFile     = scratchDir + "/survey"
 )
 
 // A record is what a view remembers between turns. Its names, like all names in
@@ -50,7 +53,9 @@ type record struct {
 	Project   string            `json:"project"`
 	Isolation sandbox.Isolation `json:"isolation"`
 	Fallback  string            `json:"fallback,omitempty"` // why it is a copy
-	UsedAt    time.Time         `json:"usedAt"`
+	// OwnPath is true of a copy that is mounted at the project's path.
+	OwnPath bool      `json:"ownPath,omitempty"`
+	UsedAt  time.Time `json:"usedAt"`
 	// EnteredAt is when a turn began that has not been harvested.
 	EnteredAt time.Time   `json:"enteredAt,omitzero"`
 	Origin    plan.Origin `json:"origin"`
@@ -73,16 +78,35 @@ type record struct {
 	// Git takes the place of gitLayer in a copy that was once an overlay.
 	Git   string `json:"git,omitempty"`
 	Turns []Turn `json:"turns,omitempty"`
+	// Heads are the project's commits at which the view's git has stood. It stands at the last.
+	Heads []string `json:"heads,omitempty"`
+	// Absorbed counts the view's commits whose changes the project's own have since made.
+	Absorbed int `json:"absorbed,omitempty"`
+	// Written holds the hash of what the view's plans last wrote at each name.
+	Written map[string]string `json:"written,omitempty"`
+	// Unsettled holds the names that were written while a turn ran, and that the layer may not know of.
+	Unsettled []string `json:"unsettled,omitempty"`
+	// Prelude is what a snapshot said before it told of the turn, which the next plan tells of again.
+	Prelude *prelude `json:"prelude,omitempty"`
 }
 
 // A View is a locked view folder.
 type View struct {
 	record
-	gate   *gate.Gate
-	dir    string
-	lock   *filelock.Lock
-	survey *survey    // of this turn
-	trial  *plan.Plan // the plan of TrialOf, until the view has been filled with it
+	gate *gate.Gate
+	dir  string
+	lock *filelock.Lock
+	// recordLock is for changing the record while a command runs, which other processes do too.
+	recordLock *filelock.Lock
+	survey     *survey    // of this turn
+	trial      *plan.Plan // the plan of TrialOf, until the view has been filled with it
+	lent       []string   // the folders of git objects that a copy reads
+	lag        *lag       // if the view's git is behind the project's
+	turn       int        // the index of this process's turn
+	// presence is set once a command is about to run, or if one runs in another process.
+	presence presence
+	// live is true if the view is another process's, whose command is changing it.
+	live bool
 }
 
 // Workspace is the project that the view is of.
@@ -92,9 +116,13 @@ func (v *View) Workspace() *workspace.Workspace { return v.gate.Workspace }
 func (v *View) Layout() sandbox.Layout {
 	return sandbox.Layout{
 		ViewID: v.ID, Isolation: v.Isolation, Fallback: v.Fallback, Hidden: v.Hidden,
+		Elsewhere: v.isElsewhere(), Top: v.Workspace().Top(), Lent: v.lent, Door: v.presence.Door,
 		Root: v.layer().root(), Git: v.gitPath(), Scratch: v.path(scratchDir),
 	}
 }
+
+// isElsewhere reports whether commands find the view at another path than the project's.
+func (v *View) isElsewhere() bool { return v.Isolation == sandbox.Copy && !v.OwnPath }
 
 func (v *View) gitPath(names ...string) string {
 	return v.path(cmp.Or(v.Git, gitLayer), strings.Join(names, "/"))
@@ -232,9 +260,11 @@ func (v *View) load() error {
 	if err != nil {
 		return err
 	}
-	if err := key.ReadFile(v.path(recordFile), "view", &v.record); err != nil {
+	var r record
+	if err := key.ReadFile(v.path(recordFile), "view", &r); err != nil {
 		return err
 	}
+	v.record = r
 	v.gate = v.gate.At(v.Project)
 	return nil
 }
@@ -248,7 +278,10 @@ func (v *View) save() error {
 	return key.WriteFile(v.path(recordFile), "view", v.record)
 }
 
-func (v *View) unlock() { v.lock.Close() }
+func (v *View) unlock() {
+	v.recordLock.Close()
+	v.lock.Close()
+}
 
 // Leave ends a turn, and removes the view if that loses nothing.
 func (v *View) Leave() {

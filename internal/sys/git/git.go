@@ -54,12 +54,8 @@ func Tracked(ctx context.Context, top string) (map[string]bool, error) {
 	if err == nil {
 		return names, nil
 	}
-	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
-		reason, _, _ := strings.Cut(string(exit.Stderr), "\n")
-		err = errors.New(strings.TrimPrefix(reason, "fatal: "))
-	}
 	index, _ := os.ReadFile(filepath.Join(Dir(top), "index"))
-	return IndexNames(index), err
+	return IndexNames(index), reasonOf(err)
 }
 
 // Holds reports whether any tracked file in the work tree at top has this text.
@@ -84,6 +80,46 @@ func Unmodified(ctx context.Context, top string) map[string]string {
 		}
 	}
 	return ids
+}
+
+// Head returns the id of the commit that is checked out, or "" if there is none.
+func Head(ctx context.Context, top string) string {
+	if Dir(top) == "" {
+		return ""
+	}
+	output, _ := Output(ctx, top, "rev-parse", "--quiet", "--verify", "HEAD")
+	return strings.TrimSpace(string(output))
+}
+
+// Blobs returns the object id of each of the named files that a commit has.
+func Blobs(ctx context.Context, top, commit string, names []string) map[string]string {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Contains(name, "\n") })
+	cmd := command(ctx, top, "cat-file", "--batch-check=%(objecttype) %(objectname)")
+	cmd.Stdin = strings.NewReader(commit + ":" + strings.Join(names, "\n"+commit+":") + "\n")
+	output, _ := cmd.Output()
+	ids := map[string]string{}
+	for i, line := range slices.Collect(strings.Lines(string(output))) {
+		if id, isBlob := strings.CutPrefix(line, "blob "); isBlob {
+			ids[names[i]] = strings.TrimSpace(id)
+		}
+	}
+	return ids
+}
+
+// CheckedOut returns an object as git would write it at name: with the line ends
+// that the project asks for, and through filters such as LFS.
+func CheckedOut(ctx context.Context, top, id, name string) ([]byte, error) {
+	content, err := Output(ctx, top, "cat-file", "--filters", "--path="+name, id)
+	return content, reasonOf(err)
+}
+
+// reasonOf puts what git said in the place of its exit status.
+func reasonOf(err error) error {
+	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
+		reason, _, _ := strings.Cut(string(exit.Stderr), "\n")
+		return errors.New(strings.TrimPrefix(reason, "fatal: "))
+	}
+	return err
 }
 
 // CommonDir returns the folder that holds the objects and branches of the

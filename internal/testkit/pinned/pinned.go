@@ -37,11 +37,13 @@ var (
 	FilesystemServer = Package{Name: "@modelcontextprotocol/server-filesystem", Version: "2026.8.31"}
 	Next             = Package{Name: "next", Version: "15.5.31", Peers: "react@19.3.1 react-dom@19.3.1"}
 	SvelteKit        = Package{Name: "@sveltejs/kit", Version: "2.70.4", Peers: "svelte@5.63.0 vite@6.4.6 @sveltejs/vite-plugin-svelte@5.1.0"}
+	Vite             = Package{Name: "vite", Version: "6.4.6"}
+	Pnpm             = Package{Name: "pnpm", Version: "10.34.10"}
 	Conformance      = Package{Name: "@modelcontextprotocol/conformance", Version: "0.2.0-alpha.12"}
 )
 
 // All lists every pinned package.
-var All = []Package{ClaudeCode, Codex, GeminiCLI, Opencode, FilesystemServer, Next, SvelteKit, Conformance}
+var All = []Package{ClaudeCode, Codex, GeminiCLI, Opencode, FilesystemServer, Next, SvelteKit, Vite, Pnpm, Conformance}
 
 func (p Package) String() string { return p.Name + "@" + p.Version }
 

@@ -14,6 +14,14 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// Few lists the first names of many, as in "a, b and 3 more".
+func Few(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}
+
 // Size returns a number of bytes as "512 B" or "1.5 MiB".
 func Size(bytes int64) string {
 	n, unit := float64(bytes), "B"

@@ -1,0 +1,141 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/clip"
+)
+
+// Running returns, oldest first, what each running view has changed so far. Its error
+// names those that it could not read, and does not void the rest.
+func Running(ctx context.Context, g *gate.Gate) (records []*plan.Record, unreadable error) {
+	for _, id := range viewIDs(g) {
+		v, err := openRunning(g, id)
+		if err != nil {
+			continue
+		}
+		review, err := v.preview(ctx)
+		if err == nil {
+			records = append(records, review.Record)
+			review.Close()
+		} else if v.loadRunning() == nil {
+			unreadable = errors.Join(unreadable, fmt.Errorf("cannot look into view %s: %w", clip.ID(id), err))
+		}
+	}
+	slices.SortFunc(records, func(a, b *plan.Record) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return records, unreadable
+}
+
+// Review is [gate.Gate.Review], and also takes the id of a view. For a running one it
+// shows what that holds now, and for any other its last plan.
+func Review(ctx context.Context, g *gate.Gate, prefix string) (*gate.Review, error) {
+	review, noPlan := g.Review(ctx, prefix)
+	if !errors.Is(noPlan, gate.ErrNoPlan) || prefix == "" {
+		return review, noPlan
+	}
+	v, err := findRunning(ctx, g, prefix)
+	if err == nil {
+		return v.preview(ctx)
+	}
+	if !errors.Is(err, ErrNotRunning) || v.load() != nil || !v.EnteredAt.IsZero() {
+		return nil, err
+	}
+	if rec, _ := v.follow(ctx, v.Plan); rec != nil {
+		return g.Review(ctx, rec.ID)
+	}
+	return nil, err
+}
+
+func (v *View) preview(ctx context.Context) (*gate.Review, error) {
+	v.borrowSurvey(ctx, time.Second)
+	h, err := v.gather(ctx, v.presence.Purpose)
+	if err != nil {
+		return nil, err
+	}
+	review, err := v.gate.Preview(ctx, h.draft, h)
+	if err != nil {
+		h.Close()
+		return nil, err
+	}
+	review.CreatedAt = v.EnteredAt
+	return review, nil
+}
+
+// Snapshot makes a plan of what a view holds now, whether or not its command still runs.
+// The id is the view's or its plan's.
+func Snapshot(ctx context.Context, g *gate.Gate, id string) (p *plan.Plan, err error) {
+	v, err := findRunning(ctx, g, id)
+	if err == nil {
+		p, err = v.snapshot(ctx)
+	}
+	if !errors.Is(err, ErrNotRunning) {
+		return p, err
+	}
+	if v, err = reopen(ctx, g, id); err != nil {
+		return nil, err
+	}
+	defer v.Leave()
+	p, _, err = v.Harvest(ctx, plan.Purpose{})
+	return p, err
+}
+
+func (v *View) snapshot(ctx context.Context) (p *plan.Plan, err error) {
+	v.borrowSurvey(ctx, 10*time.Second)
+	for range 3 {
+		err = v.amend(ctx, func() (err error) {
+			p, _, err = v.harvest(ctx, v.presence.Purpose)
+			return err
+		})
+		// Only small files are captured as they are hashed.
+		if !errors.Is(err, blob.ErrMismatch) && !errors.Is(err, fs.ErrNotExist) {
+			return p, err
+		}
+	}
+	return nil, fault.New(fault.Conflict, "a large file in view %s keeps changing, so no plan was made", clip.ID(v.ID)).
+		Then("try again once it is written, or have git ignore it")
+}
+
+// A Visit is a turn that has joined a running one.
+type Visit struct{ view *View }
+
+// Join finds the running view that an id names: its own, or its plan's.
+func Join(ctx context.Context, g *gate.Gate, id string) (Visit, error) {
+	v, err := findRunning(ctx, g, id)
+	return Visit{v}, err
+}
+
+// Layout says where the view is.
+func (visit Visit) Layout() sandbox.Layout { return visit.view.Layout() }
+
+// Report says what confines the view's commands.
+func (visit Visit) Report() sandbox.Report { return visit.view.presence.Report }
+
+// Project is the folder of the view's project.
+func (visit Visit) Project() string { return visit.view.Workspace().Dir() }
+
+// Start puts the turn on record.
+func (visit Visit) Start(ctx context.Context, origin plan.Origin) error {
+	return visit.view.amend(ctx, func() error {
+		visit.view.addTurn(origin)
+		return nil
+	})
+}
+
+// End notes how the turn failed, if it did. If the view has ended first, the turn stays cut short.
+func (visit Visit) End(ctx context.Context, failure string) {
+	v := visit.view
+	_ = v.amend(ctx, func() error {
+		v.Turns[v.turn].Failure = failure
+		return nil
+	})
+}
