@@ -34,6 +34,29 @@ archives:
       - src: build/completions/*
         dst: completions
 
+nfpms:
+  - formats: [deb, rpm]
+    file_name_template: "{{ .ConventionalFileName }}"
+    maintainer: The Drawbridge contributors
+    description: Let coding agents work unattended; nothing reaches your project until you approve the diff.
+    license: MIT
+    section: devel
+    recommends: [git]
+    contents:
+      - { src: LICENSE, dst: /usr/share/doc/drawbridge/copyright }
+      - { src: README.md, dst: /usr/share/doc/drawbridge/README.md }
+      - { src: docs/*, dst: /usr/share/doc/drawbridge/docs/ }
+      - { src: build/completions/drawbridge.bash, dst: /usr/share/bash-completion/completions/drawbridge }
+      - { src: build/completions/drawbridge.fish, dst: /usr/share/fish/vendor_completions.d/drawbridge.fish }
+      - { src: build/completions/_drawbridge, dst: /usr/share/zsh/vendor-completions/_drawbridge, packager: deb }
+      - { src: build/completions/_drawbridge, dst: /usr/share/zsh/site-functions/_drawbridge, packager: rpm }
+      - { src: .ci/debian/apparmor, dst: /usr/share/drawbridge/apparmor, packager: deb }
+    overrides:
+      deb:
+        scripts:
+          postinstall: .ci/debian/postinst
+          preremove: .ci/debian/prerm
+
 checksum:
   name_template: checksums.txt
 

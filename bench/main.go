@@ -36,6 +36,7 @@ var groups = map[string]func(context.Context, *arena) ([]row, error){
 	"status":    status,
 	"tools":     toolList,
 	"try":       try,
+	"view":      inView,
 }
 
 func main() {

@@ -15,7 +15,7 @@ type row struct {
 	ours, theirs  []float64 // samples
 	target        float64   // the most that ours/theirs may be; 0 for none
 	ceiling       float64   // in its place, the most that ours may be
-	margin        float64   // or the most by which ours may exceed theirs
+	margin        float64   // or the most by which ours may exceed theirs, or with a target, that
 }
 
 func printTable(out io.Writer, rows []row) error {
@@ -55,6 +55,8 @@ func median(values []float64) float64 {
 func (r row) verdict(ours, theirs float64) string {
 	outcome := map[bool]string{true: "met", false: "missed"}
 	switch {
+	case r.target > 0 && r.margin > 0:
+		return fmt.Sprintf("%s +%g %s %s", ratio(r.target), r.margin, r.unit, outcome[ours <= theirs*r.target+r.margin])
 	case r.target > 0:
 		return ratio(r.target) + " " + outcome[ours/theirs <= r.target]
 	case r.ceiling > 0:

@@ -284,8 +284,8 @@ func TestOneRealCLIDelegatesToAnotherWhichCannotDelegate(t *testing.T) {
 		if err != nil || json.NewDecoder(strings.NewReader(results(vendorcli.Claude))).Decode(&job) != nil || !job.OK {
 			t.Fatalf("Claude Code ended with error %v, having heard %s\n%s", err, results(vendorcli.Claude), out)
 		}
-		if _, ran := heard.Load(vendorcli.Gemini); ran || !strings.Contains(results(vendorcli.Codex), "a delegate cannot delegate") {
-			t.Errorf("Codex was not told that it cannot delegate: %s", results(vendorcli.Codex))
+		if _, ran := heard.Load(vendorcli.Gemini); ran || !strings.Contains(results(vendorcli.Codex), "unsupported call") {
+			t.Errorf("Codex was offered a tool to delegate with: %s", results(vendorcli.Codex))
 		}
 		wantGitStatus(t, d.project, "")
 		d.approve(job.PlanID)

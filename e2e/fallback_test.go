@@ -122,7 +122,7 @@ func TestAFilesystemThatCannotHoldAnOverlayGetsACopy(t *testing.T) {
 func TestDoctorPrintsAnAppArmorProfileForThisProgram(t *testing.T) {
 	s := site{account: asOwnRoot, tools: sandboxTools(t), lacks: []string{noProfile}}.build(t)
 	said := s.run(t, "drawbridge", "doctor").stdout
-	wantText(t, "doctor's text", said, "\nprofile drawbridge \""+testkit.Binary(t)+"\" flags=(unconfined) {\n  userns,\n")
+	wantText(t, "doctor's text", said, "\nprofile drawbridge \""+strings.TrimSpace(s.shell(t, "command -v drawbridge"))+"\" flags=(unconfined) {\n  userns,\n")
 	wantText(t, "doctor's text", said, "\nEND\nsudo apparmor_parser -r /etc/apparmor.d/drawbridge\n")
 }
 

@@ -104,7 +104,7 @@ func TestASecondShellJoinsARunningViewWithItsConfinement(t *testing.T) {
 		second := newTerminal(t, s)
 		second.start("drawbridge", "try", "--in", id, "--", "bash", "--norc")
 		second.await("prompt> ")
-		second.press(`cat a.txt "$TMPDIR/note" | xargs > /dev/stderr; echo b > b.txt; echo out > ~/outside; stty size; sleep 600` + "\r")
+		second.press(`cat a.txt "$TMPDIR/note" | xargs > /dev/stderr; echo b > b.txt; echo out > ~/outside; sh -c 'stty size; exec sleep 600'` + "\r")
 		second.await("two shared")
 		second.await("31 97")
 		second.press("\x03")
@@ -157,9 +157,10 @@ func TestAServerInAViewListsOnlyToolsThatWorkThere(t *testing.T) {
 			result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments[name]})
 			testkit.Must(t, err)
 			text, _ := json.Marshal(result.StructuredContent)
-			if result.IsError || strings.Contains(string(text), `"error"`) || name == "project_read" && !strings.Contains(string(text), "two") {
+			if result.IsError || strings.Contains(string(text), `"status":"error"`) || name == "project_read" && !strings.Contains(string(text), "two") {
 				t.Errorf("%s answers %s", name, text)
 			}
 		}
+		testkit.Must(t, session.Close())
 	})
 }

@@ -31,7 +31,7 @@ var realTools = []struct {
 	{name: "go", needs: []string{"go", "python3"}},
 	{name: "cargo", needs: []string{"cargo"}},
 	{name: "maven", needs: []string{"mvn", "javac", "/usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin"}},
-	{name: "python", needs: []string{"python3", "/usr/share/python-wheels", "/usr/lib/python3/dist-packages/wheel"}},
+	{name: "python", needs: []string{"python3", "/usr/lib/python3/dist-packages/pip", "/usr/lib/python3/dist-packages/wheel"}},
 }
 
 // A way is an isolation, on a system that may lack something.
@@ -81,6 +81,9 @@ func compareWithOutside(t *testing.T, s *site, archive *txtar.Archive) {
 	printed := map[string]string{}
 	inside := func(home string) {
 		for _, w := range ways {
+			if w.lacks != nil && s.account == asRoot {
+				continue // it is ordinary users whom systems deny namespaces
+			}
 			s.lacks = w.lacks
 			r := s.try(t, strings.Replace(script, "$0", "inside", 1), "--isolation", w.flag)
 			name := w.name + ", " + home + " home"

@@ -88,16 +88,17 @@ type patient struct {
 
 // examinations are the doctor's checks. A deep one runs only when asked for.
 var examinations = []struct {
-	id   string
-	deep bool
-	run  func(*patient) []Diagnostic
+	id      string
+	deep    bool
+	records bool // it reads what Drawbridge keeps outside the project
+	run     func(*patient) []Diagnostic
 }{
 	{id: "project.policy", run: brokenPolicy},
 	{id: "project.files", run: unreadableFiles},
 	{id: "project.routes", run: clashingRoutes},
 	{id: "project.links", run: brokenLinks},
-	{id: "lifecycle.artifacts", run: brokenArtifacts},
-	{id: "drawbridge.records", run: brokenRecords},
+	{id: "lifecycle.artifacts", records: true, run: brokenArtifacts},
+	{id: "drawbridge.records", records: true, run: brokenRecords},
 	{id: "project.unverified", run: unverifiedLinks, deep: true},
 }
 
@@ -106,6 +107,7 @@ type Rigour struct {
 	Deep     bool // also list the links that cannot be verified
 	Strict   bool // a warning makes the status an error
 	Thorough bool // also check the whole history, and search the project for a write's traces
+	InView   bool // skip the records, which a view hides
 }
 
 // Diagnose examines a project without running it.
@@ -114,10 +116,13 @@ func Diagnose(ctx context.Context, g *gate.Gate, rigour Rigour) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	p := &patient{gate: g, tree: tree, apps: route.Apps(tree), troubles: Troubles(ctx, g, rigour.Thorough)}
+	p := &patient{gate: g, tree: tree, apps: route.Apps(tree)}
 	p.links, p.problems = link.All(tree)
-	if p.records, err = lifecycle.Records(ctx, g, lifecycle.All, ""); err != nil && len(p.troubles) == 0 {
-		return nil, err
+	if !rigour.InView {
+		p.troubles = Troubles(ctx, g, rigour.Thorough)
+		if p.records, err = lifecycle.Records(ctx, g, lifecycle.All, ""); err != nil && len(p.troubles) == 0 {
+			return nil, err
+		}
 	}
 	r := &Report{
 		Framework: "unknown", ContractVersion: 1, Mode: "default", Strict: rigour.Strict, Status: Healthy, Project: ".",
@@ -130,7 +135,7 @@ func Diagnose(ctx context.Context, g *gate.Gate, rigour Rigour) (*Report, error)
 		r.Mode = "deep"
 	}
 	for _, e := range examinations {
-		if e.deep && !rigour.Deep {
+		if e.deep && !rigour.Deep || e.records && rigour.InView {
 			r.Checks = append(r.Checks, Check{e.id, Skipped})
 		} else {
 			r.add(e.id, e.run(p))

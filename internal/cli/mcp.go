@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"crypto/rand"
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/home"
 	"drawbridge/internal/mcpserver"
 	"drawbridge/internal/sandbox"
 )
@@ -68,6 +71,12 @@ func (a *front) serve(cmd *cobra.Command, f serverFlags) error {
 	}
 	f.Project = a.project
 	f.InView = sandbox.Inside()
+	if f.InView {
+		// The person's Drawbridge folder is hidden. The tools that are left keep nothing, so this one is never made.
+		if err := os.Setenv(home.Env, filepath.Join(os.TempDir(), "drawbridge-"+rand.Text())); err != nil {
+			return err
+		}
+	}
 	f.ExternalApproval = f.approval == "external"
 	f.Log = slog.New(slog.NewTextHandler(os.Stderr, nil))
 	// A client that interrupts us, or stops reading, must not cut a write short.

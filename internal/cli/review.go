@@ -39,7 +39,7 @@ it goes to standard output instead if that is redirected.`,
 			if port < 0 || port > 65535 {
 				return usagef("--port is %d; give a number from 1 to 65535, or leave it out", port)
 			}
-			if sandbox.Inside() {
+			if os.Getenv(sandbox.InsideEnv) != "" {
 				return fault.New(fault.ApprovalRequired, "the review page cannot be opened from inside a sandbox").
 					Then("the person runs `drawbridge review` in a terminal of their own")
 			}

@@ -187,7 +187,7 @@ func TestARunWritesOnlyWhatItsProfileKeeps(t *testing.T) {
 				echo run | tee $f > /dev/null && seen="$seen ${f##*/}"
 			done; finish "$seen"`}, nil), agent.Success)
 		d.needEnforcement(job)
-		if want := "mineminelent settings .shell.json h c.log RULES.md db"; job.Response != want || job.PlanID != "" {
+		if want := "mineminelent x settings .shell.json h c.log RULES.md db"; job.Response != want || job.PlanID != "" {
 			t.Errorf("%s: it read and wrote %q, not %q", isolation, job.Response, want)
 		}
 		for name, want := range map[string]string{

@@ -25,7 +25,7 @@ type doctorResult struct {
 }
 
 func diagnose(c *call, s *gate.Session, p doctorParams) (any, error) {
-	report, err := app.Diagnose(c.ctx, s.Gate, app.Rigour{Deep: p.Deep, Strict: p.Strict})
+	report, err := app.Diagnose(c.ctx, s.Gate, app.Rigour{InView: c.InView, Deep: p.Deep, Strict: p.Strict})
 	if err != nil {
 		return nil, err
 	}

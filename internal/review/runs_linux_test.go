@@ -61,7 +61,7 @@ func TestARunIsWatchedAndCancelled(t *testing.T) {
 	s := newSite(t, map[string]string{"a.txt": "one\n"})
 	ctx := s.browse("runs")
 	s.looksRight(ctx, "runs-empty")
-	signal := filepath.Join(t.TempDir(), "go-on")
+	signal := filepath.Join(testkit.OpenFolder(t, "/var/tmp"), "go-on")
 	id := s.handOver("Make the checkout test pass", `echo half > a.txt
 call 1 DONE view_file '{"AbsolutePath":"src/checkout/total.test.ts"}'
 until [ -e '`+signal+`' ]; do sleep 0.05; done

@@ -5,9 +5,9 @@ import (
 	"regexp"
 )
 
-// AppArmorProfile returns a profile that confines nothing, and lets the program at
+// appArmorProfile returns a profile that confines nothing, and lets the program at
 // path make user namespaces where Ubuntu restricts them.
-func AppArmorProfile(path string) string {
+func appArmorProfile(path string) string {
 	// AppArmor reads a path as a pattern. Any other byte is written in hexadecimal.
 	literal := regexp.MustCompile(`[^\w/. +-]`).ReplaceAllStringFunc(path, func(special string) (escaped string) {
 		for _, b := range []byte(special) {
@@ -27,5 +27,5 @@ profile drawbridge "` + literal + `" flags=(unconfined) {
 
 func appArmorCommand(program string) string {
 	const file = "/etc/apparmor.d/drawbridge"
-	return "sudo tee " + file + " >/dev/null <<'END'\n" + AppArmorProfile(program) + "END\nsudo apparmor_parser -r " + file
+	return "sudo tee " + file + " >/dev/null <<'END'\n" + appArmorProfile(program) + "END\nsudo apparmor_parser -r " + file
 }

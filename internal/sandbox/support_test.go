@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -30,10 +31,24 @@ func TestAnOldLandlockIsReportedWithItsGaps(t *testing.T) {
 func TestEachObstacleHasARemedyOfItsOwn(t *testing.T) {
 	for obstacle, want := range map[jail.Obstacle]string{
 		jail.NotLinux: "WSL 2", jail.NoNamespaces: "user namespaces", jail.ForeignOwner: `chown -R "$(id -u):$(id -g)" "/p"`,
-		jail.MountInside: "Move that mount", jail.UnfitUpper: "ext4", jail.Other: "Linux 5.12",
+		jail.AppArmor: "AppArmor profile", jail.MountInside: "Move that mount", jail.UnfitUpper: "ext4", jail.Other: "Linux 5.12",
 	} {
 		if got := remedy(obstacle, "/p"); !strings.Contains(got, want) {
 			t.Errorf("the remedy for obstacle %d is %q, want %q in it", obstacle, got, want)
 		}
+	}
+}
+
+func TestThePackageHasTheProfileThatDoctorWouldPrint(t *testing.T) {
+	packaged, err := os.ReadFile("../../.ci/debian/apparmor")
+	if err != nil || string(packaged) != appArmorProfile("/usr/bin/drawbridge") {
+		t.Errorf("the package has %s, %v", packaged, err)
+	}
+}
+
+func TestAProfileIsForItsProgramsPathAlone(t *testing.T) {
+	const want = `"/a b/\x2a\x22\x0aEND\xc3\xa9/d"`
+	if got := appArmorProfile("/a b/*\"\nENDé/d"); !strings.Contains(got, want) {
+		t.Errorf("the profile is\n%s", got)
 	}
 }
