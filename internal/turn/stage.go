@@ -80,13 +80,15 @@ func (s *Stage) tryOverlay(ctx context.Context, reach *sandbox.Reach) (obstacle 
 		return jail.Other.Because("a copy was asked for"), nil
 	case runtime.GOOS != "linux":
 		return jail.NotLinux.Because("overlays need Linux"), nil
-	case v.IsNew() && v.ForeignAtStart() != "":
-		const reason = "%s has another owner or group, and an overlay could not write it"
-		return jail.ForeignOwner.Because(reason, v.ForeignAtStart()), nil
 	}
 	err = s.confine(ctx, reach)
 	refusal, refused := errors.AsType[*jail.StartError](err)
 	switch {
+	case err == nil && v.IsNew() && v.ForeignAtStart() != "":
+		s.Close()
+		s.Box = nil
+		const reason = "%s has another owner or group, and an overlay could not write it"
+		return jail.ForeignOwner.Because(reason, v.ForeignAtStart()), nil
 	case !refused:
 		return nil, err
 	case v.IsNew():

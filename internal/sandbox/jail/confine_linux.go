@@ -104,7 +104,7 @@ func dropCapabilities() error {
 // killDescendants kills our children, and then theirs as they become ours.
 func killDescendants() {
 	if os.Getpid() == 1 {
-		return // the kernel empties a namespace whose first process ends
+		_ = syscall.Kill(-1, syscall.SIGKILL) // which here means all of the namespace
 	}
 	for {
 		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)

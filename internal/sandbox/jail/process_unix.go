@@ -22,6 +22,7 @@ type Process struct {
 	orders, answers *os.File
 	link            link
 	terminal        *terminal
+	emptied         bool // nothing runs but the supervisor
 }
 
 // A setup is the order that comes before the command.
@@ -114,9 +115,13 @@ func makeDoor(path string) (*os.File, error) {
 // the command is asked to end, and soon after killed.
 func (p *Process) Run(ctx context.Context, c Command) (status int, err error) {
 	defer p.terminal.relay()()
-	_, err = p.link.follow(ctx, c, p.terminal)
-	_ = p.cmd.Wait() // the supervisor ends with the command's status
-	if err != nil && !errors.Is(err, ErrEnded) {
+	status, err = p.link.follow(ctx, c, p.terminal)
+	if err == nil {
+		p.emptied = true
+		return status, nil
+	}
+	_ = p.cmd.Wait() // a supervisor that was killed stands for its command
+	if !errors.Is(err, ErrEnded) {
 		return 0, err
 	}
 	return statusOf(p.cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
@@ -137,7 +142,9 @@ func statusOf(s syscall.WaitStatus) int {
 // Close ends the supervisor and whatever it still runs.
 func (p *Process) Close() {
 	p.orders.Close()
-	if p.cmd.Process != nil && p.cmd.ProcessState == nil {
+	if p.emptied {
+		go func() { _ = p.cmd.Wait() }() // taking the mounts down is slow, and nothing depends on it
+	} else if p.cmd.Process != nil && p.cmd.ProcessState == nil {
 		_ = p.cmd.Wait()
 	}
 	p.answers.Close()

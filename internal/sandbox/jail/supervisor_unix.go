@@ -103,6 +103,7 @@ func (s *supervisor) supervise() {
 	}
 	killDescendants()
 	finishRenames()
+	s.first.answer(event{Ended: true, Status: s.first.status}, nil)
 }
 
 // attend carries out a job's orders until there are no more.
@@ -185,7 +186,9 @@ func (s *supervisor) reap() {
 			delete(s.jobs, pid)
 			j.ended = true
 			j.status = statusOf(status)
-			j.answer(event{Ended: true, Status: j.status}, nil)
+			if j != &s.first { // whose end is told once all else has ended too
+				j.answer(event{Ended: true, Status: j.status}, nil)
+			}
 		}
 	}
 }

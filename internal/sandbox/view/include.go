@@ -3,8 +3,6 @@ package view
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"path"
 	"strings"
 
@@ -12,7 +10,6 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/gate/policy"
-	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
 
@@ -20,48 +17,23 @@ import (
 // The id is the plan's or the view's. A folder stands for its ignored files, but
 // a credential file, or one with a key in it, comes in only by its own name.
 func Include(ctx context.Context, g *gate.Gate, id string, typed []string) (*plan.Plan, error) {
-	v, err := reopen(ctx, g, id)
-	if err != nil {
-		return nil, err
-	}
-	defer v.Leave()
-	c, err := v.compare(ctx, v.survey)
-	if err != nil {
-		return nil, err
-	}
-	defer c.Close()
-	rules, err := policy.Load(v.Workspace())
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range typed {
-		if err := c.include(rules, name); err != nil {
-			return nil, err
+	return replan(ctx, g, id, func(v *View) error {
+		c, err := v.compare(ctx, v.survey)
+		if err != nil {
+			return err
 		}
-	}
-	p, _, err := v.Harvest(ctx, plan.Purpose{})
-	return p, err
-}
-
-// reopen locks the view of a plan, or with that id, to make a plan of it without a turn.
-func reopen(ctx context.Context, g *gate.Gate, id string) (*View, error) {
-	viewID, _, err := findView(ctx, g, id)
-	if err != nil {
-		return nil, err
-	}
-	v, err := openView(g, viewID)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.Unavailable, "plan %s has no view", clip.ID(id)).
-			Then("a view keeps what was left out for seven days, and `drawbridge gc` lists the views")
-	} else if err != nil {
-		return nil, err
-	}
-	if err := v.Begin(ctx, nil); err != nil {
-		v.Leave()
-		return nil, err
-	}
-	v.survey.stop()
-	return v, nil
+		defer c.Close()
+		rules, err := policy.Load(v.Workspace())
+		if err != nil {
+			return err
+		}
+		for _, name := range typed {
+			if err := c.include(rules, name); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (c *comparison) include(rules *policy.Policy, typed string) error {

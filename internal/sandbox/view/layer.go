@@ -49,9 +49,11 @@ func (v *View) layer() layer {
 	return copyLayer{v}
 }
 
-// Fill gives the view its files for a turn, and returns once the command may start.
+// Fill gives the view its files for a turn.
 func (v *View) Fill(ctx context.Context) error {
-	v.survey.awaitStart()
+	if v.Isolation == sandbox.Copy {
+		v.survey.awaitStart() // a copy is what the command finds, so it must not be older
+	}
 	err := v.layer().refresh(ctx)
 	if err == nil && v.trial != nil {
 		err = v.overlayPlan(v.trial, v.trial.Changes)

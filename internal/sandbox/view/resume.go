@@ -10,6 +10,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/filetree"
+	"drawbridge/internal/sys/git"
 	"drawbridge/internal/workspace"
 )
 
@@ -39,14 +40,17 @@ func (v *View) plans(ctx context.Context, id string) (first, current *plan.Recor
 
 // settle readies a view for another turn: it takes in what became of its plan,
 // and lets all that holds nothing new show the project again.
-func (v *View) settle(ctx context.Context, head string) error {
+func (v *View) settle(ctx context.Context) error {
 	// Only a turn that was killed leaves names without a base.
 	late := lateSurvey(ctx, v.Workspace(), cmp.Or(v.EnteredAt, v.UsedAt))
+	head := git.Head(ctx, v.Workspace().Top())
 	indexMoved := v.indexMoved()
 	headMoved := head != "" && head != v.base() && (v.base() != "" || indexMoved)
 	dropGit := (headMoved || indexMoved) && !v.hasGitWork()
 	if own := cmp.Or(v.head(), v.base()); headMoved && !dropGit && own != "" {
 		v.lag = &lag{from: v.base(), to: head, own: own}
+	} else {
+		v.standAt(head)
 	}
 	if err := v.followPlan(ctx, headMoved); err != nil {
 		return err

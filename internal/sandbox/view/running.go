@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
-	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
-	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/text/clip"
 )
 
@@ -58,6 +55,11 @@ func Review(ctx context.Context, g *gate.Gate, prefix string) (*gate.Review, err
 
 func (v *View) preview(ctx context.Context) (*gate.Review, error) {
 	v.borrowSurvey(ctx, time.Second)
+	for i, t := range v.Turns {
+		if !t.Harvested && t.Failure == cutShort {
+			v.Turns[i].Failure = "" // the status says that it is running
+		}
+	}
 	h, err := v.gather(ctx, v.presence.Purpose)
 	if err != nil {
 		return nil, err
@@ -69,40 +71,6 @@ func (v *View) preview(ctx context.Context) (*gate.Review, error) {
 	}
 	review.CreatedAt = v.EnteredAt
 	return review, nil
-}
-
-// Snapshot makes a plan of what a view holds now, whether or not its command still runs.
-// The id is the view's or its plan's.
-func Snapshot(ctx context.Context, g *gate.Gate, id string) (p *plan.Plan, err error) {
-	v, err := findRunning(ctx, g, id)
-	if err == nil {
-		p, err = v.snapshot(ctx)
-	}
-	if !errors.Is(err, ErrNotRunning) {
-		return p, err
-	}
-	if v, err = reopen(ctx, g, id); err != nil {
-		return nil, err
-	}
-	defer v.Leave()
-	p, _, err = v.Harvest(ctx, plan.Purpose{})
-	return p, err
-}
-
-func (v *View) snapshot(ctx context.Context) (p *plan.Plan, err error) {
-	v.borrowSurvey(ctx, 10*time.Second)
-	for range 3 {
-		err = v.amend(ctx, func() (err error) {
-			p, _, err = v.harvest(ctx, v.presence.Purpose)
-			return err
-		})
-		// Only small files are captured as they are hashed.
-		if !errors.Is(err, blob.ErrMismatch) && !errors.Is(err, fs.ErrNotExist) {
-			return p, err
-		}
-	}
-	return nil, fault.New(fault.Conflict, "a large file in view %s keeps changing, so no plan was made", clip.ID(v.ID)).
-		Then("try again once it is written, or have git ignore it")
 }
 
 // A Visit is a turn that has joined a running one.

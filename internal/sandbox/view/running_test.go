@@ -167,6 +167,19 @@ func TestAPlanOfAnEarlierTurnCanBeApprovedWhileTheNextRuns(t *testing.T) {
 	})
 }
 
+func TestALeftOutFileCanBeIncludedWhileTheViewRuns(t *testing.T) {
+	eachIsolation(t, func(t *testing.T, isolation sandbox.Isolation) {
+		s := newSite(t, isolation, project)
+		r := s.running("", func(sh shellInView) {
+			sh.do("echo n >n.txt; echo l >run.log")
+			p, err := view.Include(t.Context(), s.gate, sh.snapshot().ID, []string{"run.log"})
+			must(t, err)
+			expect(t, "the plan", changes(p), "create n.txt, create run.log")
+		})
+		expect(t, "the last plan", changes(r.Plan), "create n.txt, create run.log")
+	})
+}
+
 func TestASnapshotIsTakenWhileFilesComeAndGo(t *testing.T) {
 	eachIsolation(t, func(t *testing.T, isolation sandbox.Isolation) {
 		s := newSite(t, isolation, project)

@@ -33,17 +33,17 @@ func (v *View) IsNew() bool { return v.UsedAt.IsZero() }
 // to note what the project holds.
 func (v *View) Begin(ctx context.Context, hidden []string) error {
 	v.Hidden = slices.Compact(slices.Sorted(slices.Values(append(v.Hidden, hidden...))))
-	head := git.Head(ctx, v.Workspace().Top())
-	if v.IsNew() {
-		v.Isolation = sandbox.Overlay
-	} else if err := v.settle(ctx, head); err != nil {
-		return err
-	}
-	if v.lag == nil {
-		v.standAt(head)
+	if !v.IsNew() {
+		if err := v.settle(ctx); err != nil {
+			return err
+		}
 	}
 	v.presence.Door = jail.Door{Path: v.Workspace().Home().Path("run", rand.Text()[:12]+".sock"), Key: rand.Text()}
 	v.survey = startSurvey(ctx, v.Workspace(), time.Now())
+	if v.IsNew() {
+		v.Isolation = sandbox.Overlay
+		v.standAt(git.Head(ctx, v.Workspace().Top()))
+	}
 	return nil
 }
 
@@ -65,6 +65,7 @@ const cutShort = "was cut short"
 // look in. The turn reads as cut short until [View.End] says otherwise. If the command
 // cannot be started, call takeBack.
 func (v *View) Start(origin plan.Origin, report sandbox.Report, purpose plan.Purpose) (takeBack func(), err error) {
+	v.survey.awaitStart()
 	earlier := v.record
 	v.EnteredAt = v.survey.start
 	v.addTurn(origin)
