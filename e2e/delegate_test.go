@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"net/http"
 	"os"
@@ -122,6 +123,9 @@ func TestARealCLIsConversationGoesThroughTheGate(t *testing.T) {
 					"auto": {"--help is wrong; run python -m pytest -p no:cacheprovider", "/init the \"café\" with $HOME and `ticks`"},
 					"copy": {"---\ntitle: task\n---\n" + strings.Repeat("Fifteen bytes.\n", 10<<10) + "End.", "- one\n- two"},
 				}[isolation]
+				if isolation == "copy" {
+					testkit.Must(t, testkit.WithholdNamespaces()) // with them, a copy is confined as an overlay is
+				}
 				d.plays(vendorcli.WriteFile("hello.txt", "hi\n"), plant(cli))
 				first := d.turn(agent.Success, prompts[0], "run", cli.Name, "--label", "greet", "--isolation", isolation)
 				if !strings.Contains(d.heard().Prompt, prompts[0]) {
@@ -137,6 +141,7 @@ func TestARealCLIsConversationGoesThroughTheGate(t *testing.T) {
 					t.Errorf("the CLI could not write its own folder: %s", d.heard().LastResult())
 				}
 				d.wantNothingPlanted(cli)
+				wantText("the warnings", fmt.Sprint(first.Warnings), "[]")
 				wantText("the answer", first.Response, "Done.")
 				wantText("the first plan", changedPaths(first), "hello.txt")
 				if !first.Enforced || !first.SkipPermissions || len(first.ToolCalls) != 2 || first.ToolCalls[0].State != agent.CallDone || first.Usage.Total != 45 {
@@ -165,6 +170,7 @@ func TestARealCLIsConversationGoesThroughTheGate(t *testing.T) {
 func TestOpencodeInACopyKeepsItsConversationAndNoPrograms(t *testing.T) {
 	atDesk(t, func(t *testing.T, d *desk) {
 		const data = ".local/share/opencode/"
+		testkit.Must(t, testkit.WithholdNamespaces())
 		d.plays()
 		d.turn(agent.Success, "Make the database.", "run", "opencode", "--isolation", "copy")
 		d.WriteHome(data+"snapshot/x/config", "mine")

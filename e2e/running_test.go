@@ -55,6 +55,7 @@ func TestASuspendedCommandsWorkLandsAndTheCommandGoesOn(t *testing.T) {
 		m.await("prompt> ")
 
 		wantText(t, "the diff so far", s.output(t, "show", id), "View "+id+" (running): 1 file\n")
+		wantText(t, "approving the view", s.run(t, "drawbridge", "approve", id, "--yes").stderr, "`drawbridge snapshot "+id)
 		wantText(t, "a second command", s.try(t, "cat a.txt", "--in", id).stderr, "two")
 		m.press("drawbridge snapshot " + id + "\r")
 		m.await("+two")

@@ -30,16 +30,16 @@ func TestASignInSurvivesARefreshOnEitherSide(t *testing.T) {
 		{"agy", ".gemini/antigravity-cli/antigravity-oauth-token"},
 		{"agy", ".gemini/jetski-standalone-oauth-token"},
 	} {
-		for _, isolation := range []string{"auto", "copy"} {
-			t.Run(c.file+"/"+isolation, func(t *testing.T) {
+		for _, w := range ways {
+			t.Run(c.file+"/"+w.name, func(t *testing.T) {
 				t.Parallel()
 				needLandlock(t, 1)
-				s := site{account: asUser, tools: tools}.build(t)
+				s := site{account: asUser, tools: tools, lacks: w.lacks}.build(t)
 				s.write(t, c.file, signedIn("first"))
 				program := s.write(t, "bin/"+c.cli, "#!/bin/sh\nf=~/"+c.file+"\neval \"$1\"\n")
 				testkit.Must(t, os.Chmod(program, 0o755))
 				during := func(script, host string) {
-					cmd := s.command(t, "drawbridge", "try", "--isolation", isolation, "--", program, "grep -q . $f; echo began; read go; "+script)
+					cmd := s.command(t, "drawbridge", "try", "--isolation", w.flag, "--", program, "grep -q . $f; echo began; read go; "+script)
 					in, _ := cmd.StdinPipe()
 					out, _ := cmd.StderrPipe()
 					testkit.Must(t, cmd.Start())

@@ -11,10 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/review/textview"
+	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
 )
@@ -57,11 +59,18 @@ Any answer but yes ends with exit status 1.`,
 		Example: `  drawbridge approve 3f2a
   drawbridge approve 3f2a --targets src,README.md    leave the other files as they are`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
-			review, err := g.Review(ctx, args[0])
+			review, err := view.Review(ctx, g, args[0])
 			if err != nil {
 				return err
 			}
 			defer review.Close()
+			if review.Status == plan.Running {
+				return review.Undecided()
+			}
+			// A view's ID stands for whatever plan it has by now, which a script has not seen.
+			if !strings.HasPrefix(review.ID, strings.ToLower(strings.TrimSpace(args[0]))) {
+				return fault.New(fault.InvalidInput, "%s is a view, and not a plan", args[0]).Then("run `%s`", review.ApproveCommand())
+			}
 			if review.Status != plan.Pending {
 				return a.decide(ctx, g, review.ID, v) // there is nothing to ask, and deciding says why
 			}

@@ -14,6 +14,7 @@ import (
 
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/testkit"
 )
 
 func TestEditsBecomeAPlanAndConversationsKeepTheirView(t *testing.T) {
@@ -178,6 +179,11 @@ func TestARunWritesOnlyWhatItsProfileKeeps(t *testing.T) {
 	for _, isolation := range []sandbox.Isolation{sandbox.Auto, sandbox.Copy} {
 		d := newDesk(t, "")
 		d.isolation = isolation
+		thrownAway := " x"
+		if isolation == sandbox.Copy {
+			testkit.Must(t, testkit.WithholdNamespaces())
+			thrownAway = ""
+		}
 		d.write(".shell/settings", "mine")
 		d.write(".shell.json", "mine")
 		d.write("lent/x", "lent")
@@ -187,7 +193,7 @@ func TestARunWritesOnlyWhatItsProfileKeeps(t *testing.T) {
 				echo run | tee $f > /dev/null && seen="$seen ${f##*/}"
 			done; finish "$seen"`}, nil), agent.Success)
 		d.needEnforcement(job)
-		if want := "mineminelent x settings .shell.json h c.log RULES.md db"; job.Response != want || job.PlanID != "" {
+		if want := "mineminelent" + thrownAway + " settings .shell.json h c.log RULES.md db"; job.Response != want || job.PlanID != "" {
 			t.Errorf("%s: it read and wrote %q, not %q", isolation, job.Response, want)
 		}
 		for name, want := range map[string]string{

@@ -126,12 +126,14 @@ func (r *Review) Diff(c workspace.Change) (FileDiff, error) {
 	}
 	after, known := r.read(c.Path, c.After)
 	running := r.Status == plan.Running
-	if !known && running {
+	switch {
+	case known:
+	case running:
 		return d.note("it is being written"), nil
-	} else if !known && r.Open() {
+	case r.Open():
 		return d, fault.New(fault.Unavailable, "cannot read the proposed content of %s", c.Path).
 			Then("check that the agent's server is still running, and try again")
-	} else if !known {
+	default:
 		return d.note("the plan no longer holds its content"), nil
 	}
 	before, known := r.read(c.Path, c.Before)

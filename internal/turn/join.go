@@ -33,7 +33,7 @@ func Join(ctx context.Context, g *gate.Gate, opts Options, c sandbox.Command) (*
 	id := clip.ID(layout.ViewID)
 	otherIsolation := opts.Isolation != sandbox.Auto && opts.Isolation != layout.Isolation
 	if otherIsolation || opts.ReadOnly || len(opts.Writable) > 0 || opts.Purpose != (plan.Purpose{}) {
-		return nil, fault.New(fault.Conflict, "view %s is running, and a command that joins it has the settings of the first", id).
+		return nil, fault.New(fault.Conflict, "view %s is running, and what joins it has the settings of the first", id).
 			Then("leave out the other flags, or wait for it to end")
 	}
 	if err := visit.Start(ctx, opts.Origin); err != nil {

@@ -136,7 +136,8 @@ func errUnstarted(refusal error, c sandbox.Command) error {
 func (s *Stage) FailureTip() string {
 	switch {
 	case s.Isolation == sandbox.Overlay && s.View.ForeignLater() != "":
-		return s.View.ForeignLater() + " has another owner or group, so writing it fails in an overlay; --isolation copy can"
+		const tip = " has another owner or group, so writing it fails in an overlay; --isolation copy can"
+		return s.View.ForeignLater() + tip
 	case s.Caveat == sandbox.NoRenames:
 		return "in this view, " + string(s.Caveat)
 	case s.Caveat != "":

@@ -101,6 +101,9 @@ func (r *Record) Undecided() error {
 	switch {
 	case r.Status == Pending:
 		return nil
+	case r.Status == Running:
+		return fault.New(fault.Conflict, "%s is a running view, and not a plan", id).
+			Then("`drawbridge snapshot %s` makes a plan of what it holds now", id)
 	case r.ReplacedBy() != "":
 		return fault.New(fault.Conflict, "plan %s was replaced by plan %s", id, r.ReplacedBy()).Then("use that one")
 	case r.Status == Denied:

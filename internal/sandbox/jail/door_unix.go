@@ -117,9 +117,10 @@ func (s *supervisor) admit(conn *net.UnixConn) {
 	unused := given
 	for _, kind := range kinds {
 		file := null
-		if kind == terminalFile {
+		switch kind {
+		case terminalFile:
 			file = inner
-		} else if kind == givenFile {
+		case givenFile:
 			file = unused[0]
 			unused = unused[1:]
 		}

@@ -71,7 +71,7 @@ func explainOverlay(o Overlay, err error) error {
 	var fs unix.Statfs_t
 	switch {
 	case unix.Statfs(o.Upper, &fs) == nil && fs.Type == unix.OVERLAYFS_SUPER_MAGIC:
-		return UnfitUpper.Because("the Drawbridge folder is itself on an overlay, as in a container without a volume for it")
+		return UnfitUpper.Because("the Drawbridge folder is itself on an overlay, as in a container without a volume")
 	case errors.Is(err, errUnfitUpper):
 		return UnfitUpper.Because("the filesystem of the Drawbridge folder %v", err)
 	case paths.Holds(o.Path, o.Upper):

@@ -39,7 +39,8 @@ func (v *View) CatchUp(ctx context.Context, box *sandbox.Box) (warnings []plan.N
 	tip, absorbed, err := g.replay(*v.lag)
 	if err != nil {
 		branch := "before-" + v.lag.to[:7]
-		warnings = warn("the view's commits do not fit on it; its branch %s has them, and their changes are uncommitted", branch)
+		warnings = warn("the view's commits do not fit on it; "+
+			"its branch %s has them, and their changes are uncommitted", branch)
 		tip = v.lag.to
 		_, err = g.run(nil, "update-ref", "refs/heads/"+branch, v.lag.own)
 	}

@@ -29,7 +29,8 @@ func (k *classifier) findCheckouts(entries []entry) (found []plan.Note) {
 		var message string
 		switch {
 		case known:
-			message = "the checkout of submodule " + name + "; to get it, run: git submodule update --init -- " + shell.Quote(name)
+			message = "the checkout of submodule " + name + "; to get it, run: git submodule update --init -- " +
+				shell.Quote(name)
 		case added:
 			message = "the new submodule " + name + "; to get it, run after approving: git submodule add -- " +
 				shell.Quote(secret.Redact(url)) + " " + shell.Quote(name)

@@ -127,7 +127,10 @@ func (v *View) amend(ctx context.Context, change func() error) error {
 // borrowSurvey reads the running turn's survey, and waits for it until the turn is this old.
 func (v *View) borrowSurvey(ctx context.Context, patience time.Duration) {
 	v.survey = lateSurvey(ctx, v.Workspace(), v.EnteredAt)
-	for readShared(v.path(surveyFile), &v.survey.findings) != nil && time.Since(v.EnteredAt) < patience && ctx.Err() == nil {
+	for readShared(v.path(surveyFile), &v.survey.findings) != nil {
+		if time.Since(v.EnteredAt) > patience || ctx.Err() != nil {
+			return
+		}
 		time.Sleep(20 * time.Millisecond)
 	}
 }

@@ -56,7 +56,8 @@ func (c *comparison) changedByOthers(earlier *plan.Record) map[string]*differenc
 		if d.class != plannable || !d.pending() || !d.view.HasContent() && !d.now.HasContent() {
 			continue
 		}
-		if now, exists := c.survey.now(d.name); exists && !now.after(c.Turns[0].StartedAt) || c.Written[d.name] == d.now.Hash {
+		now, exists := c.survey.now(d.name)
+		if exists && !now.after(c.Turns[0].StartedAt) || c.Written[d.name] == d.now.Hash {
 			continue
 		}
 		// The person may have asked for just this, with `rebase --overwrite`.

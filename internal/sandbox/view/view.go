@@ -240,6 +240,9 @@ func (v *View) acquire() (err error) {
 	if errors.Is(err, filelock.ErrBusy) {
 		return errBusy(filepath.Base(v.dir))
 	}
+	if err == nil {
+		_ = os.Remove(v.path(presenceFile)) // which a killed turn leaves
+	}
 	return err
 }
 
