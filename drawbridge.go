@@ -84,7 +84,17 @@ type Operation struct {
 	CreatedAt    time.Time
 	// ReviewedHashes stands for the exact content of the plan.
 	ReviewedHashes string
+	// Renames gives the old name of each created file that is a deleted one under a new name.
+	Renames map[string]string
+	// BaseBranch and BaseCommit say where git stood when the work began.
+	BaseBranch, BaseCommit string
+	Commits                []Commit
+	// Next is the ID of the operation that replaced this one, or that holds what was not approved.
+	Next string
 }
+
+// A Commit is one that was made in a plan's view.
+type Commit struct{ ID, Author, Message string }
 
 // A Change is what a plan does to one path: create, update or delete.
 type Change struct{ Path, Kind string }
@@ -93,9 +103,16 @@ func operationOf(rec *plan.Record) Operation {
 	o := Operation{
 		ID: rec.ID, Status: string(rec.Status), From: rec.Origin.Describe(),
 		RequiredRole: rec.RequiredRole, CreatedAt: rec.CreatedAt, ReviewedHashes: rec.ReviewedHashes,
+		Renames: map[string]string{}, BaseBranch: rec.Base.Branch, BaseCommit: rec.Base.Commit, Next: rec.Next(),
 	}
-	for _, c := range rec.Changes.Entries() {
+	for _, c := range rec.Entries() {
 		o.Changes = append(o.Changes, Change{c.Path, string(c.Verb)})
+		if c.RenamedFrom != "" {
+			o.Renames[c.Path] = c.RenamedFrom
+		}
+	}
+	for _, c := range rec.Commits {
+		o.Commits = append(o.Commits, Commit{c.ID, c.By(), c.Message})
 	}
 	for _, w := range rec.Warnings {
 		o.Warnings = append(o.Warnings, w.String())
@@ -116,8 +133,8 @@ func (p *Project) Pending(ctx context.Context) ([]Operation, error) {
 	return pending, err
 }
 
-// Diff returns what `drawbridge show` prints: plain text, with hidden
-// characters as visible escapes.
+// Diff returns what `drawbridge show` prints, with no file folded: plain text,
+// with hidden characters as visible escapes.
 func (p *Project) Diff(ctx context.Context, id string) (string, error) {
 	review, err := p.gate.Review(ctx, id)
 	if err != nil {
@@ -138,6 +155,11 @@ type Decision struct {
 	Actor   string   // the person's name, for the record
 	// ReviewedHashes, if set, must be that of the operation.
 	ReviewedHashes string
+	// Hunks holds, for a file of which only some hunks are approved, their indexes in [Project.Hunks].
+	Hunks map[string][]int
+	// Commit also commits on the current branch. Message is for what the view had not committed.
+	Commit  bool
+	Message string
 }
 
 // Decide records a decision, once and for good. An approved plan from a sandbox
@@ -146,6 +168,7 @@ func (p *Project) Decide(ctx context.Context, id string, d Decision) (Operation,
 	v := gate.Verdict{
 		Choice: plan.Deny, Role: cmp.Or(d.Role, Developer), Targets: d.Targets,
 		Reason: d.Reason, Actor: d.Actor, Hashes: d.ReviewedHashes, Channel: plan.ByHost,
+		Hunks: d.Hunks, Commit: d.Commit, Message: d.Message,
 	}
 	if d.Approve {
 		v.Choice = plan.Approve
@@ -154,5 +177,5 @@ func (p *Project) Decide(ctx context.Context, id string, d Decision) (Operation,
 	if rec == nil {
 		return Operation{}, err
 	}
-	return operationOf(rec), err
+	return operationOf(rec), cmp.Or(err, rec.CommitErr())
 }

@@ -112,7 +112,7 @@ func describe(r link.Result, planned bool, vouched []plan.Link) plan.Link {
 // checkStranding finds the links of the chosen files that are dead only for
 // want of the others.
 func checkStranding(ctx context.Context, all *plan.Draft, chosen []workspace.Change) ([]plan.Note, error) {
-	if len(chosen) == len(all.Changes) {
+	if slices.Equal(chosen, all.Changes) {
 		return nil, nil
 	}
 	files, _, err := addedBy(all, chosen)

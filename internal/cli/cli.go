@@ -105,7 +105,10 @@ func (a *front) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Work behind the gate:", []*cobra.Command{a.try(), a.run(), a.resume(), a.runs(), a.cancel(), a.inspect(), a.mcp()}},
-		{"Review and decide:", []*cobra.Command{a.review(), a.list(), a.show(), a.approve(), a.deny(), a.snapshot(), a.include(), a.rebase(), a.bind(), a.undo(), a.audit()}},
+		{"Review and decide:", []*cobra.Command{
+			a.review(), a.list(), a.show(), a.approve(), a.deny(), a.branch(), a.edit(), a.snapshot(), a.include(),
+			a.rebase(), a.bind(), a.undo(), a.audit(),
+		}},
 		{"Take a feature from brief to release:", []*cobra.Command{a.spec(), a.ux(), a.ref(), a.design(), a.qa()}},
 		{"Give agents a backend:", []*cobra.Command{a.tenant(), a.login(), a.logout(), a.hub()}},
 		{"Look after Drawbridge:", []*cobra.Command{a.install(), a.uninstall(), a.doctor(), a.gc(), a.pack(), a.agent(), a.version()}},

@@ -4,20 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"drawbridge/internal/app"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/gate/plan"
-	"drawbridge/internal/review/textview"
 	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/diff"
 	"drawbridge/internal/text/human"
 )
 
@@ -47,7 +46,7 @@ func addVerdictFlags(cmd *cobra.Command, v *gate.Verdict) {
 
 func (a *front) approve() *cobra.Command {
 	v := gate.Verdict{Choice: plan.Approve, Channel: plan.ByCLI}
-	var yes bool
+	var yes, byHunk bool
 	cmd := &cobra.Command{
 		Use: "approve ID", Short: "Show a plan's diff, and ask whether to approve it",
 		Long: `Show a plan's diff on the terminal, and ask whether to approve it.
@@ -55,24 +54,26 @@ func (a *front) approve() *cobra.Command {
 A plan from try, run or undo is written at once. One that your client's agent
 proposed is written when it calls mutation_execute, within 15 minutes.
 
+What you do not choose stays pending, as a new plan. If you have changed a file
+of the plan since, and the two merge cleanly, you are shown the merged plan.
+
+With --commit, the current branch gets the commits that were made in the view,
+and one for what was left uncommitted. Your own staged and unstaged work stays
+as it is. No git hook runs.
+
 Any answer but yes ends with exit status 1.`,
 		Example: `  drawbridge approve 3f2a
-  drawbridge approve 3f2a --targets src,README.md    leave the other files as they are`,
+  drawbridge approve 3f2a --targets src,README.md    only these files
+  drawbridge approve 3f2a -p                         choose hunk by hunk
+  drawbridge approve 3f2a --commit                   write the files, and commit them`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
-			review, err := view.Review(ctx, g, args[0])
+			review, err := reviewOfPlan(ctx, g, args[0])
 			if err != nil {
 				return err
 			}
 			defer review.Close()
-			if review.Status == plan.Running {
-				return review.Undecided()
-			}
-			// A view's ID stands for whatever plan it has by now, which a script has not seen.
-			if !strings.HasPrefix(review.ID, strings.ToLower(strings.TrimSpace(args[0]))) {
-				return fault.New(fault.InvalidInput, "%s is a view, and not a plan", args[0]).Then("run `%s`", review.ApproveCommand())
-			}
 			if review.Status != plan.Pending {
-				return a.decide(ctx, g, review.ID, v) // there is nothing to ask, and deciding says why
+				return a.decide(ctx, g, nil, review.ID, v) // there is nothing to ask, and deciding says why
 			}
 			console, err := approvalConsole(ctx, g, yes, audit.Event{PlanID: review.ID, SourceID: review.SourceID})
 			if err != nil {
@@ -82,7 +83,8 @@ Any answer but yes ends with exit status 1.`,
 				return a.approveUnasked(ctx, g, review, v)
 			}
 			defer console.close()
-			if decided, err := a.askVerdict(ctx, g, console, review, v); err != nil || decided == plan.Approve {
+			q := &question{front: a, gate: g, console: console, review: review, verdict: v, byHunk: byHunk}
+			if decided, err := q.ask(ctx); err != nil || decided == plan.Approve {
 				return err
 			}
 			return errReported
@@ -90,104 +92,62 @@ Any answer but yes ends with exit status 1.`,
 	}
 	addVerdictFlags(cmd, &v)
 	cmd.Flags().StringSliceVar(&v.Targets, "targets", nil, "approve only these comma-separated `PATHS`, files or folders")
+	cmd.Flags().BoolVarP(&byHunk, "patch", "p", false, "choose single hunks")
+	cmd.Flags().BoolVar(&v.Commit, "commit", false, "also commit on the current branch")
+	addMessageFlag(cmd, &v.Message)
 	addYesFlag(cmd, &yes)
+	checkVerdict := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case byHunk && yes:
+			return usagef("-p asks about each hunk, so it does not go with --yes")
+		case v.Message != "" && !v.Commit:
+			return usagef("--message is for a commit; add --commit")
+		}
+		return checkVerdict(cmd, args)
+	}
 	return a.takesPlan(cmd, plan.Pending)
 }
 
-// approveUnasked approves for a script. No review is shown, so it says what leaving files out does.
+func addMessageFlag(cmd *cobra.Command, message *string) {
+	cmd.Flags().StringVarP(message, "message", "m", "", "the `TEXT` of the commit for what the view had not committed")
+}
+
+// reviewOfPlan refuses the ID of a view, which stands for whatever plan it has by now, and a script has not seen.
+func reviewOfPlan(ctx context.Context, g *gate.Gate, id string) (*gate.Review, error) {
+	review, err := view.Review(ctx, g, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case review.Status == plan.Running:
+		err = review.Undecided()
+	case !strings.HasPrefix(review.ID, strings.ToLower(strings.TrimSpace(id))):
+		err = fault.New(fault.InvalidInput, "%s is a view, and not a plan", id).Then("run `%s`", review.ApproveCommand())
+	default:
+		return review, nil
+	}
+	review.Close()
+	return nil, err
+}
+
+// approveUnasked approves for a script. No review is shown, so it gives the warnings that the plan did not come with.
 func (a *front) approveUnasked(ctx context.Context, g *gate.Gate, review *gate.Review, v gate.Verdict) error {
+	warnings := g.BranchWarnings(ctx, review.Plan)
 	if len(v.Targets) > 0 && review.Stored() {
 		known := len(review.Warnings)
 		if _, err := g.Admit(ctx, review.Plan, v); err != nil {
 			return err
 		}
-		for _, note := range review.Warnings[known:] {
-			warn("%s", note)
-		}
+		warnings = append(warnings, review.Warnings[known:]...)
 	}
-	return a.decide(ctx, g, review.ID, v)
+	for _, note := range warnings {
+		warn("%s", note)
+	}
+	return a.decide(ctx, g, nil, review.ID, v)
 }
 
-// askVerdict shows a plan, asks, and records the answer, which is "" for none.
-func (a *front) askVerdict(ctx context.Context, g *gate.Gate, c *console, review *gate.Review, v gate.Verdict) (plan.Choice, error) {
-	targets, err := g.Admit(ctx, review.Plan, v)
-	if err != nil {
-		return "", err
-	}
-	review.Blocked = "" // the files that are chosen have passed
-	if err := writeReview(c.out, review, targets); err != nil {
-		return "", err
-	}
-	what := human.Count(len(targets), "file")
-	if len(targets) < len(review.Changes) {
-		what = fmt.Sprintf("%d of %d files", len(targets), len(review.Changes))
-	}
-	verb := "Approve"
-	if review.Stored() {
-		verb = "Apply"
-	}
-	answer, err := c.ask(ctx, fmt.Sprintf("\n%s %s? y = yes, n = not now, d = deny [y/N/d] ", verb, what))
-	if err != nil {
-		return "", err
-	}
-	v.Hashes = review.ReviewedHashes
-	switch strings.ToLower(answer) {
-	case "y", "yes":
-	case "d", "deny":
-		v.Choice = plan.Deny
-		if v.Reason, err = c.ask(ctx, "Reason (optional): "); err != nil {
-			return "", err
-		}
-	default:
-		sayPending(review)
-		return "", nil
-	}
-	return v.Choice, a.decide(ctx, g, review.ID, v)
-}
-
-func writeReview(out *os.File, review *gate.Review, changes plan.Changes) error {
-	return buffered(out, func(w io.Writer) error {
-		return textview.Printer{W: w, Colour: colour(out)}.Review(review, changes)
-	})
-}
-
-func sayPending(review *gate.Review) {
-	say("Nothing was written. The plan stays pending: %s, or drawbridge review for a browser", review.ApproveCommand())
-}
-
-// offerVerdict asks about a plan that a command has just made. One that needs
-// a merge, a binding or another role first is only shown.
-func (a *front) offerVerdict(ctx context.Context, g *gate.Gate, id string) error {
-	review, err := g.Review(ctx, id)
-	if err != nil {
-		return err
-	}
-	defer review.Close()
-	console, ok := openConsole()
-	if !ok || review.Status != plan.Pending {
-		return nil
-	}
-	defer console.close()
-	v := gate.Verdict{Choice: plan.Approve, Role: plan.Developer, Channel: plan.ByCLI}
-	if len(review.Conflicts) > 0 || review.Blocked != "" || review.RequiredRole != v.Role {
-		if err := writeReview(console.out, review, review.Changes); err != nil {
-			return err
-		}
-		if review.Blocked != "" {
-			say("Nothing was written. The plan stays pending.")
-			return nil
-		}
-		sayPending(review)
-		if len(review.Conflicts) > 0 {
-			hint("first merge your own edits with `drawbridge rebase %s`, or leave those files out with --targets", clip.ID(id))
-		}
-		return nil
-	}
-	_, err = a.askVerdict(ctx, g, console, review, v)
-	return err
-}
-
-func (a *front) decide(ctx context.Context, g *gate.Gate, id string, v gate.Verdict) error {
+// decide records a verdict, and tells what came of it. The console is nil if nobody is there to ask.
+func (a *front) decide(ctx context.Context, g *gate.Gate, c *console, id string, v gate.Verdict) error {
 	var rec *plan.Record
 	err := uninterrupted(ctx, func(ctx context.Context) (err error) {
 		rec, err = g.Decide(ctx, id, v)
@@ -197,10 +157,28 @@ func (a *front) decide(ctx context.Context, g *gate.Gate, id string, v gate.Verd
 		return err
 	}
 	if a.json {
-		return cmp.Or(err, printJSON(rec))
+		return cmp.Or(err, printJSON(rec), rec.CommitErr())
 	}
 	sayOutcome(rec, err)
-	return err
+	return cmp.Or(err, rec.CommitErr(), offerInstalls(ctx, c, app.Installs(g, rec)))
+}
+
+func offerInstalls(ctx context.Context, c *console, installs []app.Install) error {
+	for _, i := range installs {
+		if c == nil {
+			hint("%s has changed; run `%s` in its folder", i.LockFile, i.Command)
+			continue
+		}
+		const question = "%s has changed. Run `%s` now, outside the sandbox?"
+		yes, err := c.confirm(ctx, fmt.Sprintf(question, diff.Visible(i.LockFile), i.Command))
+		if yes {
+			err = i.Run(ctx, c.in, c.out)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // sayOutcome tells what came of a decision. The caller reports err.
@@ -208,13 +186,18 @@ func sayOutcome(rec *plan.Record, err error) {
 	short := clip.ID(rec.ID)
 	switch {
 	case rec.Status == plan.Completed:
-		say("Wrote %s. To take that back: drawbridge undo %s", human.Count(len(rec.Execution.AffectedTargets), "file"), short)
+		say("Wrote %s. To take that back: drawbridge undo %s", human.Count(rec.Count(rec.Approved()), "file"), short)
+		if committed := rec.Committed(); committed != "" {
+			say("%s", committed)
+		} else if len(rec.Commits) > 0 {
+			say("Git is as it was. For seven days, `drawbridge branch %s NAME` gives you the plan's %s.",
+				short, human.Count(len(rec.Commits), "commit"))
+		}
 		if quality := rec.Execution.Workflow; quality.State == plan.QARequired {
 			say("%s", quality.NextAction)
 		}
-		if rest := rec.LeftInView(); rest > 0 {
-			say("The view keeps %s that you left out. To make a plan of the rest: drawbridge snapshot %s",
-				human.Count(rest, "file"), short)
+		if rest := rec.Execution.Rest; rest != "" {
+			say("What you did not choose stays pending: drawbridge approve %s", clip.ID(rest))
 		}
 		if slices.ContainsFunc(rec.LeftOut, func(n plan.Note) bool { return n.Includable }) {
 			say("What the plan left out is kept for seven days. `drawbridge show %s` names it.", short)
@@ -239,7 +222,7 @@ func (a *front) ending(choice plan.Choice, short string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: string(choice) + " ID", Short: short,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
-			return a.decide(ctx, g, args[0], v)
+			return a.decide(ctx, g, nil, args[0], v)
 		}),
 	}
 	addVerdictFlags(cmd, &v)

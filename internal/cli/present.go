@@ -18,11 +18,13 @@ type planSummary struct {
 	Warnings   []plan.Note          `json:"warnings,omitempty"`
 	LeftOut    []plan.Note          `json:"left_out,omitempty"`
 	LaterTurns []plan.Turn          `json:"later_turns,omitempty"`
+	Base       plan.Base            `json:"base,omitzero"`
+	Commits    []plan.CommitEntry   `json:"commits,omitempty"`
 }
 
 func summarise(g *gate.Gate, p *plan.Plan) (planSummary, error) {
 	conflicts, err := g.ConflictsOf(p)
-	s := planSummary{p.ID, p.Changes.Entries(), conflicts, p.Warnings, p.LeftOut, p.LaterTurns}
+	s := planSummary{p.ID, p.Entries(), conflicts, p.Warnings, p.LeftOut, p.LaterTurns, p.Base, p.Commits.Entries()}
 	for _, c := range conflicts {
 		if at, found := p.Changes.Index(c.Path.String()); found {
 			s.Changes[at].Conflict = true

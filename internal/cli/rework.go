@@ -17,7 +17,10 @@ func (a *front) undo() *cobra.Command {
 	return a.takesPlan(&cobra.Command{
 		Use: "undo ID", Short: "Offer the reverse of a write from the last seven days, as a new plan",
 		Long: `Offer the reverse of a write from the last seven days, as a new plan. ID is the
-plan that was written; "drawbridge list --all" shows it as completed.`,
+plan that was written; "drawbridge list --all" shows it as completed.
+
+Later changes to the same files are kept. The reverse changes only files: add
+--commit when you approve it, to commit it too.`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 			p, err := g.Undo(ctx, args[0])
 			if err != nil {
@@ -90,15 +93,20 @@ goes on, and the next plan then holds only what still differs.
 }
 
 func (a *front) rebase() *cobra.Command {
-	var overwrite []string
+	var opts gate.RebaseOptions
 	cmd := &cobra.Command{
-		Use: "rebase ID", Short: "Merge your own edits into a sandbox's plan, as a new plan",
-		Long: `A file that you and a sandbox's plan have both changed is a conflict, and cannot
-be approved. Rebase merges the two sides into a new plan, and writes nothing.`,
+		Use: "rebase ID", Short: "Merge your own edits into a plan, as a new plan",
+		Long: `A file that you and a plan have both changed is a conflict, and cannot
+be approved. Rebase merges the two sides into a new plan, and writes nothing.
+
+Where both changed the same lines, --markers puts both sides in the plan's file.
+It cannot be approved until you have resolved them, with "drawbridge edit", with
+"drawbridge try --in", or on the review page.`,
 		Example: `  drawbridge rebase 3f2a
-  drawbridge rebase 3f2a --overwrite src/app.ts    where the sides cannot be merged`,
+  drawbridge rebase 3f2a --markers                 then: drawbridge edit
+  drawbridge rebase 3f2a --overwrite src/app.ts    take the plan's side`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
-			p, stuck, err := g.Rebase(ctx, args[0], overwrite)
+			p, stuck, err := g.Rebase(ctx, args[0], opts)
 			if err != nil {
 				return err
 			}
@@ -111,10 +119,12 @@ be approved. Rebase merges the two sides into a new plan, and writes nothing.`,
 				say("cannot merge %s", note)
 			}
 			return fault.New(fault.Conflict, "plan %s still has %s", clip.ID(p.ID), human.Count(len(stuck), "conflict")).
-				Then("keep your side by approving the other files with --targets, or take the plan's with `drawbridge rebase %s --overwrite FILE`", clip.ID(p.ID))
+				Then("keep your side by approving the other files with --targets, take the plan's with "+
+					"`drawbridge rebase %[1]s --overwrite FILE`, or see both with `drawbridge rebase %[1]s --markers`", clip.ID(p.ID))
 		}),
 	}
-	cmd.Flags().StringSliceVar(&overwrite, "overwrite", nil,
+	cmd.Flags().StringSliceVar(&opts.Overwrite, "overwrite", nil,
 		"for these comma-separated `FILES`, propose the plan's version in place of yours")
+	cmd.Flags().BoolVar(&opts.Markers, "markers", false, "put conflict markers where the two sides cannot be merged")
 	return a.takesPlan(cmd, plan.Pending)
 }

@@ -31,12 +31,14 @@ type Job struct {
 	Structured   json.RawMessage `json:"structured_output,omitempty"`
 	Notes        []string        `json:"notes,omitempty"`
 
-	PlanID   string       `json:"operation_id,omitempty"`
-	Approval string       `json:"approval,omitempty"` // how the plan gets written
-	Summary  string       `json:"summary,omitempty"`
-	Changes  []plan.Entry `json:"changes"`
-	Warnings []plan.Note  `json:"warnings,omitempty"`
-	LeftOut  []plan.Note  `json:"left_out,omitempty"`
+	PlanID   string             `json:"operation_id,omitempty"`
+	Approval string             `json:"approval,omitempty"` // how the plan gets written
+	Summary  string             `json:"summary,omitempty"`
+	Changes  []plan.Entry       `json:"changes"`
+	Warnings []plan.Note        `json:"warnings,omitempty"`
+	LeftOut  []plan.Note        `json:"left_out,omitempty"`
+	Base     plan.Base          `json:"base,omitzero"`
+	Commits  []plan.CommitEntry `json:"commits,omitempty"`
 
 	ToolCalls     []agent.ToolCall `json:"tool_calls"`
 	ToolCallCount int              `json:"tool_call_count"`
@@ -73,6 +75,8 @@ func (j *Job) take(r *turn.Result) {
 	j.Summary = summarise(r.Changes, r.Plan.LeftOut)
 	j.Warnings = r.Plan.Warnings
 	j.LeftOut = r.Plan.LeftOut
+	j.Base = r.Plan.Base
+	j.Commits = r.Plan.Commits.Entries()
 	if r.Plan.ID != "" {
 		j.Approval = "the edits reach " + j.Project + " only when a person runs `" + r.Plan.ApproveCommand() + "` there"
 	}
@@ -91,6 +95,7 @@ func (j *Job) Brief(g *gate.Gate, limit int) *Job {
 		b.Changes = first(b.Changes, n)
 		b.Warnings = first(b.Warnings, n/2)
 		b.LeftOut = first(b.LeftOut, n/2)
+		b.Commits = first(b.Commits, n/2)
 	}
 	for _, shorten := range []func(){
 		func() {

@@ -55,7 +55,7 @@ func (w *worker) run(ctx context.Context) error {
 	}
 	defer pipes.Close()
 	opts := turn.Options{
-		Origin:    plan.NewOrigin(plan.FromDelegate, w.cli.Name, strings.TrimPrefix(w.job.Label+": "+w.job.Task, ": ")),
+		Origin:    w.origin(),
 		Isolation: w.isolation, View: w.conversation.View, Purpose: w.Purpose,
 		Access: sandbox.Access{
 			ReadOnly: w.Mode == PlanMode, Profile: profileOf(w.cli),
@@ -211,4 +211,10 @@ func (w *worker) statePermissions(task agent.Turn, invocation agent.Invocation) 
 	if len(task.AddDirs) > 0 && !task.Confined {
 		w.progress.Note("nothing kept add_dirs read-only")
 	}
+}
+
+func (w *worker) origin() plan.Origin {
+	o := plan.NewOrigin(plan.FromDelegate, w.cli.Name, strings.TrimPrefix(w.job.Label+": "+w.job.Task, ": "))
+	o.Run = w.job.ID
+	return o
 }

@@ -1,15 +1,18 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/google/uuid"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/land"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/gate/policy"
 	"drawbridge/internal/home"
+	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/text/clip"
 )
 
@@ -21,6 +24,11 @@ type Verdict struct {
 	Reason   string
 	Comments []plan.Comment
 	Targets  []string // files or folders; none means all
+	// Hunks holds, for a chosen file of which only some hunks are approved, their indexes.
+	Hunks map[string][]int
+	// Commit also commits what is approved. Message is for a commit besides the view's own.
+	Commit  bool
+	Message string
 	// Hashes, if set, is the ReviewedHashes of the plan that the person was shown.
 	Hashes  string
 	Channel plan.Channel
@@ -45,7 +53,7 @@ func (g *Gate) Decide(ctx context.Context, id string, v Verdict) (*plan.Record, 
 			}
 		}
 		if rec.Unwritten() {
-			return tx.executeStored(rec)
+			return tx.executeStored(ctx, rec)
 		}
 		return nil
 	})
@@ -66,13 +74,24 @@ func (tx *txn) decide(ctx context.Context, rec *plan.Record, v Verdict) error {
 		}
 		return refusal.OnPage("reload the plan to see where it stands")
 	}
-	chosen, err := tx.admit(ctx, rec.Plan, v)
-	if err != nil {
-		return err
-	}
 	comments, err := rec.AdmitComments(v.Comments)
 	if err != nil {
 		return err
+	}
+	a, err := tx.admit(ctx, rec.Plan, v)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	chosen := a.chosen
+	var landing *plan.Landing
+	if v.Choice == plan.Approve && v.Commit {
+		if landing, err = land.Prepare(ctx, tx.workOf(rec.Plan, chosen, a.content, v.Message)); err != nil {
+			return err
+		}
+	}
+	if v.Choice != plan.Approve && !rec.Stored() && !dismissal {
+		tx.archiveHeld(rec.Plan, remoteContent(tx.Workspace.Home(), rec.Plan).Set)
 	}
 	now := plan.Now()
 	d := &plan.Decision{
@@ -80,7 +99,7 @@ func (tx *txn) decide(ctx context.Context, rec *plan.Record, v Verdict) error {
 		Choice: v.Choice, Role: v.Role, Channel: v.Channel, ActorLabel: plan.Label(v.Actor, 100),
 		Reason: plan.Label(v.Reason, plan.MaxReason), Comments: comments, ReplacedBy: v.replacedBy,
 		ReviewedHashes: rec.ReviewedHashes, ApprovedTargets: chosen.Paths(), ApprovedHashes: rec.HashOf(chosen),
-		DecidedAt: now, ExpiresAt: now.Add(plan.DecisionLife),
+		DecidedAt: now, ExpiresAt: now.Add(plan.DecisionLife), Parts: a.parts, Landing: landing,
 	}
 	// The log comes first, so that nothing takes effect without an entry.
 	err = tx.log().Append(audit.Event{
@@ -105,46 +124,79 @@ func (tx *txn) decide(ctx context.Context, rec *plan.Record, v Verdict) error {
 // refused, so that nobody is asked a question in vain. A refusal is recorded.
 // Warnings about this choice of changes are added to p.
 func (g *Gate) Admit(ctx context.Context, p *plan.Plan, v Verdict) (plan.Changes, error) {
-	chosen, err := g.admit(ctx, p, v)
+	a, err := g.admit(ctx, p, v)
+	a.close()
 	refusal := audit.Event{Type: audit.DecisionRefused, PlanID: p.ID, SourceID: p.SourceID, Channel: string(v.Channel)}
-	return chosen, g.refused(ctx, refusal, err)
+	return a.chosen, g.refused(ctx, refusal, err)
 }
 
-func (g *Gate) admit(ctx context.Context, p *plan.Plan, v Verdict) (plan.Changes, error) {
+// An admission is what a verdict approves. Its content can be read until it is closed.
+type admission struct {
+	chosen  plan.Changes
+	parts   []plan.Part
+	content blob.Set
+	pack    *blob.Pack
+}
+
+func (a admission) close() {
+	if a.pack != nil {
+		a.pack.Close()
+	}
+}
+
+func (g *Gate) admit(ctx context.Context, p *plan.Plan, v Verdict) (a admission, err error) {
 	if v.Choice.Status() == "" {
-		return nil, fault.New(fault.InvalidInput, "%q is not a decision", v.Choice).Then("use approve or deny")
+		return a, fault.New(fault.InvalidInput, "%q is not a decision", v.Choice).Then("use approve or deny")
 	}
-	if err := v.Role.Check(); err != nil {
-		return nil, err
-	}
-	if v.Hashes != "" && v.Hashes != p.ReviewedHashes {
-		return nil, fault.New(fault.Conflict, "what was reviewed is not plan %s", clip.ID(p.ID)).Then("review it again")
-	}
-	if v.Choice != plan.Approve {
-		return nil, nil
+	if err := cmp.Or(v.Role.Check(), checkReviewed(p, v.Hashes)); err != nil || v.Choice != plan.Approve {
+		return a, err
 	}
 	chosen, err := p.Select(v.Targets)
 	if err != nil {
-		return nil, err
+		return a, err
 	}
 	if err := g.permits(p, v.Role, chosen); err != nil {
-		return nil, err
+		return a, err
 	}
 	all, pack, err := g.redraft(p)
 	if err != nil {
-		return nil, err
+		return a, err
 	}
-	defer pack.Close()
-	if err := g.writable(p, chosen); err != nil {
-		return nil, err
+	defer func() {
+		if err != nil {
+			pack.Close()
+		}
+	}()
+	all.Origin = p.Origin
+	parts, err := partsOf(p, chosen, v.Hunks, all.Content)
+	if err != nil {
+		return a, err
 	}
-	if err := g.holds(p, chosen); err != nil {
-		return nil, err
+	chosen = chosen.WithParts(parts)
+	if err := cmp.Or(g.writable(p, chosen), g.holds(p, chosen)); err != nil {
+		return a, err
+	}
+	if v.Commit {
+		if err := land.Check(g.Workspace.Top()); err != nil {
+			return a, err
+		}
 	}
 	warnings, err := g.rulesFor(p.Origin.Kind).Choose(ctx, all, chosen)
+	if err != nil {
+		return a, err
+	}
 	p.Warn(warnings...)
 	p.Warn(policy.HalfMoves(p.Changes, chosen)...)
-	return chosen, err
+	p.Warn(g.BranchWarnings(ctx, p)...)
+	return admission{chosen, parts, all.Content, pack}, nil
+}
+
+// checkReviewed refuses hashes, if any are given, that are not those of the plan.
+func checkReviewed(p *plan.Plan, hashes string) error {
+	if hashes != "" && hashes != p.ReviewedHashes {
+		return fault.New(fault.Conflict, "what was reviewed is not plan %s", clip.ID(p.ID)).Then("review it again")
+	}
+	return nil
 }
 
 // permits asks the policy, as it is now, whether a role may approve the changes.
@@ -163,11 +215,12 @@ func (g *Gate) writable(p *plan.Plan, chosen plan.Changes) error {
 	if err != nil || len(conflicts) == 0 {
 		return err
 	}
-	next := "deny the plan, and its agent will make it again"
-	if p.Stored() {
-		next = "merge with `drawbridge rebase " + clip.ID(p.ID) + "`, or deny the plan"
+	next := "merge with `drawbridge rebase " + clip.ID(p.ID) + "`, or deny the plan"
+	onPage := "reload the plan and merge it, or deny it"
+	if !p.Stored() {
+		next = "deny the plan, and its agent will make it again"
+		onPage = next
 	}
-	onPage := next
 	if len(conflicts) < len(p.Changes) {
 		next += "; or approve the other files with --targets"
 		onPage = "untick that file to approve the others, or " + onPage

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"drawbridge/internal/gate/policy"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/git"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/workspace"
 )
@@ -34,6 +36,10 @@ func (g *Gate) Derive(ctx context.Context, from *plan.Record, d *plan.Draft) (*p
 		return nil, err
 	}
 	replaces := from != nil && from.SourceID == d.SourceID
+	if replaces && from.Status != plan.Completed {
+		p.Replaces = from.ID
+		p.First = cmp.Or(from.First, from.ID)
+	}
 	if replaces && from.Status == plan.Pending && from.ReviewedHashes == p.ReviewedHashes {
 		return from.With(p.Notes), g.locked(ctx, func(tx *txn) error {
 			return tx.write(from.ID, notesRecord, laterNotes{home.RecordVersion, p.Notes})
@@ -62,6 +68,12 @@ func (g *Gate) seal(ctx context.Context, from *plan.Record, d *plan.Draft) (*pla
 	if err := rules.Screen(ctx, d); err != nil {
 		return nil, err
 	}
+	for i, commit := range d.Commits {
+		d.Commits[i].Renames = findRenames(commit.Changes, d.Content)
+	}
+	if d.Base == (plan.Base{}) {
+		d.Base = g.Head(ctx)
+	}
 	found, err := g.rulesFor(d.Origin.Kind).Examine(ctx, d)
 	if err != nil {
 		return nil, err
@@ -70,7 +82,15 @@ func (g *Gate) seal(ctx context.Context, from *plan.Record, d *plan.Draft) (*pla
 		found.Binding.Basis = from.Workflow.Basis
 		found.Feature = from.Feature
 	}
-	return d.Seal(found, rules.Role), nil
+	p := d.Seal(found, rules.Role)
+	p.Renames = findRenames(p.Changes, d.Content)
+	return p, nil
+}
+
+// Head says where the project's git stands now.
+func (g *Gate) Head(ctx context.Context) (b plan.Base) {
+	b.Branch, b.Commit = git.Head(ctx, g.Workspace.Top())
+	return b
 }
 
 // keep stores the content that a plan needs, and queues the plan if it has changes.
@@ -79,9 +99,7 @@ func (tx *txn) keep(p *plan.Plan, content blob.Set) error {
 		return nil
 	}
 	needed := blob.Set{}
-	for _, c := range p.Changes {
-		needed.Take(content, c.Before.Hash, c.After.Hash)
-	}
+	needed.Take(content, p.Needs()...)
 	pack := packPath(tx.Workspace, p.ID)
 	if err := home.MakeDir(filepath.Dir(pack)); err != nil {
 		return err
@@ -130,7 +148,9 @@ func (g *Gate) redraft(p *plan.Plan) (*plan.Draft, *blob.Pack, error) {
 	}
 	d := p.Draft(g.Workspace)
 	d.Changes = slices.Clone(p.Changes)
+	d.Commits = p.Commits
 	d.Content = maps.Clone(pack.Set)
+	d.Origin.TakenOver = d.Origin.Kind == plan.FromAgent
 	d.Included = map[workspace.Path]bool{}
 	for _, c := range p.Changes {
 		d.Included[c.Path] = true // it has been let in once

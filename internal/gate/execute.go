@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"syscall"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/gate/land"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/gate/policy"
 	"drawbridge/internal/home"
@@ -43,15 +45,9 @@ func (s *Session) Execute(ctx context.Context, id string) (*plan.Record, error) 
 				Then("ask the person to run `%s` or `drawbridge review` in %s, and wait with mutation_status",
 					rec.ApproveCommand(), s.Workspace.Dir())
 		case rec.Stored():
-			return tx.executeStored(rec)
+			return tx.executeStored(ctx, rec)
 		}
-		if err := tx.execute(rec, s.content(rec.ID)); err != nil {
-			return err
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.release(rec.ID)
-		return nil
+		return s.executeHeld(ctx, tx, rec)
 	})
 	if err != nil {
 		return nil, s.refused(ctx, refusal, err)
@@ -62,19 +58,42 @@ func (s *Session) Execute(ctx context.Context, id string) (*plan.Record, error) 
 	return rec, rec.Execution.Err()
 }
 
-func (tx *txn) executeStored(rec *plan.Record) error {
+// executeHeld writes a plan from the session's memory, where its rest then takes its place.
+func (s *Session) executeHeld(ctx context.Context, tx *txn, rec *plan.Record) error {
+	content := maps.Clone(s.content(rec.ID))
+	tx.archiveHeld(rec.Plan, content)
+	rest := restID(rec.ID)
+	s.mu.Lock()
+	s.held[rest] = held{content: content}
+	s.mu.Unlock()
+	err := tx.execute(ctx, rec, content)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if tx.queued(rest) {
+		s.held[rest] = held{content, s.held[rec.ID].size}
+		delete(s.held, rec.ID)
+		return err
+	}
+	delete(s.held, rest)
+	if err == nil {
+		s.release(rec.ID)
+	}
+	return err
+}
+
+func (tx *txn) executeStored(ctx context.Context, rec *plan.Record) error {
 	content, err := tx.ContentOf(rec.Plan)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return tx.execute(rec, content)
+	return tx.execute(ctx, rec, maps.Clone(content.Set))
 }
 
 // execute sets rec.Execution, unless it fails without knowing how the write ended.
-func (tx *txn) execute(rec *plan.Record, content blob.Source) error {
+func (tx *txn) execute(ctx context.Context, rec *plan.Record, content blob.Set) error {
 	d := rec.Decision
-	chosen := rec.Changes.Only(d.ApprovedTargets)
+	chosen := rec.Approved()
 	if d.SourceID != rec.SourceID || d.ReviewedHashes != rec.ReviewedHashes || d.ApprovedHashes != rec.HashOf(chosen) {
 		return fault.New(fault.Conflict, "the approval of plan %s is for other content", clip.ID(rec.ID)).
 			Then("plan the change again")
@@ -85,7 +104,9 @@ func (tx *txn) execute(rec *plan.Record, content blob.Source) error {
 		return err
 	}
 	conclude := func(result workspace.Result) error { return tx.conclude(rec, result) }
-	if err := cmp.Or(rules.Admit(rec.RequiredRole, d.Role, chosen), tx.holds(rec.Plan, chosen)); err != nil {
+	err = cmp.Or(rules.Admit(rec.RequiredRole, d.Role, chosen), tx.holds(rec.Plan, chosen),
+		addParts(content, rec), tx.checkLanding(ctx, d.Landing))
+	if err != nil {
 		return conclude(workspace.Result{ID: rec.ID, StartedAt: plan.Now(), Cause: err})
 	}
 	err = tx.lock.Apply(rec.ID, rec.Project, chosen, content, conclude)
@@ -93,6 +114,16 @@ func (tx *txn) execute(rec *plan.Record, content blob.Source) error {
 		return nil // the outcome stands, and the next recovery records it
 	}
 	return err
+}
+
+func (tx *txn) checkLanding(ctx context.Context, l *plan.Landing) error {
+	if l == nil {
+		return nil
+	}
+	if obstacle := land.Stale(ctx, tx.Workspace.Top(), l); obstacle != "" {
+		return fault.New(fault.Conflict, "%s", obstacle)
+	}
+	return land.Check(tx.Workspace.Top())
 }
 
 func (tx *txn) recovered(result workspace.Result) error {
@@ -114,10 +145,23 @@ func (tx *txn) recovered(result workspace.Result) error {
 // conclude records how a write ended. It can be repeated until it succeeds.
 func (tx *txn) conclude(rec *plan.Record, result workspace.Result) error {
 	if rec.Execution == nil {
-		rec.Execution = executionOf(rec, result)
-		rec.Status = rec.Execution.Outcome
+		e := executionOf(rec, result)
+		// The journal stays until this is done, so files, index and branch end in agreement.
+		if d := rec.Decision; result.Written && d != nil && d.Landing != nil && d.Landing.Commits > 0 {
+			var err error
+			if e.Uncommitted, err = land.Finish(context.Background(), tx.Workspace.Top(), d.Landing); err != nil {
+				return err
+			}
+		}
+		rec.Execution = e
+		rec.Status = e.Outcome
 	}
 	e := rec.Execution
+	if e.Rest != "" {
+		if err := tx.offerRest(rec); err != nil {
+			return err
+		}
+	}
 	if e.ReplacedBy != "" {
 		if err := tx.requeue(rec.Plan, e.ReplacedBy); err != nil {
 			return err
@@ -158,6 +202,9 @@ func executionOf(rec *plan.Record, result workspace.Result) *plan.Execution {
 		e.AffectedTargets = rec.Changes.Paths()
 		if rec.Decision != nil {
 			e.AffectedTargets = rec.Decision.ApprovedTargets
+		}
+		if len(rec.Remainder()) > 0 {
+			e.Rest = restID(rec.ID)
 		}
 		return e
 	}

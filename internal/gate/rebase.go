@@ -2,33 +2,39 @@ package gate
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
+	"drawbridge/internal/gate/merge"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/blob"
-	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 
-// Rebase replaces a stored plan with one that starts from the project as it is
-// now, merging what both changed. Files that overwrite picks take the plan's
-// side without a merge. Those that cannot be merged stay in conflict, and are
-// returned with the reason.
-func (g *Gate) Rebase(ctx context.Context, id string, overwrite []string) (*plan.Plan, []plan.Note, error) {
+// RebaseOptions say what to do about a file that cannot be merged.
+type RebaseOptions struct {
+	// Overwrite picks files that take the plan's side without a merge.
+	Overwrite []string
+	// Markers puts both sides in the file, where that is text.
+	Markers bool
+	// OnlyClean leaves the plan as it is.
+	OnlyClean bool
+}
+
+// Rebase replaces a plan with one that starts from the project as it is now, merging
+// what both changed. Files that cannot be merged stay in conflict, and are returned
+// with the reason.
+func (g *Gate) Rebase(ctx context.Context, id string, opts RebaseOptions) (*plan.Plan, []plan.Note, error) {
 	rec, err := g.Find(ctx, id)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, nil, err
-	case !rec.Stored():
-		return nil, nil, errHeld(rec, "which cannot merge")
-	case rec.Status != plan.Pending && !rec.Lapsed():
+	}
+	if rec.Status != plan.Pending && (!rec.Lapsed() || !rec.Stored()) {
 		return nil, nil, rec.Undecided()
 	}
 	var forced plan.Changes
-	if len(overwrite) > 0 {
-		if forced, err = rec.Select(overwrite); err != nil {
+	if len(opts.Overwrite) > 0 {
+		if forced, err = rec.Select(opts.Overwrite); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -38,99 +44,91 @@ func (g *Gate) Rebase(ctx context.Context, id string, overwrite []string) (*plan
 	}
 	defer pack.Close()
 	d.KeepBasis = true
-	var stuck []plan.Note
-	for i, c := range d.Changes {
-		var obstacle string
-		if d.Changes[i], obstacle, err = rebased(d, c, slices.Contains(forced, c)); err != nil {
-			return nil, nil, err
-		}
-		if obstacle == "" {
-			continue
-		}
-		note := plan.Note{Path: c.Path.String(), Message: obstacle}
+	d.Base.Commit = g.Head(ctx).Commit
+	if err := followRenames(d, rec.Renames, forced, opts.Markers); err != nil {
+		return nil, nil, err
+	}
+	stuck, err := rebaseAll(d, forced, opts.Markers)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, note := range stuck {
 		explains := func(n plan.Note) bool { return n.Unmergeable && n.Path == note.Path }
 		if at := slices.IndexFunc(rec.Warnings, explains); at >= 0 {
-			note = rec.Warnings[at]
-			d.Warn(note)
+			stuck[i] = rec.Warnings[at]
+			d.Warn(stuck[i])
 		}
-		stuck = append(stuck, note)
 	}
-	d.Changes = slices.DeleteFunc(d.Changes, func(c workspace.Change) bool { return c.Before == c.After })
+	if len(stuck) > 0 && opts.OnlyClean {
+		return rec.Plan, stuck, nil
+	}
 	p, err := g.Derive(ctx, rec, d)
 	return p, stuck, err
 }
 
-// rebased returns c starting from the present, or else c itself and why.
-func rebased(d *plan.Draft, c workspace.Change, overwrite bool) (_ workspace.Change, obstacle string, err error) {
-	now, err := d.Project.Stat(c.Path)
-	if err != nil {
-		return c, "", workspace.Unreadable(c.Path, err)
+// followRenames carries what the project has changed in a file over to the name that the draft gives it.
+func followRenames(d *plan.Draft, renames plan.Renames, forced plan.Changes, markers bool) error {
+	for to, from := range renames {
+		now, err := d.Project.Stat(from)
+		if err != nil {
+			return workspace.Unreadable(from, err)
+		}
+		old, _ := d.Changes.Index(from.String())
+		renamed, _ := d.Changes.Index(to.String())
+		if _, overwrite := forced.Index(from.String()); overwrite || !now.HasContent() || now == d.Changes[old].Before {
+			continue
+		}
+		text, err := blob.Read(d.Project.AsBlob(from, now.Hash), now.Hash)
+		if err != nil {
+			return workspace.Unreadable(from, err)
+		}
+		d.Content.Add(text)
+		merged := merge.States(d.Content, d.Changes[old].Before, now, d.Changes[renamed].After)
+		if merged.Obstacle == "" || markers && merged.Marked {
+			d.Changes[old].Before = now
+			d.Changes[renamed].After = merged.State
+		}
 	}
-	if now == c.Before {
-		return c, "", nil
-	}
-	if now.HasContent() && d.Content[now.Hash] == nil {
-		maps.Copy(d.Content, d.Project.AsBlob(c.Path, now.Hash))
-	}
-	switch {
-	case now == c.After || overwrite && now.Mode != workspace.Special:
-		c.Before = now
-		return c, "", nil
-	case c.Before == workspace.Absent:
-		return c, "both you and the plan created it", nil
-	case c.Before == workspace.Unknown && now == workspace.Absent:
-		return c, "whether it was there when the command started is not known", nil
-	case now == workspace.Absent:
-		return c, "you deleted it, and the plan changes it", nil
-	case c.After == workspace.Absent:
-		return c, "you changed it, and the plan deletes it", nil
-	case c.Before == workspace.Unknown:
-		return c, "what it held when the command started is not known", nil
-	case !c.Before.IsFile() || !now.IsFile() || !c.After.IsFile():
-		return c, "only ordinary files can be merged", nil
-	}
-	mode, ok := pick(c.Before.Mode, now.Mode, c.After.Mode)
-	if !ok {
-		return c, "both you and the plan changed its mode", nil
-	}
-	merged, obstacle := mergeContent(d.Content, c.Before, now, c.After)
-	if obstacle == "" {
-		merged.Mode = mode
-		c.Before = now
-		c.After = merged
-	}
-	return c, obstacle, nil
+	return nil
 }
 
-// pick merges a value that at most one side changed.
-func pick[T comparable](base, ours, theirs T) (T, bool) {
-	if theirs == base {
-		return ours, true
+// rebaseAll makes a draft's changes start from the present, and returns those that cannot.
+func rebaseAll(d *plan.Draft, forced plan.Changes, markers bool) (stuck []plan.Note, err error) {
+	for i, c := range d.Changes {
+		now, err := d.Project.Stat(c.Path)
+		if err != nil {
+			return nil, workspace.Unreadable(c.Path, err)
+		}
+		if now.HasContent() && d.Content[now.Hash] == nil {
+			maps.Copy(d.Content, d.Project.AsBlob(c.Path, now.Hash))
+		}
+		merged := merge.Outcome{State: c.After}
+		if _, overwrite := forced.Index(c.Path.String()); !overwrite || now.Mode == workspace.Special {
+			merged = merge.States(d.Content, c.Before, now, c.After)
+		}
+		if merged.Obstacle != "" && (!markers || !merged.Marked) {
+			stuck = append(stuck, plan.Note{Path: c.Path.String(), Message: merged.Obstacle})
+			continue
+		}
+		d.Changes[i].Before = now
+		d.Changes[i].After = merged.State
 	}
-	return theirs, ours == base || ours == theirs
+	d.Changes = slices.DeleteFunc(d.Changes, func(c workspace.Change) bool { return c.Before == c.After })
+	return stuck, nil
 }
 
-func mergeContent(blobs blob.Set, base, ours, theirs workspace.State) (merged workspace.State, obstacle string) {
-	content := func(s workspace.State) workspace.State { return workspace.State{Hash: s.Hash, Size: s.Size} }
-	if merged, ok := pick(content(base), content(ours), content(theirs)); ok {
-		return merged, ""
+// MergeCleanly returns the plan to offer in place of one under review: itself, or if the
+// chosen files conflict and all can be merged, the merged plan. That has no id if nothing is left of it.
+func (g *Gate) MergeCleanly(ctx context.Context, r *Review, chosen plan.Changes) (*plan.Plan, error) {
+	conflicts := slices.ContainsFunc(r.Conflicts, func(c workspace.Conflict) bool {
+		_, found := chosen.Index(c.Path.String())
+		return found
+	})
+	// An agent that waits for its plan makes it again, and knows best how.
+	// A look at a plan from another branch must not move it there.
+	if !conflicts || r.Status != plan.Pending || !r.Stored() || len(g.BranchWarnings(ctx, r.Plan)) > 0 {
+		return r.Plan, nil
 	}
-	var texts [3][]byte
-	for i, s := range []workspace.State{base, ours, theirs} {
-		if s.Size > plan.MaxShownSize {
-			return merged, "it is too large to merge"
-		}
-		var err error
-		if texts[i], err = blob.Read(blobs, s.Hash); err != nil {
-			return merged, "what it held when the plan was made is no longer kept"
-		}
-		if diff.IsBinary(texts[i]) {
-			return merged, "it is binary"
-		}
-	}
-	text, line, ok := diff.Merge(texts[0], texts[1], texts[2])
-	if !ok {
-		return merged, fmt.Sprintf("both you and the plan changed it at line %d", line)
-	}
-	return workspace.State{Hash: blobs.Add(text), Size: int64(len(text))}, ""
+	p, _, err := g.Rebase(ctx, r.ID, RebaseOptions{OnlyClean: true})
+	return p, err
 }

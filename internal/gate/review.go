@@ -3,14 +3,13 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"slices"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/text/clip"
-	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 
@@ -35,9 +34,10 @@ func (g *Gate) Review(ctx context.Context, id string) (*Review, error) {
 	}
 	r := &Review{Record: rec, project: g.Workspace.At(rec.Project)}
 	if !rec.Open() {
-		r.content, _ = blob.OpenPack(g.Workspace.UndoCopy(rec.ID)) // only a recent write has one
+		r.content = g.pastContent(rec.ID)
 		return r, nil
 	}
+	r.Warn(g.BranchWarnings(ctx, rec.Plan)...)
 	if r.Conflicts, err = g.ConflictsOf(rec.Plan); err != nil {
 		return nil, err
 	}
@@ -97,127 +97,16 @@ func (r *Review) Content(c workspace.Change) (before, after []byte) {
 	return before, after
 }
 
+// Kept reports whether all that the plan writes can still be read.
+func (r *Review) Kept() bool {
+	return r.content != nil && !slices.ContainsFunc(r.Changes, func(c workspace.Change) bool {
+		return c.After.HasContent() && r.content.Set[c.After.Hash] == nil
+	})
+}
+
 // Close releases the review's content.
 func (r *Review) Close() {
 	if r.content != nil {
 		r.content.Close()
 	}
-}
-
-// A FileDiff is how one file changes.
-type FileDiff struct {
-	// Facts are what lines cannot show: modes, types, and why there are no lines.
-	Facts []string
-	diff.Text
-}
-
-// Diff compares what a file was with what it is to be. Every byte that it
-// shows has been checked against the plan's hashes.
-func (r *Review) Diff(c workspace.Change) (FileDiff, error) {
-	d := FileDiff{Facts: modeFacts(c)}
-	if c.Before.Hash == c.After.Hash || !c.Before.HasContent() && !c.After.HasContent() {
-		if len(d.Facts) == 0 {
-			d.note("no change")
-		}
-		return d, nil
-	}
-	if max(c.Before.Size, c.After.Size) > plan.MaxShownSize {
-		return d.note("too large to show: %s", sizes(c)), nil
-	}
-	after, known := r.read(c.Path, c.After)
-	running := r.Status == plan.Running
-	switch {
-	case known:
-	case running:
-		return d.note("it is being written"), nil
-	case r.Open():
-		return d, fault.New(fault.Unavailable, "cannot read the proposed content of %s", c.Path).
-			Then("check that the agent's server is still running, and try again")
-	default:
-		return d.note("the plan no longer holds its content"), nil
-	}
-	before, known := r.read(c.Path, c.Before)
-	if !known {
-		before, known = r.readNow(c.Path)
-		if !known || !r.Open() && !running {
-			return d.note("what it replaces is no longer known"), nil
-		}
-		d.note("compared with the file as it is now, which is not what the change started from")
-	}
-	// An agent's proposal is always text, so a NUL cannot hide it.
-	if r.Stored() && diff.IsBinary(after) || diff.IsBinary(before) && len(after) == 0 {
-		return d.note("binary: %s", sizes(c)), nil
-	} else if diff.IsBinary(before) {
-		d.note("replaces binary content of %d bytes", len(before))
-		before = nil
-	}
-	if c.Before.Mode == workspace.Link {
-		before = append(before, '\n')
-	}
-	if c.After.Mode == workspace.Link {
-		after = append(after, '\n')
-	}
-	d.Text = diff.Compare(before, after)
-	remarks := map[int]string{}
-	for _, n := range r.Warnings {
-		if n.Line > 0 && n.Path == c.Path.String() {
-			remarks[n.Line] = n.Message
-		}
-	}
-	d.Remark(remarks)
-	return d, nil
-}
-
-func (d *FileDiff) note(format string, args ...any) FileDiff {
-	d.Facts = append(d.Facts, fmt.Sprintf(format, args...))
-	return *d
-}
-
-func (r *Review) read(path workspace.Path, s workspace.State) (content []byte, known bool) {
-	if !s.HasContent() {
-		return nil, s != workspace.Unknown
-	}
-	if r.content != nil {
-		if content, err := blob.Read(r.content, s.Hash); err == nil {
-			return content, true
-		}
-	}
-	content, err := blob.Read(r.project.AsBlob(path, s.Hash), s.Hash)
-	return content, err == nil
-}
-
-func (r *Review) readNow(path workspace.Path) (content []byte, known bool) {
-	now, err := r.project.Stat(path)
-	if err != nil || now.Size > plan.MaxShownSize {
-		return nil, false
-	}
-	return r.read(path, now)
-}
-
-func sizes(c workspace.Change) string {
-	if c.Before.HasContent() && c.After.HasContent() {
-		return fmt.Sprintf("%d bytes, was %d", c.After.Size, c.Before.Size)
-	}
-	return fmt.Sprintf("%d bytes", max(c.Before.Size, c.After.Size))
-}
-
-func modeFacts(c workspace.Change) []string {
-	names := map[workspace.Mode]string{workspace.File: "file", workspace.Link: "symbolic link", workspace.Folder: "folder"}
-	before, after := c.Before.Mode, c.After.Mode
-	var facts []string
-	switch {
-	case before != 0 && after != 0 && before.Type() != after.Type():
-		facts = append(facts, names[before.Type()]+" becomes a "+names[after.Type()])
-	case before != 0 && after != 0 && before != after:
-		return []string{fmt.Sprintf("mode %o becomes %o", before.Perm(), after.Perm())}
-	case max(before, after).Type() != workspace.File && max(before, after) != 0:
-		facts = append(facts, names[max(before, after)])
-	}
-	if after.Type() == workspace.File && before.Type() != workspace.File && after != workspace.NewFileMode() {
-		facts = append(facts, fmt.Sprintf("mode %o", after.Perm()))
-	}
-	if c.Prune != (workspace.Path{}) {
-		facts = append(facts, "its folder "+c.Prune.String()+" goes too, once empty")
-	}
-	return facts
 }

@@ -65,7 +65,7 @@ func TestRebase(t *testing.T) {
 			p := newProject(t, files{"a": base})
 			old := p.offer(files{"a": c.planned, "b": "new"}).ID
 			p.write(files{"a": c.mine})
-			planned, stuck, err := p.Rebase(t.Context(), old, nil)
+			planned, stuck, err := p.Rebase(t.Context(), old, gate.RebaseOptions{})
 			testkit.Must(t, err)
 			want := files{"a": c.merged, "b": "new"}
 			if c.obstacle != "" {
@@ -73,7 +73,7 @@ func TestRebase(t *testing.T) {
 					t.Fatalf("stuck: %v, want %q", stuck, c.obstacle)
 				}
 				refused(t, p.approve(planned.ID), fault.Conflict, "nothing was written")
-				planned, _, err = p.Rebase(t.Context(), planned.ID, []string{"a"})
+				planned, _, err = p.Rebase(t.Context(), planned.ID, gate.RebaseOptions{Overwrite: []string{"a"}})
 				testkit.Must(t, err)
 				if want["a"] = c.planned; c.planned == gone {
 					delete(want, "a")
@@ -112,7 +112,7 @@ func TestAnUnknownBaseIsNotBlamedOnThePerson(t *testing.T) {
 	planned, err := p.Offer(t.Context(), &plan.Draft{Project: p.Workspace, Workflow: plan.Purpose{}.Workflow(), Origin: plan.Origin{Kind: plan.FromTry}, Changes: []workspace.Change{change}, Content: content})
 	testkit.Must(t, err)
 	refused(t, p.approve(planned.ID), fault.Conflict, "may have been deleted")
-	_, stuck, err := p.Rebase(t.Context(), planned.ID, nil)
+	_, stuck, err := p.Rebase(t.Context(), planned.ID, gate.RebaseOptions{})
 	testkit.Must(t, err)
 	if len(stuck) != 1 || !strings.Contains(stuck[0].Message, "is not known") {
 		t.Errorf("the rebase says %v", stuck)

@@ -36,7 +36,8 @@ func (g *Gate) rulesFor(kind plan.Kind) Rules {
 // holds asks whether some of a plan's changes can be written by themselves, and under its binding.
 func (g *Gate) holds(p *plan.Plan, chosen plan.Changes) error {
 	project := g.Workspace.At(p.Project)
-	return cmp.Or(policy.CheckSideFiles(project, chosen), g.rulesFor(p.Origin.Kind).Holds(project, p, chosen))
+	return cmp.Or(policy.CheckMarkers(p, chosen), policy.CheckSideFiles(project, chosen),
+		g.rulesFor(p.Origin.Kind).Holds(project, p, chosen))
 }
 
 // NoRules object to nothing.

@@ -82,6 +82,7 @@ func (s *Session) propose(ctx context.Context, asked proposal.Proposal) (*plan.P
 		return nil, err
 	}
 	d.SourceID = s.id
+	d.Base = s.Head(ctx)
 	d.Inspected = s.inspected.Load()
 	found, err := s.rules.Examine(ctx, d)
 	if err != nil {
@@ -89,7 +90,11 @@ func (s *Session) propose(ctx context.Context, asked proposal.Proposal) (*plan.P
 	}
 	p := d.Seal(found, rules.Role)
 	p.ExpiresAt = p.CreatedAt.Add(proposalLife)
-	if err := s.hold(ctx, p, held{d.Content, p.Changes.Size()}); err != nil {
+	size := p.Changes.Size()
+	for _, c := range p.Changes {
+		size += c.Before.Size
+	}
+	if err := s.hold(ctx, p, held{d.Content, size}); err != nil {
 		return nil, err
 	}
 	return p, nil

@@ -15,6 +15,7 @@ import (
 	"drawbridge/internal/home"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/sys/socket"
+	"drawbridge/internal/workspace"
 )
 
 // A reviewer in another process reads a session's content over a socket in the
@@ -71,11 +72,15 @@ func (s *Session) answer(conn net.Conn) {
 	}
 }
 
-// remoteContent is what a plan writes, as its server has it.
+// remoteContent is what a plan writes and replaces, as its server has it.
 func remoteContent(h *home.Home, p *plan.Plan) *blob.Pack {
 	content := blob.Set{}
 	for _, c := range p.Changes {
-		content[c.After.Hash] = func() (io.ReadCloser, error) { return request(h, p, c.After.Hash) }
+		for _, s := range []workspace.State{c.Before, c.After} {
+			if s.HasContent() {
+				content[s.Hash] = func() (io.ReadCloser, error) { return request(h, p, s.Hash) }
+			}
+		}
 	}
 	return &blob.Pack{Set: content, Closer: io.NopCloser(nil)}
 }

@@ -181,13 +181,13 @@ func (s *store) queued(id string) bool {
 	return err == nil
 }
 
-// dequeue ends a plan for good, and drops its stored content.
+// dequeue ends a plan for good, and moves its stored content to the history.
 func (s *store) dequeue(id string) error {
 	err := crashpoint.Do("dequeue", func() error { return os.Remove(s.queuePath(id)) })
 	if err != nil && !missing(err) {
 		return err
 	}
-	_ = os.Remove(packPath(s.w, id)) // Tidy removes any that stay
+	s.archive(id)
 	return nil
 }
 

@@ -67,13 +67,15 @@ func (g *Gate) tidy(ctx context.Context, pause time.Duration) (freed int64, err 
 	return freed, nil
 }
 
-// expireUndoCopies removes the old ones, unless that was done within pause.
+// expireUndoCopies removes the old ones, and the old history, unless that was done within pause.
 func (g *Gate) expireUndoCopies(pause time.Duration) (freed int64) {
 	stamp := g.Workspace.StatePath("undo.tidied")
 	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < pause {
 		return 0
 	}
-	freed = removeIf(g.Workspace.UndoDir(), func(_ string, age time.Duration) bool { return age > UndoLife })
+	for _, dir := range []string{g.Workspace.UndoDir(), historyDir(g.Workspace)} {
+		freed += removeIf(dir, func(_ string, age time.Duration) bool { return age > UndoLife })
+	}
 	if os.WriteFile(stamp, nil, 0o600) == nil { // without it, they are gone through again
 		_ = os.Chtimes(stamp, time.Time{}, time.Now())
 	}

@@ -13,11 +13,11 @@ import (
 	"drawbridge/internal/workspace"
 )
 
-// UndoLife is how long the content that a write replaced is kept.
+// UndoLife is how long the content of a finished plan, and what its write replaced, are kept.
 const UndoLife = 7 * 24 * time.Hour
 
-// Undo offers the reverse of a write as a new plan. A file that has changed
-// since is in conflict there, like in any other plan.
+// Undo offers the reverse of a write as a new plan. Later changes to its files
+// are kept. A file that cannot be merged with them is in conflict, as in any other plan.
 func (g *Gate) Undo(ctx context.Context, id string) (*plan.Plan, error) {
 	rec, err := g.Find(ctx, id)
 	if err != nil {
@@ -43,19 +43,23 @@ func (g *Gate) Undo(ctx context.Context, id string) (*plan.Plan, error) {
 		Project: g.Workspace.At(rec.Project), SourceID: rec.ID, Workflow: plan.Purpose{}.Workflow(),
 		Origin: plan.NewOrigin(plan.FromUndo, "", "undo "+short), Content: maps.Clone(old.Set),
 	}
-	for _, written := range rec.Changes.Only(e.AffectedTargets) {
-		c := reverse(written, e.MadeFolders)
-		now, err := d.Project.Stat(c.Path)
-		if err != nil {
-			return nil, workspace.Unreadable(c.Path, err)
-		}
-		if now == c.After || c.Before == c.After {
-			continue
-		}
-		if now == c.Before && now.HasContent() {
-			maps.Copy(d.Content, d.Project.AsBlob(c.Path, now.Hash))
-		}
-		d.Changes = append(d.Changes, c)
+	if written, err := blob.OpenPack(historyPath(g.Workspace, rec.ID)); err == nil {
+		defer written.Close()
+		maps.Copy(d.Content, written.Set)
+	}
+	_ = addParts(d.Content, rec) // without them, a file that has changed since is a conflict
+	for _, written := range rec.Approved().Only(e.AffectedTargets) {
+		d.Changes = append(d.Changes, reverse(written, e.MadeFolders))
+	}
+	back := plan.Renames{}
+	for to, from := range rec.Renames.Within(d.Changes) {
+		back[from] = to
+	}
+	if err := followRenames(d, back, nil, false); err != nil {
+		return nil, err
+	}
+	if _, err := rebaseAll(d, nil, false); err != nil {
+		return nil, err
 	}
 	if len(d.Changes) == 0 {
 		return nil, fault.New(fault.Conflict, "the files of plan %s are already as they were before it", short).

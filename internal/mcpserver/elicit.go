@@ -150,10 +150,12 @@ func formMessage(r *gate.Review) (string, error) {
 	var message, notes, files, diffs strings.Builder
 	textview.Printer{W: &message}.Heading(r.Record)
 	textview.Printer{W: &notes}.Cautions(r)
-	for i, c := range r.Changes {
+	for _, c := range r.Changes {
 		fmt.Fprintf(&files, "  %s %s\n", plan.VerbOf(c), diff.Visible(c.Path.String()))
+	}
+	for _, f := range r.Files(r.Changes) {
 		if diffs.Len() <= diffRoom {
-			if err := (textview.Printer{W: &diffs}).Diffs(r, r.Changes[i:i+1]); err != nil {
+			if err := (textview.Printer{W: &diffs}).File(r, f); err != nil {
 				return "", err
 			}
 		}

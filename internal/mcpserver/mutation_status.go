@@ -8,6 +8,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/workspace"
 )
 
@@ -63,6 +64,8 @@ func mutationState(c *call, s *gate.Session, p statusParams) (any, error) {
 		r.Comments = decision.Comments
 		decision.Comments = nil
 		decision.ApprovedTargets = firstPaths(decision.ApprovedTargets)
+		decision.Parts = decision.Parts[:min(len(decision.Parts), proposal.MaxFiles)]
+		decision.Landing = decision.Landing.Brief()
 		r.Decision = &decision
 	}
 	switch rec.Status {

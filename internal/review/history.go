@@ -4,19 +4,57 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"sort"
+	"strings"
+	"time"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/gate/plan"
 )
 
-const eventsPerPage = 50
+const rowsPerPage = 50
 
-// A logged is a row of the history.
-type logged struct {
-	audit.Entry
-	// Headline is that of the plan, for as long as its record is kept.
-	Headline string
+// A logged is one event.
+type logged struct{ audit.Entry }
+
+// A historyRow is a plan with all its events, or one event that belongs to no plan.
+type historyRow struct {
+	// The last event that was no refusal, if there is one, says where the plan stands.
+	logged
+	Events []logged
+	// Plan is nil once its record is no longer kept.
+	Plan *queued
+}
+
+// last is the number of the row's last event, by which rows are in order.
+func (row *historyRow) last() int { return row.Events[len(row.Events)-1].Sequence }
+
+// CanUndo reports whether the plan was written, and recently enough.
+func (row *historyRow) CanUndo() bool {
+	if row.Type != audit.Executed || row.Plan == nil || row.Plan.Status != plan.Completed {
+		return false
+	}
+	return time.Since(row.Plan.Execution.CompletedAt) < gate.UndoLife
+}
+
+func historyRows(entries []audit.Entry) (rows []*historyRow) {
+	byPlan := map[string]*historyRow{}
+	for _, entry := range entries {
+		e, row := logged{entry}, byPlan[entry.PlanID]
+		if row == nil || e.PlanID == "" {
+			row = &historyRow{logged: e}
+			byPlan[e.PlanID] = row
+			rows = append(rows, row)
+		}
+		if e.Refused() == "" && e.Type != audit.Branched {
+			row.logged = e
+		}
+		row.Events = append(row.Events, e)
+	}
+	slices.SortFunc(rows, func(a, b *historyRow) int { return a.last() - b.last() })
+	return rows
 }
 
 // Word is what happened, in one word.
@@ -24,7 +62,12 @@ func (l logged) Word() string {
 	switch l.Type {
 	case audit.Planned:
 		return "proposed"
+	case audit.Branched:
+		return "put on branch " + strings.TrimPrefix(l.Subject, "refs/heads/")
 	case audit.Decided:
+		if l.Channel == string(plan.ByDrawbridge) {
+			return "replaced"
+		}
 		return cmp.Or(map[plan.Choice]string{
 			plan.Approve: "approved", plan.Deny: "denied", plan.Cancel: "cancelled", plan.Expire: "expired",
 		}[plan.Choice(l.Outcome)], l.Outcome)
@@ -45,17 +88,19 @@ func (l logged) Refused() string {
 
 // Where is the channel, as the end of a sentence.
 func (l logged) Where() string {
-	return cmp.Or(map[plan.Channel]string{
-		plan.ByCLI: "on a terminal", plan.ByPage: "on this page", plan.ByElicitation: "in the agent's client", plan.ByHost: "in an editor",
-	}[plan.Channel(l.Channel)], l.Channel)
+	return map[plan.Channel]string{
+		plan.ByCLI: "on a terminal", plan.ByPage: "on this page",
+		plan.ByElicitation: "in the agent's client", plan.ByHost: "in an editor",
+	}[plan.Channel(l.Channel)]
 }
 
 // history pages by an entry's number, so that new entries shift no page.
 func (s *Server) history(w http.ResponseWriter, r *http.Request) error {
 	var data struct {
-		Events                              []logged
-		Verified, First, Last, Older, Newer int
-		Problem                             *fault.Error
+		Rows                   []*historyRow
+		File                   string
+		Verified, Older, Newer int
+		Problem                *fault.Error
 	}
 	entries, err := s.gate.Audit(r.Context())
 	if err != nil {
@@ -66,21 +111,30 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	data.Verified = len(entries)
-	data.Last = min(from, len(entries))
-	data.Older = max(0, data.Last-eventsPerPage)
-	data.First = data.Older + 1
-	if data.Last < len(entries) {
-		data.Newer = data.Last + eventsPerPage
-	}
-	headlines := map[string]string{"": ""}
-	for _, e := range slices.Backward(entries[data.Older:data.Last]) {
-		if _, known := headlines[e.PlanID]; !known {
-			headlines[e.PlanID] = ""
-			if rec, err := s.gate.Find(r.Context(), e.PlanID); err == nil {
-				headlines[e.PlanID] = queued{Record: rec}.Headline()
-			}
+	data.File = strings.TrimSpace(r.FormValue("file"))
+	load := func(row *historyRow) {
+		if rec, err := s.gate.Find(r.Context(), row.PlanID); err == nil {
+			row.Plan = &queued{Record: rec}
 		}
-		data.Events = append(data.Events, logged{e, headlines[e.PlanID]})
+	}
+	rows := historyRows(entries)
+	if data.File != "" {
+		rows = slices.DeleteFunc(rows, func(row *historyRow) bool {
+			load(row)
+			return row.Plan == nil || !row.Plan.Changes.Mention(data.File)
+		})
+	}
+	end := sort.Search(len(rows), func(i int) bool { return rows[i].last() > from })
+	start := max(0, end-rowsPerPage)
+	if start > 0 {
+		data.Older = rows[start-1].last()
+	}
+	if end < len(rows) {
+		data.Newer = rows[min(end+rowsPerPage, len(rows))-1].last()
+	}
+	for _, row := range slices.Backward(rows[start:end]) {
+		load(row)
+		data.Rows = append(data.Rows, row)
 	}
 	return s.render(w, recordsPage("history", "history", "History", data))
 }

@@ -16,7 +16,7 @@ import (
 
 func TestTheHistoryIsPagedNewestFirst(t *testing.T) {
 	s := newSite(t, map[string]string{"a.txt": "one\n"})
-	for i := range eventsPerPage + 2 {
+	for i := range rowsPerPage + 2 {
 		testkit.Must(t, s.gate.Log(t.Context(), audit.Event{Type: audit.ArtifactApproved, Subject: fmt.Sprintf("spec n%d.", i+1)}))
 	}
 	first := s.pageHas("history", "The log verifies", "52 events", "spec n52.", "spec n3.", "?from=2")

@@ -1,36 +1,95 @@
 package review
 
 import (
+	"cmp"
+	"context"
 	"fmt"
-	"html/template"
 	"math"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
-	"drawbridge/internal/fault"
+	"drawbridge/internal/app"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
-	"drawbridge/internal/review/diffview"
 	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
-	"drawbridge/internal/text/human"
-	"drawbridge/internal/workspace"
 )
 
 // A planView is a plan's page, or a part of it.
 type planView struct {
+	// Review is what the page shows: the Whole plan, or an aside to it, which takes no decision.
 	*gate.Review
-	URL  string
-	View string // unified or split
-	// Files are the targets from From to Next. Those up to To are still to load.
-	Files          []fileView
+	Whole *gate.Review
+	look
+	URL string
+	// Head is where the project's git stands.
+	Head plan.Base
+	// Merged says that the plan has just been merged with the person's own edits.
+	Merged bool
+	// Cards are the files whose changes are from From to Next. Those up to To are still to load.
+	Cards          []fileView
 	From, Next, To int
 	// Answer and Reason are set when a decision comes back with a question.
 	Answer *question
 	Reason string
-	ticked []workspace.Change
+	ticked plan.Changes
+
+	files    []plan.File
+	earlier  *gate.Review // that an aside compares with
+	Installs []app.Install
+}
+
+// A look is how a plan is shown. Each link on its page keeps it.
+type look struct {
+	View      string // unified or split
+	HideSpace bool
+	// Commit, counted from 1, and Since choose an aside: one commit, or what differs from the plan that this replaces.
+	Commit int
+	Since  bool
+}
+
+// Aside reports whether the page shows something other than the plan's own changes.
+func (l look) Aside() bool { return l.Commit > 0 || l.Since }
+
+func (l look) query() url.Values {
+	query := url.Values{"view": {l.View}}
+	if l.HideSpace {
+		query.Set("space", "hide")
+	}
+	if l.Commit > 0 {
+		query.Set("commit", strconv.Itoa(l.Commit))
+	}
+	if l.Since {
+		query.Set("since", "1")
+	}
+	return query
+}
+
+// Link is the page's address with some values of its query changed. An empty one is left out.
+func (p *planView) Link(namesAndValues ...any) string {
+	query := p.query()
+	for pair := range slices.Chunk(namesAndValues, 2) {
+		query.Set(fmt.Sprint(pair[0]), fmt.Sprint(pair[1]))
+		if pair[1] == "" {
+			query.Del(fmt.Sprint(pair[0]))
+		}
+	}
+	return p.URL + "?" + query.Encode()
+}
+
+// ImageLink is the address of one side of a file that is an image.
+func (p *planView) ImageLink(index int, side string) string {
+	return fmt.Sprintf("%s/images/%d/%s?%s", p.URL, index, side, p.query().Encode())
+}
+
+// Close releases the plan's content.
+func (p *planView) Close() {
+	p.Whole.Close()
+	if p.earlier != nil {
+		p.earlier.Close()
+	}
 }
 
 // number reads a count from the request.
@@ -43,18 +102,41 @@ func number(r *http.Request, name string, otherwise int) int {
 
 // openPlan opens the plan, or the running view, that a request names.
 func (s *Server) openPlan(r *http.Request) (*planView, error) {
-	p := &planView{View: "unified", From: number(r, "from", 0)}
+	p := &planView{From: number(r, "from", 0), Head: s.gate.Head(r.Context()), Merged: r.Form.Has("merged")}
+	p.look = look{"unified", r.FormValue("space") == "hide", number(r, "commit", 0), r.Form.Has("since")}
 	if r.FormValue("view") == "split" {
 		p.View = "split"
 	}
 	var err error
-	if p.Review, err = view.Review(r.Context(), s.gate, r.PathValue("id")); err != nil {
+	if p.Whole, err = view.Review(r.Context(), s.gate, r.PathValue("id")); err != nil {
+		return nil, err
+	}
+	if p.Review, err = s.shown(r.Context(), p); err != nil {
+		p.Close()
 		return nil, err
 	}
 	p.URL = s.url("plans", p.ID)
+	p.files = p.Files(p.Changes)
 	p.To = min(number(r, "to", math.MaxInt), len(p.Changes))
 	p.From = min(p.From, p.To)
 	return p, nil
+}
+
+func (s *Server) shown(ctx context.Context, p *planView) (_ *gate.Review, err error) {
+	switch {
+	case p.Commit > len(p.Whole.Commits):
+		return nil, notFound("the plan has no such commit")
+	case p.Commit > 0:
+		return p.Whole.OfCommit(p.ShownCommit()), nil
+	case !p.Since:
+		return p.Whole, nil
+	case p.Whole.Replaces == "":
+		return nil, notFound("the plan replaces no other")
+	}
+	if p.earlier, err = s.gate.Review(ctx, p.Whole.Replaces); err != nil {
+		return nil, err
+	}
+	return p.Whole.Against(p.earlier), nil
 }
 
 func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
@@ -63,12 +145,22 @@ func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer p.Close()
-	p.addFiles(r.Form.Has("whole"))
+	// If the merge fails, the page shows the conflicts, and its button says why.
+	if merged, err := s.gate.MergeCleanly(r.Context(), p.Review, p.Changes); err == nil && merged.ID != p.ID {
+		p.URL = s.url("plans", cmp.Or(merged.ID, p.ID))
+		http.Redirect(w, r, p.Link("merged", 1), http.StatusSeeOther)
+		return nil
+	}
+	p.Installs = app.Installs(s.gate, p.Whole.Record)
+	p.addFiles(r)
 	return s.renderPlan(w, p)
 }
 
 func (s *Server) renderPlan(w http.ResponseWriter, p *planView) error {
-	return s.render(w, page{View: "plan", Title: "Plan " + clip.ID(p.ID), Tab: "queue", Assets: []string{"plan.css", "plan.js"}, Wide: true, Data: p})
+	return s.render(w, page{
+		View: "plan", Title: "Plan " + clip.ID(p.ID), Tab: "queue", Assets: []string{"plan.css", "plan.js"},
+		Wide: true, Data: p,
+	})
 }
 
 func (s *Server) planFiles(w http.ResponseWriter, r *http.Request) error {
@@ -77,8 +169,26 @@ func (s *Server) planFiles(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer p.Close()
-	p.addFiles(r.Form.Has("whole"))
+	p.addFiles(r)
 	return s.execute(w, http.StatusOK, "plan", "files", p)
+}
+
+// planCounts answers with the lines that each file gains and loses, which take reading them all.
+func (s *Server) planCounts(w http.ResponseWriter, r *http.Request) error {
+	p, err := s.openPlan(r)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	counts := [][2]int{}
+	for _, f := range p.files {
+		if err := r.Context().Err(); err != nil {
+			return err
+		}
+		added, removed := p.CountLines(f)
+		counts = append(counts, [2]int{added, removed})
+	}
+	return answerJSON(w, counts)
 }
 
 // planNotes answers with the warnings and conflicts alone.
@@ -111,10 +221,11 @@ func (s *Server) planImage(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer p.Close()
 	i, err := strconv.Atoi(r.PathValue("index"))
-	if err != nil || i < 0 || i >= len(p.Changes) {
+	f, found := p.fileAt(i)
+	if err != nil || !found {
 		return notFound("the plan has no such file")
 	}
-	content, kind := imageOf(p.Review, p.Changes[i], r.PathValue("side"))
+	content, kind := imageOf(p.Review, f.Change, r.PathValue("side"))
 	if kind == "" {
 		return notFound("that is not an image")
 	}
@@ -124,93 +235,4 @@ func (s *Server) planImage(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Type", kind)
 	_, _ = w.Write(content) // the browser has left
 	return nil
-}
-
-func (p *planView) Open() bool      { return p.Status == plan.Pending }
-func (p *planView) Running() bool   { return p.Status == plan.Running }
-func (p *planView) NeedsRole() bool { return p.RequiredRole != plan.Developer }
-func (p *planView) MaxReason() int  { return plan.MaxReason }
-
-// CanInclude reports whether the plan is still the last of a view.
-func (p *planView) CanInclude() bool {
-	return p.Origin.Kind.FromView() && p.ReplacedBy() == "" && !p.Running()
-}
-
-func (p *planView) Tone() string {
-	switch p.Status {
-	case plan.Pending, plan.Running:
-		return "info"
-	case plan.Approved, plan.Completed:
-		return "ok"
-	case plan.Cancelled, plan.Expired, plan.Lost:
-		return "warn"
-	}
-	return "bad"
-}
-
-// Outcome says what became of a plan that is no longer open.
-func (p *planView) Outcome() string {
-	var text string
-	switch {
-	case p.Status == plan.Completed && p.Decision != nil:
-		text = fmt.Sprintf("wrote %d of %s", len(p.Decision.ApprovedTargets), human.Count(len(p.Changes), "file"))
-	case p.Execution != nil:
-		text = p.Execution.Summary()
-	case p.Unwritten():
-		text = "approved, but its write was interrupted"
-	case p.Status == plan.Approved:
-		text = fmt.Sprintf("approved %d of %s, for the agent to write", len(p.Decision.ApprovedTargets), human.Count(len(p.Changes), "file"))
-	case p.Status == plan.Denied:
-		text = "denied, and nothing was written"
-	default:
-		text = fault.From(p.Undecided()).Message
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
-}
-
-// A linkedNote leads to its file, if the plan has that.
-type linkedNote struct {
-	plan.Note
-	Link string
-}
-
-func (p *planView) linked(n plan.Note) linkedNote {
-	i, found := p.Changes.Index(n.Path)
-	if !found {
-		return linkedNote{Note: n}
-	}
-	return linkedNote{n, fmt.Sprintf("%s?view=%s&from=%d#file-%[3]d", p.URL, p.View, i)}
-}
-
-func (p *planView) WarningNotes() (notes []linkedNote) {
-	for _, n := range p.Warnings {
-		notes = append(notes, p.linked(n))
-	}
-	return notes
-}
-
-func (p *planView) ConflictNotes() (notes []linkedNote) {
-	for _, c := range p.Conflicts {
-		notes = append(notes, p.linked(plan.Note{Path: c.Path.String(), Message: c.Reason}))
-	}
-	return notes
-}
-
-func (p *planView) Tree() template.HTML {
-	tree := diffview.Tree{Changes: p.Changes, Start: p.From, Page: "?view=" + p.View, Flagged: map[string]bool{}, Unticked: map[string]bool{}}
-	if p.Open() {
-		tree.Form = "decide"
-	}
-	for _, n := range slices.Concat(p.WarningNotes(), p.ConflictNotes()) {
-		tree.Flagged[n.Path] = true
-	}
-	if p.Answer != nil {
-		for _, t := range p.Changes {
-			tree.Unticked[t.Path.String()] = true
-		}
-		for _, t := range p.ticked {
-			delete(tree.Unticked, t.Path.String())
-		}
-	}
-	return tree.HTML()
 }

@@ -4,22 +4,20 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
-	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/text/human"
-	"drawbridge/internal/workspace"
 )
 
-// A question holds the warnings that only a choice of files brings about.
+// A question holds the warnings that the page has not shown: those of a choice of files, or of a change of branch.
 type question struct {
 	Warnings []plan.Note
 	// Token comes back with the form once the person accepts just these.
@@ -37,7 +35,12 @@ func (s *Server) decidePlan(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if v.Choice == plan.Approve && rec.Status == plan.Pending && len(v.Targets) < len(rec.Changes) {
+	switched := r.PostForm.Has("branch") && r.PostForm.Get("branch") != s.gate.Head(r.Context()).Branch
+	partial := len(v.Targets) < rec.Count(rec.Changes) || len(v.Hunks) > 0
+	if v.Choice == plan.Approve && rec.Status == plan.Pending && (partial || switched) {
+		if !switched {
+			rec.Warn(s.gate.BranchWarnings(r.Context(), rec.Plan)...)
+		}
 		known := len(rec.Warnings)
 		ticked, err := s.gate.Admit(r.Context(), rec.Plan, v)
 		if err != nil {
@@ -65,7 +68,7 @@ func (s *Server) decidePlan(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (s *Server) ask(w http.ResponseWriter, r *http.Request, q *question, ticked []workspace.Change) error {
+func (s *Server) ask(w http.ResponseWriter, r *http.Request, q *question, ticked plan.Changes) error {
 	if r.Form.Has("part") {
 		return s.execute(w, http.StatusOK, "plan", "answer", q)
 	}
@@ -77,7 +80,7 @@ func (s *Server) ask(w http.ResponseWriter, r *http.Request, q *question, ticked
 	p.Answer = q
 	p.Reason = r.PostForm.Get("reason")
 	p.ticked = ticked
-	p.addFiles(false)
+	p.addFiles(r)
 	return s.renderPlan(w, p)
 }
 
@@ -88,8 +91,13 @@ func verdictOf(r *http.Request, rec *plan.Record) (gate.Verdict, error) {
 		Reason: strings.ReplaceAll(form.Get("reason"), "\r\n", "\n"), Hashes: form.Get("hashes"), Channel: plan.ByPage,
 	}
 	// To the gate, no hashes mean any, and no targets all.
-	incomplete := fault.New(fault.InvalidInput, "the form is incomplete, so nothing was decided").Then("reload the plan")
-	if v.Hashes == "" || v.Choice != plan.Approve && v.Choice != plan.Deny || json.Unmarshal([]byte(cmp.Or(form.Get("comments"), "[]")), &v.Comments) != nil {
+	incomplete := errIncomplete()
+	var hunks map[int][]int
+	unreadable := errors.Join(
+		json.Unmarshal([]byte(cmp.Or(form.Get("comments"), "[]")), &v.Comments),
+		json.Unmarshal([]byte(cmp.Or(form.Get("hunks"), "{}")), &hunks),
+	)
+	if v.Hashes == "" || v.Choice != plan.Approve && v.Choice != plan.Deny || unreadable != nil {
 		return v, incomplete
 	}
 	if v.Choice == plan.Deny || rec.Status != plan.Pending {
@@ -105,6 +113,15 @@ func verdictOf(r *http.Request, rec *plan.Record) (gate.Verdict, error) {
 		seen[i] = true
 		v.Targets = append(v.Targets, rec.Changes[i].Path.String())
 	}
+	v.Commit = form.Has("commit")
+	v.Message = form.Get("message")
+	v.Hunks = map[string][]int{}
+	for i, chosen := range hunks {
+		if !seen[i] {
+			return v, incomplete
+		}
+		v.Hunks[rec.Changes[i].Path.String()] = chosen
+	}
 	switch {
 	case form.Has("count") && form.Get("count") != strconv.Itoa(len(v.Targets)):
 		return v, fault.New(fault.Conflict, "the button said %.10s, but the form has %s ticked, so nothing was decided",
@@ -118,29 +135,6 @@ func verdictOf(r *http.Request, rec *plan.Record) (gate.Verdict, error) {
 	return v, nil
 }
 
-// includeInPlan adds one left-out path, and leads to the plan that has it.
-func (s *Server) includeInPlan(w http.ResponseWriter, r *http.Request) error {
-	name, err := url.PathUnescape(r.PostForm.Get("path"))
-	if err != nil {
-		return fault.New(fault.InvalidInput, "the form is incomplete").Then("reload the plan")
-	}
-	p, err := view.Include(r.Context(), s.gate, r.PathValue("id"), []string{name})
-	if err != nil {
-		return err
-	}
-	http.Redirect(w, r, s.url("plans", cmp.Or(p.ID, r.PathValue("id"))), http.StatusSeeOther)
-	return nil
-}
-
-// snapshot leads to a plan of what a running view holds now.
-func (s *Server) snapshot(w http.ResponseWriter, r *http.Request) error {
-	p, err := view.Snapshot(r.Context(), s.gate, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	if p.ID == "" {
-		return fault.New(fault.InvalidState, "the view holds nothing to approve so far").Then("go back, and look again later")
-	}
-	http.Redirect(w, r, s.url("plans", p.ID), http.StatusSeeOther)
-	return nil
+func errIncomplete() error {
+	return fault.New(fault.InvalidInput, "the form is incomplete, so nothing was decided").Then("reload the plan")
 }

@@ -14,6 +14,7 @@ import (
 	"drawbridge/internal/review/diffview"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
 
@@ -23,19 +24,20 @@ const (
 	batchBytes = 256 << 10 // of HTML, after which no further file is begun
 	// A longer diff waits until it is asked for.
 	foldedLines, foldedBytes = 1500, 256 << 10
-	maxDiffLines             = 20000
+	maxDiffLines             = 200_000
 )
 
 // A fileView is one change, as its card shows it.
 type fileView struct {
-	workspace.Change
+	plan.File
 	gate.FileDiff
-	Index    int
 	Warnings []string
 	Table    template.HTML
 	Images   []string // the sides that are one
 	Folded   bool
 	LeftOut  bool // of an approval
+	More     int  // lines of context
+	Editable bool
 }
 
 func (f fileView) Verb() plan.Verb { return plan.VerbOf(f.Change) }
@@ -45,25 +47,45 @@ func (f fileView) Next() int { return f.Index + 1 }
 // ExactPath survives an attribute, which a name with a line break would not.
 func (f fileView) ExactPath() string { return url.PathEscape(f.Path.String()) }
 
-// addFiles renders the changes from p.From on, until the batch is full.
-func (p *planView) addFiles(whole bool) {
+// place returns where in p.files the change with this index is, or the next file after it.
+func (p *planView) place(index int) (at int, found bool) {
+	return slices.BinarySearchFunc(p.files, index, func(f plan.File, index int) int { return f.Index - index })
+}
+
+func (p *planView) fileAt(index int) (plan.File, bool) {
+	at, found := p.place(index)
+	if !found {
+		return plan.File{}, false
+	}
+	return p.files[at], true
+}
+
+// addFiles renders the files from p.From on, until the batch is full.
+func (p *planView) addFiles(r *http.Request) {
+	more := min(number(r, "more", 0), maxDiffLines)
+	first, _ := p.place(p.From)
 	size := 0
-	for p.Next = p.From; p.Next < min(p.To, p.From+batchFiles) && size < batchBytes; p.Next++ {
-		f := p.file(p.Next, whole)
-		p.Files = append(p.Files, f)
+	p.Next = p.To
+	for _, file := range p.files[first:] {
+		if file.Index >= p.To || len(p.Cards) == batchFiles || size >= batchBytes {
+			p.Next = min(file.Index, p.To)
+			return
+		}
+		f := p.card(file, r.Form.Has("whole"), more)
+		p.Cards = append(p.Cards, f)
 		size += len(f.Table)
 	}
 }
 
-func (p *planView) file(i int, whole bool) fileView {
-	f := fileView{Change: p.Changes[i], Index: i}
+func (p *planView) card(file plan.File, whole bool, more int) fileView {
+	f := fileView{File: file, More: more}
 	for _, n := range p.Warnings {
 		if n.Path == f.Path.String() && n.Line == 0 { // the others stand beside their lines
 			f.Warnings = append(f.Warnings, n.Message)
 		}
 	}
 	for _, c := range p.Conflicts {
-		if c.Path == f.Path {
+		if c.Path == f.Path || c.Path == f.From {
 			f.Warnings = append(f.Warnings, c.Reason)
 		}
 	}
@@ -71,7 +93,7 @@ func (p *planView) file(i int, whole bool) fileView {
 		f.LeftOut = !slices.Contains(d.ApprovedTargets, f.Path)
 	}
 	var err error
-	if f.FileDiff, err = p.Diff(f.Change); err != nil {
+	if f.FileDiff, err = p.Diff(file, diff.Options{More: more, HideSpace: p.HideSpace}); err != nil {
 		f.Warnings = append(f.Warnings, err.Error())
 		return f
 	}
@@ -82,6 +104,7 @@ func (p *planView) file(i int, whole bool) fileView {
 			}
 		}
 	}
+	f.Editable = p.Open() && f.After.IsFile() && (f.AllHunks > 0 || f.Before == f.After)
 	lines, size := 0, 0
 	for _, h := range f.Hunks {
 		for _, l := range h.Lines {
@@ -91,13 +114,32 @@ func (p *planView) file(i int, whole bool) fileView {
 	switch {
 	case lines > maxDiffLines:
 		f.Warnings = append(f.Warnings, fmt.Sprintf("its %d lines are too many for this page; read them with `drawbridge show %s`", lines, clip.ID(p.ID)))
-	case !whole && (lines > foldedLines || size > foldedBytes):
+	case !whole && (lines > foldedLines || size > foldedBytes || lines > 0 && f.Fold != ""):
 		f.Folded = true
 	case lines > 0:
-		// A new or deleted file has only one side.
-		f.Table = diffview.Table(f.Path.String(), f.Text, p.View == "split" && f.Verb() == plan.Update)
+		f.Table = p.table(f).HTML()
 	}
 	return f
+}
+
+func (p *planView) table(f fileView) diffview.Table {
+	t := diffview.Table{
+		Name: f.Path.String(), Text: f.Text,
+		Split: p.View == "split" && f.Verb() == plan.Update, // a new or deleted file has only one side
+		Ticks: p.Open() && f.Divisible && (f.AllHunks > 1 || f.Renamed()),
+	}
+	if p.Decision == nil {
+		return t
+	}
+	for _, part := range p.Decision.Parts {
+		if part.Path == f.Path {
+			t.Approved = map[int]bool{}
+			for _, index := range part.Hunks {
+				t.Approved[index] = true
+			}
+		}
+	}
+	return t
 }
 
 var imageExtensions = []string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".bmp", ".svg"}

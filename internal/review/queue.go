@@ -9,20 +9,23 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox/view"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
 )
 
 // A queued is a row of the queue.
 type queued struct {
 	*plan.Record
-	Created, Updated, Deleted int
-	Bytes                     int64
-	Conflicts                 int
+	Created, Updated, Deleted, Renamed int
+	Bytes                              int64
+	Conflicts                          int
 }
 
 // Headline is why the plan was proposed or, failing that, what it touches.
 func (q queued) Headline() string {
 	switch {
+	case q.Origin.RestOf != "":
+		return "The rest of " + clip.ID(q.Origin.RestOf) + ": " + cmp.Or(q.Origin.Summary, plan.JoinPaths(q.Changes.Paths()))
 	case q.Origin.Summary != "":
 		return q.Origin.Summary
 	case len(q.Changes) == 0:
@@ -36,8 +39,12 @@ func (q queued) Headline() string {
 func (s *Server) queued(rec *plan.Record) queued {
 	conflicts, _ := s.gate.ConflictsOf(rec.Plan) // the plan's page names what cannot be read
 	q := queued{Record: rec, Conflicts: len(conflicts), Bytes: rec.Changes.Size()}
-	for _, c := range rec.Changes {
-		switch plan.VerbOf(c) {
+	for _, f := range rec.Files(rec.Changes) {
+		if f.Renamed() {
+			q.Renamed++
+			continue
+		}
+		switch plan.VerbOf(f.Change) {
 		case plan.Create:
 			q.Created++
 		case plan.Update:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"io/fs"
@@ -24,7 +25,7 @@ var embedded embed.FS
 
 // A page is one view in the layout.
 type page struct {
-	// View names templates/VIEW.html, which defines "main".
+	// View names templates/VIEW.html, which defines "main". It may have more in VIEW.PART.html.
 	View  string
 	Title string
 	// Tab is the current one: queue, runs, features or history.
@@ -56,6 +57,16 @@ func (s *Server) execute(w http.ResponseWriter, status int, view, name string, d
 	return nil
 }
 
+func answerJSON(w http.ResponseWriter, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(text) // the browser has left
+	return nil
+}
+
 // view parses a view on first use, with the shared templates, whose names begin with _.
 func (s *Server) view(name string) (*template.Template, error) {
 	if t, ok := s.views.Load(name); ok {
@@ -65,9 +76,9 @@ func (s *Server) view(name string) (*template.Template, error) {
 		"url": s.url, "short": clip.ID, "count": human.Count, "bytes": human.Size, "ago": ago,
 		"message": message, "visible": diff.Visible,
 		"verbatim": inert.Text, "markdown": inert.Markdown, "generated": inert.Generated, "answer": inert.Answer,
-		"state": stateBadge,
+		"state": stateBadge, "tone": tone, "next": func(n int) int { return n + 1 },
 		"exact": url.PathEscape, "ext": path.Ext, "project": func() string { return filepath.Base(s.gate.Workspace.Dir()) },
-	}).ParseFS(embedded, "templates/_*.html", "templates/"+name+".html")
+	}).ParseFS(embedded, "templates/_*.html", "templates/"+name+".*html")
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -72,6 +74,9 @@ func InPlace(project *workspace.Workspace, files jail.Files) (*Box, error) {
 	return b, nil
 }
 
+// Beside returns the box that another process has set up. It is only for [Box.Output] and [Box.Read].
+func Beside(l Layout) *Box { return &Box{layout: l} }
+
 // ViewID identifies the view. It is empty when isolation is off.
 func (b *Box) ViewID() string { return b.layout.ViewID }
 
@@ -103,30 +108,42 @@ func (b *Box) Run(ctx context.Context, c Command) (int, error) {
 
 // Output runs one of Drawbridge's own commands in the box, at the top of the work
 // tree, and returns what it printed. The error of a failure has what it said.
-func (b *Box) Output(ctx context.Context, input []byte, env []string, argv ...string) ([]byte, error) {
+func (b *Box) Output(ctx context.Context, input []byte, env []string, argv ...string) (output []byte, err error) {
+	err = b.Read(ctx, input, env, argv, func(printed io.Reader) error {
+		output, err = io.ReadAll(printed)
+		return err
+	})
+	return output, err
+}
+
+// Read is [Box.Output] for a command that may print more than memory holds.
+func (b *Box) Read(ctx context.Context, input []byte, env, argv []string, read func(io.Reader) error) error {
 	var files jail.Files
 	for i := range files {
 		file, err := os.CreateTemp(b.layout.Scratch, "output")
 		if err != nil {
-			return nil, err
+			return err
 		}
 		defer os.Remove(file.Name())
 		defer file.Close()
 		files[i] = file
 	}
 	if _, err := files[0].WriteAt(input, 0); err != nil {
-		return nil, err
+		return err
 	}
-	c := Command{Argv: argv, Dir: b.Path(b.layout.Top), Env: jail.SetEnv(b.env, env...)}
-	status, err := b.process.RunBeside(ctx, c, files)
+	run := b.layout.Door.Run
+	if b.process != nil {
+		run = b.process.RunBeside
+	}
+	status, err := run(ctx, Command{Argv: argv, Dir: b.Path(b.layout.Top), Env: jail.SetEnv(b.env, env...)}, files)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if status != 0 {
 		said, _ := os.ReadFile(files[2].Name())
-		return nil, fmt.Errorf("%s exited with status %d: %.300s", argv[0], status, bytes.TrimSpace(said))
+		return fmt.Errorf("%s exited with status %d: %.300s", argv[0], status, bytes.TrimSpace(said))
 	}
-	return os.ReadFile(files[1].Name())
+	return read(io.NewSectionReader(files[1], 0, math.MaxInt64))
 }
 
 // Discarded lists what the command changed in the home folder, apart from caches.

@@ -96,7 +96,7 @@ func (s *Stage) harvest(ctx context.Context, failure string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Report: s.Report, ViewID: s.ViewID(), Plan: p, Changes: p.Changes.Entries(), Behind: behind}, nil
+	return &Result{Report: s.Report, ViewID: s.ViewID(), Plan: p, Changes: p.Entries(), Behind: behind}, nil
 }
 
 // takeInPlace lets the work loose on the real project, so there is no plan.

@@ -292,3 +292,16 @@ func (t Tree) List(name string) ([]fs.DirEntry, fs.FileInfo, error) {
 	info, err := f.Stat()
 	return entries, info, err
 }
+
+// InGit returns the state as git knows it: with no folders, and only two modes for a file.
+func (s State) InGit() State {
+	switch {
+	case s == Directory:
+		return Absent
+	case s.IsFile() && s.Mode&0o100 != 0:
+		s.Mode = File | 0o755
+	case s.IsFile():
+		s.Mode = File | 0o644
+	}
+	return s
+}

@@ -41,6 +41,7 @@ const (
 	DecisionRefused  = "decision-refused"
 	ExecutionRefused = "execution-refused"
 
+	Branched         = "branch-created"
 	ArtifactApproved = "artifact-approved"
 	Repaired         = "records-repaired"
 )
@@ -56,7 +57,7 @@ type Event struct {
 	Channel  string     `json:"channel,omitempty"`
 	Targets  int        `json:"targets,omitempty"`
 	Hashes   string     `json:"hashes,omitempty"`
-	Subject  string     `json:"subject,omitempty"` // the kind and id of an artifact
+	Subject  string     `json:"subject,omitempty"` // the kind and id of an artifact, or a branch
 }
 
 // An Entry is an event in its place in the log.

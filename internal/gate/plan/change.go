@@ -60,6 +60,14 @@ func (cs Changes) matching(name string) []workspace.Path {
 	return slices.DeleteFunc(cs.Paths(), func(p workspace.Path) bool { return !strings.HasPrefix(p.String()+"/", dir) })
 }
 
+// Mention reports whether any path has this text in it, in either case.
+func (cs Changes) Mention(text string) bool {
+	text = strings.ToLower(workspace.Clean(text))
+	return slices.ContainsFunc(cs, func(c workspace.Change) bool {
+		return strings.Contains(strings.ToLower(c.Path.String()), text)
+	})
+}
+
 // A Verb is what a change does to its path.
 type Verb string
 
@@ -83,18 +91,10 @@ func VerbOf(c workspace.Change) Verb {
 
 // An Entry is a change as results list it.
 type Entry struct {
-	Path     string `json:"path"`
-	Verb     Verb   `json:"kind"`
-	Conflict bool   `json:"conflict,omitempty"`
-}
-
-// Entries lists the changes. It is never nil, which JSON would show as null.
-func (cs Changes) Entries() []Entry {
-	entries := make([]Entry, len(cs))
-	for i, c := range cs {
-		entries[i] = Entry{Path: c.Path.String(), Verb: VerbOf(c)}
-	}
-	return entries
+	Path        string `json:"path"`
+	Verb        Verb   `json:"kind"`
+	RenamedFrom string `json:"renamed_from,omitempty"`
+	Conflict    bool   `json:"conflict,omitempty"`
 }
 
 // A target is the JSON of a change. It is hashed, so the order of its fields is fixed.

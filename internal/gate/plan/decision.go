@@ -60,6 +60,28 @@ type Decision struct {
 	DecidedAt       time.Time        `json:"decidedAt"`
 	ExpiresAt       time.Time        `json:"expiresAt"`
 	ReplacedBy      string           `json:"replacedBy,omitempty"`
+	// Parts are the approved files of which only some hunks were chosen.
+	Parts []Part `json:"parts,omitempty"`
+	// Landing is set if the approval also commits.
+	Landing *Landing `json:"landing,omitempty"`
+}
+
+// A Part is what some hunks of a file make of it.
+type Part struct {
+	Path  workspace.Path  `json:"path"`
+	Hunks []int           `json:"hunks"`
+	After workspace.State `json:"after"`
+}
+
+// WithParts returns the changes as these parts narrow them.
+func (cs Changes) WithParts(parts []Part) Changes {
+	cs = slices.Clone(cs)
+	for _, part := range parts {
+		if at, found := cs.Index(part.Path.String()); found {
+			cs[at].After = part.After
+		}
+	}
+	return cs
 }
 
 // A Role is the capacity in which a person decides.

@@ -22,6 +22,8 @@ type Draft struct {
 	Changes  Changes // in any order
 	// Content has what each change writes and, where that is known, what it replaces.
 	Content blob.Set
+	Base    Base
+	Commits Commits
 	Notes
 
 	// Moves gives, for each deleted file whose content lives on, its new name.
@@ -44,11 +46,12 @@ type Draft struct {
 func (p *Plan) Draft(w *workspace.Workspace) *Draft {
 	return &Draft{
 		Project: w.At(p.Project), SourceID: p.SourceID, Origin: p.Origin, Workflow: p.Workflow.Declared(),
-		Content: blob.Set{},
+		Content: blob.Set{}, Base: p.Base,
 		Notes: Notes{
 			Warnings:   slices.DeleteFunc(slices.Clone(p.Warnings), func(n Note) bool { return n.Path != "" }),
 			LeftOut:    slices.Clone(p.LeftOut),
 			LaterTurns: slices.Clone(p.LaterTurns),
+			Edited:     slices.Clone(p.Edited),
 		},
 	}
 }
@@ -68,7 +71,7 @@ func (d *Draft) Seal(found Findings, role Role) *Plan {
 		ToolID: "mutation.execute", Action: WriteAction, PermissionLevel: "write",
 		RequiredRole: role, Workflow: found.Binding, Changes: d.Changes.Sorted(),
 		CreatedAt: Now(), Project: d.Project.Sub(), Origin: d.Origin,
-		Feature: found.Feature, Notes: d.Notes, Links: found.Links,
+		Feature: found.Feature, Notes: d.Notes, Links: found.Links, Base: d.Base, Commits: d.Commits,
 	}
 	p.Warn(found.Warnings...)
 	p.ReviewedHashes = p.HashOf(p.Changes)

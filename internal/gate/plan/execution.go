@@ -25,6 +25,10 @@ type Execution struct {
 	Workflow        Quality          `json:"workflow"`
 	MadeFolders     []workspace.Path `json:"madeFolders,omitempty"`
 	ReplacedBy      string           `json:"replacedBy,omitempty"` // the plan that offers a stored change again
+	// Rest is the plan that offers what was not approved.
+	Rest string `json:"restOperationId,omitempty"`
+	// Uncommitted says why the files were written, and the commit that was approved with them was not made.
+	Uncommitted string `json:"uncommitted,omitempty"`
 }
 
 // Err describes an execution that did not complete.

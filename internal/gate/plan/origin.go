@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
 )
 
@@ -16,10 +17,6 @@ const (
 	FromDelegate Kind = "delegate" // a view
 	FromUndo     Kind = "undo"     // the plan that it takes back
 )
-
-// Stored reports whether the content is on disk, so that approval writes it at
-// once. An agent's stays in its server, and is written when the agent asks.
-func (k Kind) Stored() bool { return k != FromAgent }
 
 // FromView reports whether the changes are a view's work.
 func (k Kind) FromView() bool { return k == FromTry || k == FromDelegate }
@@ -37,6 +34,12 @@ type Origin struct {
 	By        string `json:"by,omitempty"` // as the author names itself
 	Summary   string `json:"summary,omitempty"`
 	Isolation string `json:"isolation,omitempty"`
+	// Run is the id of a delegate's job.
+	Run string `json:"run,omitempty"`
+	// RestOf is the plan of which this is what was not approved.
+	RestOf string `json:"restOf,omitempty"`
+	// TakenOver says that an agent's plan was edited or merged, and so no longer needs its server.
+	TakenOver bool `json:"takenOver,omitempty"`
 }
 
 // NewOrigin makes an author's own words fit for a record.
@@ -48,6 +51,10 @@ func NewOrigin(kind Kind, by, summary string) Origin {
 func (o Origin) Describe() string {
 	who := cmp.Or(o.By, string(o.Kind))
 	switch {
+	case o.RestOf != "":
+		first := o
+		first.RestOf = ""
+		return "the rest of " + clip.ID(o.RestOf) + ", " + first.Describe()
 	case o.Kind.Restores():
 		return o.Summary
 	case o.Summary == "":

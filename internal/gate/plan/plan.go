@@ -7,6 +7,7 @@ package plan
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,12 @@ type Plan struct {
 	Project         string    `json:"project"`            // the folder in the work tree that paths start from
 	Origin          Origin    `json:"origin"`
 	Feature         *Feature  `json:"feature,omitempty"`
+	Base            Base      `json:"base,omitzero"`
+	Renames         Renames   `json:"renames,omitempty"`
+	Commits         Commits   `json:"commits,omitempty"`
+	// Replaces is the plan whose place this one took, and First the one that all its forerunners came from.
+	Replaces string `json:"replaces,omitempty"`
+	First    string `json:"first,omitempty"`
 	Notes
 	// Links are for the proposer. They are content, and so not in the record.
 	Links []Link `json:"-"`
@@ -50,6 +57,8 @@ type Notes struct {
 	LeftOut  []Note `json:"leftOut,omitempty"`
 	// LaterTurns are the turns in the plan's view since the one that it is from.
 	LaterTurns []Turn `json:"laterTurns,omitempty"`
+	// Edited lists the files that the person has edited in the plan.
+	Edited []string `json:"edited,omitempty"`
 }
 
 // A Note tells the reviewer something about a path, or about the whole plan.
@@ -60,6 +69,8 @@ type Note struct {
 	Line int `json:"line,omitempty"`
 	// Unmergeable, on a warning, says that it is why the file's conflict cannot be merged.
 	Unmergeable bool `json:"unmergeable,omitempty"`
+	// Marked, on a warning, says that the file has conflict markers, and so cannot be approved.
+	Marked bool `json:"marked,omitempty"`
 	// Includable, on what is left out, says that the person can add it to the plan.
 	Includable bool `json:"includable,omitempty"`
 	// Disposable, on what is left out, says that tools can make it again.
@@ -95,8 +106,19 @@ func (n *Notes) Warn(warnings ...Note) {
 	}
 }
 
-// Stored reports whether the content is on disk and not in a server's memory.
-func (p *Plan) Stored() bool { return p.Origin.Kind.Stored() }
+// Marked lists the files that have conflict markers.
+func (n *Notes) Marked() (names []string) {
+	for _, w := range n.Warnings {
+		if w.Marked {
+			names = append(names, w.Path)
+		}
+	}
+	return names
+}
+
+// Stored reports whether the content is on disk, so that approval writes it at
+// once. An agent's stays in its server, and is written when the agent asks.
+func (p *Plan) Stored() bool { return p.Origin.Kind != FromAgent || p.Origin.TakenOver }
 
 // With returns the same plan with other notes.
 func (p *Plan) With(notes Notes) *Plan {
@@ -105,18 +127,19 @@ func (p *Plan) With(notes Notes) *Plan {
 	return &other
 }
 
-// HashOf binds some of the plan's changes to its workflow. Decisions on disk
-// hold these hashes, so the JSON that is hashed can never change.
+// HashOf binds some of the plan's changes to its workflow and commits. Decisions on
+// disk hold these hashes, so the JSON that is hashed for them can never change.
 func (p *Plan) HashOf(changes Changes) string {
 	encoded, _ := json.Marshal(struct { //nolint:errchkjson // these types always encode
 		Changes  Changes `json:"targets"`
 		Workflow Binding `json:"workflow"`
-	}{changes, p.Workflow})
+		Commits  Commits `json:"commits,omitempty"`
+	}{changes, p.Workflow, p.Commits})
 	return blob.Hash(encoded)
 }
 
 // Select returns the changes that names pick: files, or folders that hold some.
-// No names pick all.
+// Either side of a rename picks both, and no names pick all.
 func (p *Plan) Select(names []string) (Changes, error) {
 	if len(names) == 0 {
 		return p.Changes, nil
@@ -125,12 +148,28 @@ func (p *Plan) Select(names []string) (Changes, error) {
 	for _, name := range names {
 		matches := p.Changes.matching(name)
 		if len(matches) == 0 {
-			return nil, fault.New(fault.InvalidInput, "%q is not in plan %s", name, clip.ID(p.ID)).
-				Then("choose from the files that `drawbridge show %s` lists", clip.ID(p.ID))
+			return nil, p.errNotIn(name)
 		}
 		picked = append(picked, matches...)
 	}
-	return p.Changes.Only(picked), nil
+	return p.Changes.Only(p.Renames.complete(picked)), nil
+}
+
+func (p *Plan) errNotIn(name string) error {
+	return fault.New(fault.InvalidInput, "%q is not in plan %s", name, clip.ID(p.ID)).
+		Then("choose from the files that `drawbridge show %s` lists", clip.ID(p.ID))
+}
+
+// Needs returns the hashes of all the content that the plan is about.
+func (p *Plan) Needs() (hashes []string) {
+	changes := slices.Clone(p.Changes)
+	for _, commit := range p.Commits {
+		changes = append(changes, commit.Changes...)
+	}
+	for _, c := range changes {
+		hashes = append(hashes, c.Before.Hash, c.After.Hash)
+	}
+	return hashes
 }
 
 // ApproveCommand is what a person types to review and approve the plan.

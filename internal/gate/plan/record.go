@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/text/clip"
@@ -48,6 +47,36 @@ func (r *Record) ReplacedBy() string {
 	return ""
 }
 
+// Next is the id of the plan that goes on from this one: its replacement, or its rest.
+func (r *Record) Next() string {
+	if r.Execution != nil && r.Execution.Rest != "" {
+		return r.Execution.Rest
+	}
+	return r.ReplacedBy()
+}
+
+// Approved returns the changes that were approved, exactly as they are to be written.
+func (r *Record) Approved() Changes {
+	if r.Decision == nil {
+		return r.Changes
+	}
+	return r.Changes.Only(r.Decision.ApprovedTargets).WithParts(r.Decision.Parts)
+}
+
+// Remainder returns the changes that lead from what was approved to the whole plan.
+func (r *Record) Remainder() (rest Changes) {
+	approved := r.Approved()
+	for _, c := range r.Changes {
+		if at, found := approved.Index(c.Path.String()); found {
+			c.Before = approved[at].After
+		}
+		if c.Before != c.After {
+			rest = append(rest, c)
+		}
+	}
+	return rest
+}
+
 // Unwritten is true for a stored plan between its approval and its write. If a
 // crash came there, approving it again writes it.
 func (r *Record) Unwritten() bool { return r.Stored() && r.Status == Approved }
@@ -65,24 +94,20 @@ func (r *Record) Emptied() bool {
 	return r.Status == Cancelled && r.Decision.Channel == ByDrawbridge && r.Decision.ReplacedBy == ""
 }
 
-// LeftInView is how many of a written plan's files were not approved, and so stayed in its view.
+// LeftInView is how many of a written plan's files were not approved, and are in no plan.
 func (r *Record) LeftInView() int {
-	if r.Status != Completed || !r.Origin.Kind.FromView() {
+	if r.Status != Completed || !r.Origin.Kind.FromView() || r.Execution.Rest != "" {
 		return 0
 	}
 	return len(r.Changes) - len(r.Execution.AffectedTargets)
 }
 
-// NotApproved lists the files that an approval did not choose.
+// NotApproved lists the files that an approval did not choose, or not whole.
 func (r *Record) NotApproved() []workspace.Path {
 	if r.Decision == nil || r.Decision.Choice != Approve {
 		return nil
 	}
-	approved := r.Changes.Only(r.Decision.ApprovedTargets)
-	return slices.DeleteFunc(r.Changes.Paths(), func(p workspace.Path) bool {
-		_, found := approved.Index(p.String())
-		return found
-	})
+	return r.Remainder().Paths()
 }
 
 // Rest tells the plan's author of the files that were not approved. It is "" if all were.
@@ -90,6 +115,10 @@ func (r *Record) Rest() string {
 	rest := r.NotApproved()
 	if len(rest) == 0 {
 		return ""
+	}
+	if r.Next() != "" {
+		return "the person did not approve " + JoinPaths(rest) + ", which stays pending as plan " + r.Next() +
+			"; read their reason, and do not plan it again"
 	}
 	return "the person did not approve " + JoinPaths(rest) + ", so ask them, or read their reason, before planning that again"
 }

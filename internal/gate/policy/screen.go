@@ -1,9 +1,12 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
@@ -31,7 +34,44 @@ func (p *Policy) Screen(ctx context.Context, d *plan.Draft) error {
 	d.Changes = admitted
 	holdBackMoves(d)
 	d.Warn(sideFileWarnings(d)...)
-	return nil
+	return p.screenCommits(secrets)
+}
+
+// screenCommits takes out of the commits what the plan lacks or the rules refuse. A commit
+// in the middle can hold what the plan does not show, such as a key that the next removes.
+func (p *Policy) screenCommits(secrets *secretRule) (failure error) {
+	d := secrets.Draft
+	if len(d.Commits) == 0 {
+		return nil
+	}
+	planned := d.Changes.Sorted()
+	d.Commits = d.Commits.Within(planned).Map(func(commit plan.Commit, c workspace.Change) (workspace.State, bool) {
+		name := c.Path.String()
+		at, inPlan := planned.Index(name)
+		if inPlan && planned[at].After.Hash == c.After.Hash {
+			return c.After, true // the plan has been screened with it
+		}
+		warn := func(message string) {
+			d.Warn(plan.Note{Message: fmt.Sprintf("commit %.7s: %s", commit.ID, message)})
+		}
+		if !inPlan && d.Project.IsCredential(name) {
+			warn(name + " is a credential file, and is taken out of the commit")
+			return c.After, false
+		}
+		warnings, err := p.screen(secrets, c)
+		if refusal, ok := errors.AsType[*fault.Error](err); ok {
+			warn(refusal.Message + ", and is taken out of the commit")
+			return c.After, false
+		}
+		failure = cmp.Or(failure, err)
+		for _, w := range warnings {
+			if !slices.Contains(d.Warnings, w) {
+				warn(w.String())
+			}
+		}
+		return c.After, true
+	})
+	return failure
 }
 
 // screen applies the rules to one change. A [fault.Error] is a refusal.

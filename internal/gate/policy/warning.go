@@ -8,7 +8,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
 	"drawbridge/internal/text/textfile"
 	"drawbridge/internal/workspace"
@@ -62,7 +64,22 @@ func Warnings(c workspace.Change, before, after []byte) []plan.Note {
 	if len(before) > 0 && !diff.IsBinary(before) && diff.IsBinary(after) {
 		warn("was text and becomes binary")
 	}
+	if line := diff.FirstMarker(after); line > 0 && diff.FirstMarker(before) == 0 {
+		notes = append(notes, plan.Note{Path: c.Path.String(), Line: line, Message: "has conflict markers", Marked: true})
+	}
 	return notes
+}
+
+// CheckMarkers refuses a choice that has a file with conflict markers.
+func CheckMarkers(p *plan.Plan, chosen plan.Changes) error {
+	for _, n := range p.Warnings {
+		if _, found := chosen.Index(n.Path); found && n.Marked {
+			return fault.New(fault.Conflict, "%s has conflict markers at line %d", n.Path, n.Line).
+				Then("resolve them with `drawbridge edit %s`, or `drawbridge try --in %[1]s`", clip.ID(p.ID)).
+				OnPage("edit the file to resolve them, or untick it")
+		}
+	}
+	return nil
 }
 
 func selfRunningMessage(names []string) string {

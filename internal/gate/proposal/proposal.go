@@ -113,6 +113,9 @@ func (f File) addTo(d *plan.Draft, rules *policy.Policy) error {
 	after := workspace.State{Hash: d.Content.Add(content), Mode: mode, Size: int64(len(content))}
 	c := workspace.Change{Path: path, Before: before, After: after}
 	d.Changes = append(d.Changes, c)
+	if before.HasContent() {
+		d.Content.Add(old) // for a merge, once the file has changed
+	}
 	d.Warnings = append(d.Warnings, policy.Warnings(c, old, content)...)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/lifecycle/delivery"
 	"drawbridge/internal/review/textview"
@@ -171,7 +172,7 @@ func TestRebaseKeepsTheBindingAndDoesNotRenewIt(t *testing.T) {
 	p := s.offer(&afterMock, files{"a.css": "one\n2\n3\n4\n5\n"})
 	s.write(files{"a.css": "1\n2\n3\n4\nfive\n"})
 	s.reword(profileFile)
-	merged, stuck, err := s.Rebase(t.Context(), p.ID, nil)
+	merged, stuck, err := s.Rebase(t.Context(), p.ID, gate.RebaseOptions{})
 	if err != nil || len(stuck) > 0 || merged.ID == p.ID || merged.Workflow.Basis != p.Workflow.Basis || merged.Feature == nil {
 		t.Fatalf("rebased to %+v: %v, %v", merged, stuck, err)
 	}

@@ -46,7 +46,7 @@ func Keep(w *workspace.Workspace, rec *plan.Record) error {
 		return nil
 	}
 	d := delivery{Version: home.RecordVersion, At: rec.Execution.CompletedAt}
-	for _, c := range rec.Changes.Only(rec.Execution.AffectedTargets) {
+	for _, c := range rec.Approved().Only(rec.Execution.AffectedTargets) {
 		if c.After != workspace.Directory {
 			d.Files = append(d.Files, File{c.Path, c.After.Hash, rec.Workflow.VisualQARequired})
 		}

@@ -13,6 +13,7 @@ const (
 	number  class = 'n'
 	callee  class = 'f'
 	key     class = 'p'
+	escape  class = '!' // in place of a character that would be hidden
 )
 
 // maxColoured is the longest line that gets colour, in bytes.

@@ -1,90 +1,77 @@
-// Package diffview renders the lines of a diff as HTML, with syntax colour and
-// word-level changes. Content becomes text only, and what a browser would hide
-// or obey in it is shown as an escape.
+// Package diffview renders the lines of a diff for a page or a terminal, with syntax
+// colour and word-level changes. Content becomes text only, and what would be hidden
+// or obeyed in it is shown as an escape.
 package diffview
 
 import (
+	"fmt"
 	"html"
 	"html/template"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"drawbridge/internal/text/diff"
 )
 
-// Table renders the diff of the named file, in one column or side by side. The
-// number of each line that can take a comment has data-side and data-line.
-func Table(name string, text diff.Text, split bool) template.HTML {
+// rowsAtOnce is the length of each table of a long hunk. A browser lays out only those in sight.
+const rowsAtOnce = 200
+
+// A Table is the diff of one file, for a page.
+type Table struct {
+	Name string
+	diff.Text
+	Split bool // side by side
+	// Ticks gives each hunk a tick box, whose data-hunk is the hunk's index.
+	Ticks bool
+	// Approved is set if an approval chose only some hunks, and holds their indexes.
+	Approved map[int]bool
+}
+
+// HTML renders the table. The number of each line that can take a comment has data-side and data-line.
+func (t Table) HTML() template.HTML {
 	var b strings.Builder
-	if split {
-		b.WriteString(`<table class="diff split"><col class="num"><col><col class="num"><col>`)
-	} else {
-		b.WriteString(`<table class="diff"><col class="num"><col class="num"><col>`)
+	class, columns := "diff", `<col class="num"><col class="num"><col>`
+	if t.Split {
+		class, columns = "diff split", `<col class="num"><col><col class="num"><col>`
 	}
-	for _, h := range text.Hunks {
-		b.WriteString(`<tr class="hunk"><td colspan="` + map[bool]string{true: "4", false: "3"}[split] + `">` + h.Header() + `</td></tr>`)
-		lines := linesOf(h, languageOf(name), text.MixedEndings)
+	part := func(rows int, write func()) {
+		const start = `<div class="rows" data-rows="%d"><table class="%s" data-digits="%d">%s`
+		fmt.Fprintf(&b, start, rows, class, len(strconv.Itoa(t.Lines)), columns)
+		write()
+		b.WriteString(`</table></div>`)
+	}
+	for _, h := range t.Hunks {
+		t.openHunk(&b, h)
+		lines := linesOf(t.Shown(h), languageOf(t.Name))
 		pairs := pair(lines)
-		if split {
-			writeSplit(&b, pairs)
+		if t.Split {
+			for rows := range slices.Chunk(pairs, rowsAtOnce) {
+				part(len(rows), func() { writeSplit(&b, rows) })
+			}
 		} else {
-			writeUnified(&b, lines)
+			for rows := range slices.Chunk(lines, rowsAtOnce) {
+				part(len(rows), func() { writeUnified(&b, rows) })
+			}
 		}
+		b.WriteString(`</section>`)
 	}
-	b.WriteString(`</table>`)
 	return template.HTML(b.String()) //nolint:gosec // writeCode escapes all content
 }
 
-// A line is a [diff.Line] with how each of its bytes looks.
-type line struct {
-	diff.Line
-	classes []class
-	changed []diff.Span
-}
-
-func linesOf(h diff.Hunk, l *language, markCR bool) []line {
-	before, after := scanner{language: l}, scanner{language: l}
-	lines := make([]line, len(h.Lines))
-	for i, from := range h.Lines {
-		if markCR && from.Ending == "\r\n" {
-			from.Text += "\r"
-		}
-		lines[i].Line = from
-		if from.Op != '+' {
-			lines[i].classes = before.classes(from.Text)
-		}
-		if from.Op != '-' {
-			lines[i].classes = after.classes(from.Text)
-		}
+func (t Table) openHunk(b *strings.Builder, h diff.Hunk) {
+	fmt.Fprintf(b, `<section class="hunk" data-index="%d"><header tabindex="-1"><label>`, h.Index)
+	if t.Ticks {
+		fmt.Fprintf(b, `<input type="checkbox" autocomplete="off" class="scripted" data-hunk="%d" checked>`, h.Index)
 	}
-	return lines
-}
-
-// pair puts each removed line beside the one that replaces it, and marks the
-// words in which the two differ.
-func pair(lines []line) (pairs [][2]*line) {
-	for i := 0; i < len(lines); {
-		if lines[i].Op == ' ' {
-			pairs = append(pairs, [2]*line{&lines[i], &lines[i]})
-			i++
-			continue
-		}
-		first := len(pairs)
-		for ; i < len(lines) && lines[i].Op == '-'; i++ {
-			pairs = append(pairs, [2]*line{&lines[i]})
-		}
-		for at := first; i < len(lines) && lines[i].Op == '+'; i, at = i+1, at+1 {
-			if at == len(pairs) {
-				pairs = append(pairs, [2]*line{})
-			}
-			pairs[at][1] = &lines[i]
-			if old := pairs[at][0]; old != nil {
-				old.changed, lines[i].changed = diff.Words(old.Text, lines[i].Text)
-			}
-		}
+	b.WriteString(h.Header() + `</label>`)
+	if t.Approved != nil && !t.Approved[h.Index] {
+		b.WriteString(`<span class="badge">not approved</span>`)
 	}
-	return pairs
+	if len(t.Hunks) > 1 || max(h.OldLines, h.NewLines) < t.Lines {
+		b.WriteString(`<button type="button" class="quiet scripted" data-more>More context</button>`)
+	}
+	b.WriteString(`</header>`)
 }
 
 func writeUnified(b *strings.Builder, lines []line) {
@@ -139,13 +126,18 @@ func (l *line) writeNumber(b *strings.Builder, side string, n int) {
 
 func (l *line) writeCode(b *strings.Builder) {
 	b.WriteString(`<td class="code` + l.kind() + `">`)
-	at := 0
-	for span, shown := range diff.Escapes(l.Text) {
-		l.writeText(b, at, span[0])
-		b.WriteString(`<span class="escape">` + html.EscapeString(shown) + `</span>`)
-		at = span[1]
+	for r := range l.runs() {
+		text := html.EscapeString(r.text)
+		if r.class == escape {
+			text = `<span class="escape">` + text + `</span>`
+		} else if r.class != plain {
+			text = `<span class="t` + string(r.class) + `">` + text + `</span>`
+		}
+		if r.changed {
+			text = "<mark>" + text + "</mark>"
+		}
+		b.WriteString(text)
 	}
-	l.writeText(b, at, len(l.Text))
 	if l.Ending == "" {
 		b.WriteString(`<span class="no-newline" title="No newline at end of file"></span>`)
 	}
@@ -153,32 +145,4 @@ func (l *line) writeCode(b *strings.Builder) {
 		b.WriteString(`<span class="remark">` + html.EscapeString(l.Remark) + `</span>`)
 	}
 	b.WriteString("</td>")
-}
-
-// writeText writes a part of the line, as runs that look alike.
-func (l *line) writeText(b *strings.Builder, from, to int) {
-	for from < to {
-		c, changed, end := l.classes[from], l.isChanged(from), from+1
-		for end < to && (!utf8.RuneStart(l.Text[end]) || l.classes[end] == c && l.isChanged(end) == changed) {
-			end++
-		}
-		text := html.EscapeString(l.Text[from:end])
-		if c != plain {
-			text = `<span class="t` + string(c) + `">` + text + `</span>`
-		}
-		if changed {
-			text = "<mark>" + text + "</mark>"
-		}
-		b.WriteString(text)
-		from = end
-	}
-}
-
-func (l *line) isChanged(at int) bool {
-	for _, s := range l.changed {
-		if at < s.End {
-			return at >= s.Start
-		}
-	}
-	return false
 }

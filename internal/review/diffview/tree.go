@@ -8,7 +8,6 @@ import (
 
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/text/diff"
-	"drawbridge/internal/workspace"
 )
 
 // openFiles is how many files a tree can have and still start unfolded.
@@ -16,7 +15,7 @@ const openFiles = 100
 
 // A Tree lists a plan's files by folder, each as a link to "#file-" and its index.
 type Tree struct {
-	Changes []workspace.Change
+	Files []plan.File
 	// Form is the id of the form that gets a checkbox per file, if any does.
 	Form string
 	// Start is the first file that the page shows.
@@ -32,9 +31,9 @@ type Tree struct {
 // the whole rest of its page.
 func (t Tree) HTML() template.HTML {
 	var b strings.Builder
-	b.Grow(256 * len(t.Changes))
+	b.Grow(256 * len(t.Files))
 	t.Page = html.EscapeString(t.Page)
-	t.write(&b, "", 0, len(t.Changes))
+	t.write(&b, "", 0, len(t.Files))
 	return template.HTML(b.String()) //nolint:gosec // every name is escaped
 }
 
@@ -51,9 +50,13 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 		path := t.path(i)
 		name, _, nested := strings.Cut(path[len(folder):], "/")
 		if !nested {
-			index, name := strconv.Itoa(i), html.EscapeString(diff.Visible(name))
-			put(`<li class="`, string(plan.VerbOf(t.Changes[i])))
-			if t.Flagged[path] {
+			index, name := strconv.Itoa(t.Files[i].Index), html.EscapeString(diff.Visible(name))
+			verb := string(plan.VerbOf(t.Files[i].Change))
+			if t.Files[i].Renamed() {
+				verb = "rename"
+			}
+			put(`<li class="`, verb)
+			if t.Flagged[path] || t.Flagged[t.Files[i].From.String()] {
 				put(" flagged")
 			}
 			put(`">`)
@@ -81,13 +84,15 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 			inner += next + "/"
 		}
 		name = html.EscapeString(diff.Visible(inner[len(folder):]))
+		first, beyond := t.Files[i].Index, t.Files[end-1].Index+1
 		put("<li><details")
-		if len(t.Changes) <= openFiles || i <= t.Start && t.Start < end {
+		if len(t.Files) <= openFiles || first <= t.Start && t.Start < beyond {
 			put(" open")
 		}
 		put("><summary>")
 		if t.Form != "" {
-			put(`<input type="checkbox" autocomplete="off" class="scripted" data-folder="`, strconv.Itoa(i), "-", strconv.Itoa(end), `" aria-label="`, name, `" checked>`)
+			put(`<input type="checkbox" autocomplete="off" class="scripted" data-folder="`,
+				strconv.Itoa(first), "-", strconv.Itoa(beyond), `" aria-label="`, name, `" checked>`)
 		}
 		put(name, "</summary>")
 		t.write(b, inner, i, end)
@@ -97,4 +102,4 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 	put("</ul>")
 }
 
-func (t Tree) path(i int) string { return t.Changes[i].Path.String() }
+func (t Tree) path(i int) string { return t.Files[i].Path.String() }

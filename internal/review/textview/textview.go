@@ -2,6 +2,7 @@
 package textview
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -18,6 +19,8 @@ import (
 type Printer struct {
 	W      io.Writer
 	Colour bool
+	// Fold leaves out the lines of lock files and generated files.
+	Fold bool
 }
 
 const (
@@ -43,10 +46,19 @@ func (p Printer) Heading(r *plan.Record) {
 	if r.Status == plan.Running {
 		noun = "View"
 	}
-	p.line(bold, "%s %s (%s): %s", noun, clip.ID(r.ID), r.Status, human.Count(len(r.Changes), "file"))
+	p.line(bold, "%s %s (%s): %s", noun, clip.ID(r.ID), r.Status, human.Count(r.Count(r.Changes), "file"))
 	p.line(plain, "From %s", r.Origin.Describe())
 	for _, turn := range r.LaterTurns {
 		p.line(plain, "Then %s", turn.Describe())
+	}
+	if r.Origin.Run != "" {
+		p.line(plain, "Its run: drawbridge runs %s", clip.ID(r.Origin.Run))
+	}
+	if r.Base != (plan.Base{}) {
+		p.line(plain, "Made on %s", r.Base)
+	}
+	if len(r.Edited) > 0 {
+		p.line(plain, "Edited by the reviewer: %s", human.Few(r.Edited, 10))
 	}
 	if r.Project != "." {
 		p.line(plain, "In %s/", r.Project)
@@ -64,12 +76,20 @@ func (p Printer) Heading(r *plan.Record) {
 		if d.Choice == plan.Approve && len(d.ApprovedTargets) < len(r.Changes) {
 			p.line(plain, "Approved only: %s", plan.JoinPaths(d.ApprovedTargets))
 		}
+		for _, part := range d.Parts {
+			p.line(plain, "Approved only %s of %s", human.Count(len(part.Hunks), "hunk"), part.Path)
+		}
 	}
 	if r.Execution != nil {
 		p.line(plain, "Outcome: %s", r.Execution.Summary())
 	}
+	if committed := r.Committed(); committed != "" {
+		p.line(plain, "%s", committed)
+	}
 	if next := r.ReplacedBy(); next != "" {
 		p.line(plain, "Replaced by plan %s", clip.ID(next))
+	} else if r.Next() != "" {
+		p.line(plain, "The rest is plan %s", clip.ID(r.Next()))
 	}
 }
 
@@ -124,39 +144,47 @@ func (p Printer) Notes(notes plan.Notes, id string) {
 	}
 }
 
-// Diffs writes the diff of each of the changes.
-func (p Printer) Diffs(r *gate.Review, changes plan.Changes) error {
-	for _, c := range changes {
-		d, err := r.Diff(c)
-		if err != nil {
-			return err
-		}
-		heading := fmt.Sprintf("%s %s", plan.VerbOf(c), c.Path)
-		if len(d.Hunks) > 0 {
-			heading += fmt.Sprintf(" (+%d -%d)", d.Added, d.Removed)
-		}
-		p.line(plain, "")
-		p.line(bold, "%s", heading)
-		for _, fact := range d.Facts {
-			p.line(yellow, "! %s", fact)
-		}
-		if err := d.Write(p.W, p.Colour); err != nil {
-			return err
-		}
+// Review writes the whole review.
+func (p Printer) Review(r *gate.Review, changes plan.Changes) error {
+	if err := p.Body(r, changes); err != nil {
+		return err
 	}
+	p.End(r)
 	return nil
 }
 
-// Review writes the whole review. The cautions come last, beside the question
-// that follows, since a long diff would scroll them away.
-func (p Printer) Review(r *gate.Review, changes plan.Changes) error {
+// Body writes all of a review but its cautions.
+func (p Printer) Body(r *gate.Review, changes plan.Changes) error {
+	var diffs bytes.Buffer
+	later := p
+	later.W = &diffs
+	var rows []row
+	for _, f := range r.Files(changes) {
+		d, err := r.Diff(f, diff.Options{})
+		if err != nil {
+			return err
+		}
+		rows = append(rows, row{f, d.Added, d.Removed})
+		// The summary says all that there is to say of a file that has only moved.
+		if !f.Renamed() || f.Before != f.After || len(changes) == 2 {
+			later.diff(r, f, d)
+		}
+	}
 	p.Heading(r.Record)
-	if err := p.Diffs(r, changes); err != nil {
+	if len(rows) > 1 {
+		p.summary(rows)
+	}
+	if _, err := diffs.WriteTo(p.W); err != nil {
 		return err
 	}
+	return p.commits(r, changes)
+}
+
+// End writes the cautions. They come last, beside the question that follows,
+// since a long diff would scroll them away.
+func (p Printer) End(r *gate.Review) {
 	if len(r.Conflicts)+len(r.Warnings)+len(r.LeftOut)+len(r.Blocked) > 0 {
 		fmt.Fprintln(p.W)
 		p.Cautions(r)
 	}
-	return nil
 }

@@ -15,7 +15,7 @@ import (
 type Behind struct {
 	Ignored int `json:"ignored"` // files that git ignores
 	Git     int `json:"git"`     // files in .git
-	Commits int `json:"commits"`
+	Commits int `json:"commits"` // which an approval without a commit does not make
 	// Installs lists the folders of dependencies that changed.
 	Installs []string `json:"installs,omitempty"`
 }
@@ -61,11 +61,7 @@ func (c *comparison) leftBehind() (b Behind, notes []plan.Note) {
 		note.Path = c.shown(note.Path)
 		notes = append(notes, note)
 	}
-	b.Commits = c.commits()
-	if b.Commits > 0 {
-		message := human.Count(b.Commits, "commit") + ", which the project will not get; the plan has the files only"
-		notes = append(notes, plan.Note{Path: c.shown(".git"), Message: message})
-	}
+	notes = append(notes, c.settingsNote()...)
 	disposed := func(name, message string) {
 		notes = append(notes, plan.Note{Path: name, Message: message, Disposable: true})
 	}
@@ -74,9 +70,6 @@ func (c *comparison) leftBehind() (b Behind, notes []plan.Note) {
 	}
 	for _, group := range byTopFolder(caches) {
 		disposed(commonFolder(group), human.Count(len(group), "cache file")+" in "+commonFolder(group))
-	}
-	if b.Git > 0 {
-		disposed(c.shown(".git"), human.Count(b.Git, "file")+" in .git")
 	}
 	return b, notes
 }

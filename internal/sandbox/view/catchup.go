@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -62,9 +63,16 @@ type boxedGit struct {
 	env []string
 }
 
+func quietGit(args []string) []string {
+	return append([]string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}, args...)
+}
+
 func (g boxedGit) output(input []byte, args ...string) ([]byte, error) {
-	quiet := []string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
-	return g.box.Output(g.ctx, input, g.env, append(quiet, args...)...)
+	return g.box.Output(g.ctx, input, g.env, quietGit(args)...)
+}
+
+func (g boxedGit) read(args []string, read func(io.Reader) error) error {
+	return g.box.Read(g.ctx, nil, g.env, quietGit(args), read)
 }
 
 // run is for a command that prints ids.

@@ -37,9 +37,17 @@ type comparison struct {
 	classes     *classifier
 	// captured holds the content of the files that a plan cannot read from the view later.
 	captured blob.Set
+	// spool holds the versions of files that only the view's commits have.
+	spool *os.File
 }
 
-func (c *comparison) Close() error { return c.root.Close() }
+func (c *comparison) Close() error {
+	if c.spool != nil {
+		c.spool.Close()
+		os.Remove(c.spool.Name())
+	}
+	return c.root.Close()
+}
 
 // compare looks at every touched name, and pins the base of each that is new.
 func (v *View) compare(ctx context.Context, s *survey) (*comparison, error) {

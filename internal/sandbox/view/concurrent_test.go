@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
 )
@@ -75,7 +76,7 @@ func TestRebaseMergesThreeWays(t *testing.T) {
 			script:    replace("1", "one", "committed", "loose", "clash"),
 			meanwhile: replace("9", "nine", "committed", "loose") + replace("1", "mine", "clash"),
 		})
-		p, stuck, err := s.gate.Rebase(t.Context(), o.Plan.ID, nil)
+		p, stuck, err := s.gate.Rebase(t.Context(), o.Plan.ID, gate.RebaseOptions{})
 		must(t, err)
 		expect(t, "unmerged", notes(stuck), "[clash: both you and the plan changed it at line 1]")
 		merged := strings.NewReplacer("1", "one", "9", "nine").Replace(lines)

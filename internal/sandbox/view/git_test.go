@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/testkit"
@@ -108,13 +109,13 @@ func TestNoPlanUndoesALaterChangeUnseen(t *testing.T) {
 				if err := s.decide(p.ID, plan.Approve); !fault.Is(err, fault.Conflict) {
 					t.Fatalf("approval gave %v", err)
 				}
-				p, stuck, err := s.gate.Rebase(t.Context(), p.ID, nil)
+				p, stuck, err := s.gate.Rebase(t.Context(), p.ID, gate.RebaseOptions{})
 				must(t, err)
 				if !strings.Contains(notes(stuck), "b.txt: the plan would put it back as it was in commit") {
 					t.Errorf("rebase says %s", notes(stuck))
 				}
 				// The person has the last word, and a later turn does not take it back.
-				_, _, err = s.gate.Rebase(t.Context(), p.ID, strings.Fields(names))
+				_, _, err = s.gate.Rebase(t.Context(), p.ID, gate.RebaseOptions{Overwrite: strings.Fields(names)})
 				must(t, err)
 				s.approve(s.try(use{script: "true", in: first.view}).Plan.ID)
 				expect(t, "b.txt", s.person("cat b.txt"), "bug\n")
@@ -168,7 +169,7 @@ func TestRebaseMergesFilesUnderGitFilters(t *testing.T) {
 				s := newSite(t, isolation, shared)
 				s.person(c.setup + "; seq 9 >big; touch -d 2001-01-01 big; git add -A; git commit -qm Big")
 				p := s.try(use{script: "sed -i s/1/one/ big", meanwhile: c.meanwhile + "sed -i s/9/nine/ big"}).Plan
-				p, stuck, err := s.gate.Rebase(t.Context(), p.ID, nil)
+				p, stuck, err := s.gate.Rebase(t.Context(), p.ID, gate.RebaseOptions{})
 				must(t, err)
 				if !strings.Contains(notes(stuck), c.stuck) {
 					t.Fatalf("rebase says %s", notes(stuck))

@@ -7,6 +7,7 @@ import (
 
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/text/human"
 	"drawbridge/internal/workspace"
 )
 
@@ -27,6 +28,11 @@ func (v *View) harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, B
 	}
 	defer h.Close()
 	d, earlier, behind := h.draft, h.earlier, h.behind
+	behind.Commits = h.addCommits(ctx, d)
+	if behind.Git > 0 && len(d.Commits) == 0 {
+		message := human.Count(behind.Git, "file") + " in .git"
+		d.LeftOut = append(d.LeftOut, plan.Note{Path: v.shown(".git"), Message: message, Disposable: true})
+	}
 	var p *plan.Plan
 	if v.onlyTried(earlier, d) && purpose == (plan.Purpose{}) {
 		d.Warn(earlier.Warnings...)
@@ -69,11 +75,12 @@ type prelude struct {
 }
 
 func (v *View) gather(ctx context.Context, purpose plan.Purpose) (*gathering, error) {
-	first, earlier, err := v.plans(ctx, cmp.Or(v.Plan, v.TrialOf))
+	plans, err := v.lineOf(ctx, cmp.Or(v.Plan, v.TrialOf))
 	if err != nil {
 		return nil, err
 	}
-	v.takeIn(doneWith(first, earlier))
+	earlier := plans.last()
+	v.takeIn(plans.done())
 	c, err := v.compare(ctx, v.survey)
 	if err != nil {
 		return nil, err
@@ -109,6 +116,7 @@ func (v *View) draftAfter(earlier *plan.Record, purpose plan.Purpose) *plan.Draf
 		d.Workflow = purpose.Workflow()
 	}
 	d.SourceID = v.ID
+	d.Base = plan.Base{Branch: v.Branch, Commit: v.base()}
 	return d
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/view"
@@ -123,7 +124,7 @@ func TestWhatWasLeftOutCanBeIncluded(t *testing.T) {
 		p = s.include(o.view, ".env", "dist/key.js", "link")
 		expect(t, "by name, after the write", changes(p), "update .env, create dist/key.js, create link")
 		s.person("{ echo MINE=1; echo; cat .env; } >t; mv t .env")
-		p, _, err := s.gate.Rebase(t.Context(), p.ID, nil)
+		p, _, err := s.gate.Rebase(t.Context(), p.ID, gate.RebaseOptions{})
 		must(t, err)
 		p = s.try(use{script: "echo m >m", in: p.ID}).Plan
 		s.approve(p.ID)

@@ -9,6 +9,7 @@ import (
 
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/text/diff"
 	"drawbridge/internal/workspace"
 )
@@ -63,7 +64,7 @@ func (c *comparison) followMoves() {
 			continue
 		}
 		to := slices.MaxFunc(candidates, func(a, b *difference) int {
-			return cmp.Or(cmp.Compare(sharedEnd(from.name, a.name), sharedEnd(from.name, b.name)), cmp.Compare(b.class, a.class))
+			return cmp.Or(cmp.Compare(paths.SharedEnd(from.name, a.name), paths.SharedEnd(from.name, b.name)), cmp.Compare(b.class, a.class))
 		})
 		if c.staysTracked(from, to) {
 			to.class = plannable
@@ -78,15 +79,6 @@ func (c *comparison) followMoves() {
 	}
 }
 
-// sharedEnd counts the last parts that two names have in common.
-func sharedEnd(a, b string) (n int) {
-	for ; a != "." && path.Base(a) == path.Base(b); n++ {
-		a = path.Dir(a)
-		b = path.Dir(b)
-	}
-	return n
-}
-
 func (c *comparison) lookalikes(from *difference, sameName []*difference) (found []*difference) {
 	if len(sameName) == 0 {
 		return nil
@@ -96,7 +88,7 @@ func (c *comparison) lookalikes(from *difference, sameName []*difference) (found
 		return nil
 	}
 	for _, d := range sameName {
-		if len(sameName) > maxLookalikes && sharedEnd(from.name, d.name) < 2 || d.view.Size > plan.MaxShownSize {
+		if len(sameName) > maxLookalikes && paths.SharedEnd(from.name, d.name) < 2 || d.view.Size > plan.MaxShownSize {
 			continue
 		}
 		if d.view.Hash == from.base.Hash {

@@ -33,8 +33,8 @@ func (v *View) commits() (n int) {
 
 var commitVerbs = []string{"commit", "merge", "cherry-pick", "revert", "rebase (pick)", "am:"}
 
-// stashLog is shared by all the work trees of a repository.
-const stashLog = "logs/refs/stash"
+// These files are shared by all the work trees of a repository.
+const stashLog, configFile = "logs/refs/stash", "config"
 
 // gitFile reads a file of the repository whose work tree is dir, as the project
 // has it and as the view's layer does. Git itself must not run on a view.
@@ -47,7 +47,7 @@ func (v *View) gitFile(dir, name string) (theirs, ours []byte) {
 	if common := git.OutsideDir(top); common != "" {
 		realBase, viewBase = common, v.gitPath()
 	}
-	if name == stashLog {
+	if name == stashLog || name == configFile {
 		gitDir = git.CommonDir(gitDir)
 	}
 	rel, _ := paths.Inside(realBase, filepath.Join(gitDir, name))
@@ -55,9 +55,11 @@ func (v *View) gitFile(dir, name string) (theirs, ours []byte) {
 }
 
 // hasGitWork reports whether the view's git holds anything that its files do not.
-func (v *View) hasGitWork() bool {
+func (v *View) hasGitWork() bool { return v.commits() > 0 || v.hasStash() }
+
+func (v *View) hasStash() bool {
 	theirs, ours := v.gitFile(".", stashLog)
-	return v.commits() > 0 || !bytes.HasPrefix(theirs, ours)
+	return !bytes.HasPrefix(theirs, ours)
 }
 
 // head returns the commit at which the view's git was left, or "" if that is not on its record.

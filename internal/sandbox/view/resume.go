@@ -10,40 +10,15 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/filetree"
-	"drawbridge/internal/sys/git"
 	"drawbridge/internal/workspace"
 )
-
-// follow returns a plan, or the one that has taken its place.
-func (v *View) follow(ctx context.Context, id string) (rec *plan.Record, err error) {
-	for ; id != ""; id = rec.ReplacedBy() {
-		if rec, err = v.gate.Find(ctx, id); errors.Is(err, gate.ErrNoPlan) {
-			return nil, nil // the project's records were removed
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	return rec, nil
-}
-
-// plans returns a plan, and the last that has taken its place. Both are nil if there is none.
-func (v *View) plans(ctx context.Context, id string) (first, current *plan.Record, err error) {
-	current, err = v.follow(ctx, id)
-	if current == nil || current.ID == id {
-		return current, current, err
-	}
-	if first, err = v.gate.Find(ctx, id); err != nil {
-		return nil, nil, err
-	}
-	return first, current, nil
-}
 
 // settle readies a view for another turn: it takes in what became of its plan,
 // and lets all that holds nothing new show the project again.
 func (v *View) settle(ctx context.Context) error {
 	// Only a turn that was killed leaves names without a base.
 	late := lateSurvey(ctx, v.Workspace(), cmp.Or(v.EnteredAt, v.UsedAt))
-	head := git.Head(ctx, v.Workspace().Top())
+	head := v.gate.Head(ctx).Commit
 	indexMoved := v.indexMoved()
 	headMoved := head != "" && head != v.base() && (v.base() != "" || indexMoved)
 	dropGit := (headMoved || indexMoved) && !v.hasGitWork()
@@ -93,23 +68,27 @@ func (v *View) settle(ctx context.Context) error {
 // followPlan takes in what has been written, and puts the result of a rebase in the view.
 // Where the project has new commits, it rebases the plan, as `git pull` would its files.
 func (v *View) followPlan(ctx context.Context, rebase bool) error {
-	first, current, err := v.plans(ctx, v.Plan)
-	if current == nil {
+	plans, err := v.lineOf(ctx, v.Plan)
+	if len(plans) == 0 {
 		return err
 	}
+	first, current := plans[0], plans.last()
 	if rebase && current.Status == plan.Pending && v.EnteredAt.IsZero() {
 		// What cannot be merged stays a conflict in the next plan.
-		if _, _, err := v.gate.Rebase(ctx, current.ID, nil); err == nil {
+		if _, _, err := v.gate.Rebase(ctx, current.ID, gate.RebaseOptions{}); err == nil {
 			return v.followPlan(ctx, false)
 		}
 	}
-	v.takeIn(doneWith(first, current))
+	v.takeIn(plans.done())
 	// After a turn that was killed, the view may hold later work than its plan.
 	if current.Status != plan.Pending || current.ID == first.ID || !v.EnteredAt.IsZero() {
 		return nil
 	}
 	v.Plan = current.ID
-	unchanged := func(c workspace.Change) bool { return slices.Contains(first.Changes, c) }
+	unchanged := func(c workspace.Change) bool {
+		at, found := first.Changes.Index(c.Path.String())
+		return found && first.Changes[at] == c
+	}
 	return v.overlayPlan(current.Plan, slices.DeleteFunc(slices.Clone(current.Changes), unchanged))
 }
 

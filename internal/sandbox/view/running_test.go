@@ -16,6 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/view"
@@ -147,7 +148,7 @@ func TestThePersonsEditOfASnapshotsFileCanBeMerged(t *testing.T) {
 			s.person("sed -i s/1/one/ a.txt")
 			sh.do("sed -i s/5/five/ a.txt")
 		}).Plan
-		p, stuck, err := s.gate.Rebase(t.Context(), p.ID, nil)
+		p, stuck, err := s.gate.Rebase(t.Context(), p.ID, gate.RebaseOptions{})
 		must(t, err)
 		expect(t, "what is stuck", notes(stuck), "[]")
 		s.approve(p.ID)

@@ -66,3 +66,28 @@ func (v *View) replanRunning(ctx context.Context, prepare func(*View) error) (p 
 	return nil, fault.New(fault.Conflict, "a large file in view %s keeps changing, so no plan was made", clip.ID(v.ID)).
 		Then("try again once it is written, or have git ignore it")
 }
+
+// Edit is [gate.Gate.Edit], unless the plan's view has later work, whose plan would drop the edit.
+func Edit(ctx context.Context, g *gate.Gate, id string, files map[string][]byte) (*plan.Plan, error) {
+	rec, err := g.Find(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckEdit(g, rec); err != nil {
+		return nil, err
+	}
+	return g.Edit(ctx, rec.ID, files)
+}
+
+// CheckEdit says why a plan cannot be edited now, so that nobody types in vain.
+func CheckEdit(g *gate.Gate, rec *plan.Record) error {
+	if err := rec.Undecided(); err != nil {
+		return err
+	}
+	v := &View{gate: g, dir: filepath.Join(viewsDir(g), rec.SourceID)}
+	if v.load() != nil || v.EnteredAt.IsZero() {
+		return nil //nolint:nilerr // a plan without a view has no later work
+	}
+	return fault.New(fault.Conflict, "the view of plan %s has a turn that is not over", clip.ID(rec.ID)).
+		Then("edit there, with `drawbridge try --in %s -- EDITOR FILE`", clip.ID(rec.ID))
+}

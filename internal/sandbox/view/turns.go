@@ -10,7 +10,6 @@ import (
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/jail"
-	"drawbridge/internal/sys/git"
 	"drawbridge/internal/text/clip"
 )
 
@@ -38,13 +37,19 @@ func (v *View) Begin(ctx context.Context, hidden []string) error {
 			return err
 		}
 	}
-	v.presence.Door = jail.Door{Path: v.Workspace().Home().Path("run", rand.Text()[:12]+".sock"), Key: rand.Text()}
+	v.presence.Door = v.newDoor()
 	v.survey = startSurvey(ctx, v.Workspace(), time.Now())
 	if v.IsNew() {
 		v.Isolation = sandbox.Overlay
-		v.standAt(git.Head(ctx, v.Workspace().Top()))
+		head := v.gate.Head(ctx)
+		v.Branch = head.Branch
+		v.standAt(head.Commit)
 	}
 	return nil
+}
+
+func (v *View) newDoor() jail.Door {
+	return jail.Door{Path: v.Workspace().Home().Path("run", rand.Text()[:12]+".sock"), Key: rand.Text()}
 }
 
 // ForeignAtStart names a file that an overlay could not write, among those that are seen before a command starts.
@@ -112,6 +117,7 @@ func (v *View) tell(d *plan.Draft) {
 			d.LaterTurns = append(d.LaterTurns, t.Turn)
 			subject = "a later turn (" + clip.Runes(t.Origin.Describe(), 80) + ")"
 		}
+		d.Origin.RestOf = ""
 		if t.Failure != "" {
 			d.Warn(plan.Note{Message: subject + " " + t.Failure + ", so its work may be unfinished"})
 		}

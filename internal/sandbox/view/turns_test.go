@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/gate/proposal"
 	"drawbridge/internal/sandbox"
@@ -68,7 +69,7 @@ func TestAPlanKeepsItsAuthorAndWarnings(t *testing.T) {
 			expect(t, "the story", story(p)+notes(p.Warnings), want+unfinished)
 		}
 		s.person("echo first | cat - a.txt >t; mv t a.txt")
-		p, _, err := s.gate.Rebase(t.Context(), p.ID, nil)
+		p, _, err := s.gate.Rebase(t.Context(), p.ID, gate.RebaseOptions{})
 		must(t, err)
 		expect(t, "the story after a rebase", story(p)+notes(p.Warnings), want+unfinished)
 
@@ -103,7 +104,7 @@ func TestARebaseThatLeavesNothingKeepsWhatWasLeftOut(t *testing.T) {
 		s := newSite(t, isolation, project)
 		first := s.try(use{script: "echo x >>a.txt; echo PORT=1 >.env"})
 		s.person("{ echo mine; echo; cat a.txt; echo x; } >t; mv t a.txt")
-		p, _, err := s.gate.Rebase(t.Context(), first.Plan.ID, nil)
+		p, _, err := s.gate.Rebase(t.Context(), first.Plan.ID, gate.RebaseOptions{})
 		must(t, err)
 		expect(t, "the rebased plan", p.ID, "")
 		view.Sweep(t.Context(), s.gate)

@@ -78,6 +78,8 @@ type record struct {
 	// Git takes the place of gitLayer in a copy that was once an overlay.
 	Git   string `json:"git,omitempty"`
 	Turns []Turn `json:"turns,omitempty"`
+	// Branch is the one that the project was on when the view began.
+	Branch string `json:"branch,omitempty"`
 	// Heads are the project's commits at which the view's git has stood. It stands at the last.
 	Heads []string `json:"heads,omitempty"`
 	// Absorbed counts the view's commits whose changes the project's own have since made.

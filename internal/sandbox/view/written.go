@@ -1,17 +1,52 @@
 package view
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path"
 	"slices"
 
+	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
 )
 
-// doneWith returns the changes of a view's plan that were written, or of which a rebase found nothing left.
-func doneWith(first, current *plan.Record) plan.Changes {
+// A line is a plan, and then each that has gone on from the one before.
+type line []*plan.Record
+
+func (v *View) lineOf(ctx context.Context, id string) (plans line, err error) {
+	for id != "" {
+		rec, err := v.gate.Find(ctx, id)
+		if errors.Is(err, gate.ErrNoPlan) {
+			return nil, nil // the project's records were removed
+		} else if err != nil {
+			return nil, err
+		}
+		plans = append(plans, rec)
+		id = rec.Next()
+	}
+	return plans, nil
+}
+
+func (l line) last() *plan.Record {
+	if len(l) == 0 {
+		return nil
+	}
+	return l[len(l)-1]
+}
+
+// follow returns a plan, or the last that has gone on from it.
+func (v *View) follow(ctx context.Context, id string) (*plan.Record, error) {
+	plans, err := v.lineOf(ctx, id)
+	return plans.last(), err
+}
+
+// done returns the first plan's changes that were written, or of which a rebase found
+// nothing left, and then the hunks that were written of the others.
+func (l line) done() plan.Changes {
+	current := l.last()
 	if current == nil {
 		return nil
 	}
@@ -24,7 +59,13 @@ func doneWith(first, current *plan.Record) plan.Changes {
 			open[p] = false
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(first.Changes), func(c workspace.Change) bool { return open[c.Path] })
+	done := slices.DeleteFunc(slices.Clone(l[0].Changes), func(c workspace.Change) bool { return open[c.Path] })
+	for _, rec := range l[:len(l)-1] {
+		if rec.Status == plan.Completed {
+			done = append(done, slices.DeleteFunc(rec.Approved(), func(c workspace.Change) bool { return !open[c.Path] })...)
+		}
+	}
+	return done
 }
 
 // takeIn makes what has been written the base of whatever the view does to it next.

@@ -27,22 +27,25 @@ type Pack struct {
 
 // WritePack durably stores every blob of a set at path.
 func WritePack(path string, blobs Set) error {
-	return atomicfile.Stream(path, 0o600, func(w io.Writer) error {
-		archive := zip.NewWriter(w)
-		if err := archive.SetComment(fmt.Sprintf(packFormat, packVersion)); err != nil {
+	return atomicfile.Stream(path, 0o600, func(w io.Writer) error { return StreamPack(w, blobs) })
+}
+
+// StreamPack writes the pack of a set.
+func StreamPack(w io.Writer, blobs Set) error {
+	archive := zip.NewWriter(w)
+	if err := archive.SetComment(fmt.Sprintf(packFormat, packVersion)); err != nil {
+		return err
+	}
+	for _, hash := range slices.Sorted(maps.Keys(blobs)) {
+		entry, err := archive.CreateHeader(&zip.FileHeader{Name: hash, Method: zip.Store})
+		if err != nil {
 			return err
 		}
-		for _, hash := range slices.Sorted(maps.Keys(blobs)) {
-			entry, err := archive.CreateHeader(&zip.FileHeader{Name: hash, Method: zip.Store})
-			if err != nil {
-				return err
-			}
-			if err := Copy(entry, blobs, hash); err != nil {
-				return err
-			}
+		if err := Copy(entry, blobs, hash); err != nil {
+			return err
 		}
-		return archive.Close()
-	})
+	}
+	return archive.Close()
 }
 
 // OpenPack opens the pack at path.

@@ -4,6 +4,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -82,13 +83,23 @@ func Unmodified(ctx context.Context, top string) map[string]string {
 	return ids
 }
 
-// Head returns the id of the commit that is checked out, or "" if there is none.
-func Head(ctx context.Context, top string) string {
-	if Dir(top) == "" {
-		return ""
+// Head returns the branch and the commit that are checked out. Either is "" if there is none.
+func Head(ctx context.Context, top string) (branch, commit string) {
+	gitDir := Dir(top)
+	if gitDir == "" {
+		return "", ""
 	}
-	output, _ := Output(ctx, top, "rev-parse", "--quiet", "--verify", "HEAD")
-	return strings.TrimSpace(string(output))
+	// Every plan asks, and starting git would take as long as the rest of a small one.
+	head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD"))
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok {
+		if id, err := os.ReadFile(filepath.Join(CommonDir(gitDir), "refs", "heads", branch)); err == nil {
+			return branch, strings.TrimSpace(string(id))
+		}
+	}
+	repo := Repo{Dir: top}
+	ref, _ := repo.Word(ctx, nil, "symbolic-ref", "--quiet", "HEAD")
+	commit, _ = repo.Word(ctx, nil, "rev-parse", "--quiet", "--verify", "HEAD")
+	return strings.TrimPrefix(ref, "refs/heads/"), commit
 }
 
 // Blobs returns the object id of each of the named files that a commit has.
@@ -116,8 +127,12 @@ func CheckedOut(ctx context.Context, top, id, name string) ([]byte, error) {
 // reasonOf puts what git said in the place of its exit status.
 func reasonOf(err error) error {
 	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
-		reason, _, _ := strings.Cut(string(exit.Stderr), "\n")
-		return errors.New(strings.TrimPrefix(reason, "fatal: "))
+		said := string(exit.Stderr)
+		if _, fatal, found := strings.Cut(said, "fatal: "); found && !strings.HasPrefix(said, "error: ") {
+			said = fatal
+		}
+		reason, _, _ := strings.Cut(strings.TrimPrefix(said, "error: "), "\n")
+		return errors.New(cmp.Or(reason, exit.Error()))
 	}
 	return err
 }

@@ -2,6 +2,7 @@
 package paths
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,4 +60,13 @@ func IsMistyped(pattern string) bool {
 	}
 	return strings.HasPrefix(pattern, "!") || strings.HasPrefix(pattern, "$") ||
 		strings.Contains(pattern, "* ") || strings.Contains(pattern, " *") || strings.Contains(pattern, "/ ")
+}
+
+// SharedEnd counts the last parts that two slash-separated names have in common.
+func SharedEnd(a, b string) (n int) {
+	for ; a != "." && path.Base(a) == path.Base(b); n++ {
+		a = path.Dir(a)
+		b = path.Dir(b)
+	}
+	return n
 }

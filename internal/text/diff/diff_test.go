@@ -19,10 +19,10 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func render(t *testing.T, before, after string, colour bool) string {
+func render(t *testing.T, before, after string) string {
 	t.Helper()
 	var b strings.Builder
-	if err := Compare([]byte(before), []byte(after)).Write(&b, colour); err != nil {
+	if err := Compare([]byte(before), []byte(after)).Write(&b, Plain{}); err != nil {
 		t.Fatal(err)
 	}
 	return b.String()
@@ -56,22 +56,15 @@ func TestWrite(t *testing.T) {
 			"note: secret values in changed lines are redacted\n@@ -1 +1 @@\n-[REDACTED]\n+[REDACTED]\n",
 		},
 	} {
-		if got := render(t, tt.before, tt.after, false); got != tt.want {
+		if got := render(t, tt.before, tt.after); got != tt.want {
 			t.Errorf("%s: got\n%s\nwant\n%s", tt.name, got, tt.want)
 		}
 	}
 }
 
-func TestWriteInColour(t *testing.T) {
-	want := "\x1b[36m@@ -1,2 +1,2 @@\x1b[0m\n a\n\x1b[31m-b\x1b[0m\n\x1b[32m+\x1b[7m<U+001B>\x1b[27m[2K\x1b[0m\n"
-	if got := render(t, "a\nb\n", "a\n\x1b[2K\n", true); got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func TestKeyStaysRedactedWhenItsHeaderIsRemoved(t *testing.T) {
 	body := strings.Repeat("a1B2", 16) + "\n"
-	if got := render(t, "-----BEGIN "+"PRIVATE KEY-----\n"+body, body, false); strings.Contains(got, body) {
+	if got := render(t, "-----BEGIN "+"PRIVATE KEY-----\n"+body, body); strings.Contains(got, body) {
 		t.Errorf("the key is shown:\n%s", got)
 	}
 }

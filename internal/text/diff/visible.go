@@ -12,7 +12,19 @@ import (
 // terminal would obey, hide or pass off as a plain space become escapes such as
 // <U+202E>, and bytes that are not UTF-8 become escapes such as <0xFF>. Tabs,
 // accents, other scripts and emoji stay.
-func Visible(s string) string { return escape(s, "", "") }
+func Visible(s string) string {
+	var b strings.Builder
+	copied := 0
+	for at, shown := range Escapes(s) {
+		b.WriteString(s[copied:at[0]] + shown)
+		copied = at[1]
+	}
+	if copied == 0 {
+		return s
+	}
+	b.WriteString(s[copied:])
+	return b.String()
+}
 
 // Escapes yields each character that [Visible] replaces: the offsets at which
 // it starts and ends, and what is shown in its place.
@@ -73,21 +85,6 @@ func hasHidden(line string) bool {
 		}
 	}
 	return false
-}
-
-// escape is Visible with each escape put between on and off.
-func escape(s, on, off string) string {
-	var b strings.Builder
-	copied := 0
-	for at, shown := range Escapes(s) {
-		b.WriteString(s[copied:at[0]] + on + shown + off)
-		copied = at[1]
-	}
-	if copied == 0 {
-		return s
-	}
-	b.WriteString(s[copied:])
-	return b.String()
 }
 
 // invalid stands for a byte that is not UTF-8.

@@ -4,17 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
-)
-
-const (
-	red        = "\x1b[31m"
-	green      = "\x1b[32m"
-	yellow     = "\x1b[33m"
-	cyan       = "\x1b[36m"
-	reverseOn  = "\x1b[7m"
-	reverseOff = "\x1b[27m"
-	reset      = "\x1b[0m"
 )
 
 // Header returns the hunk's "@@ -1,3 +1,4 @@" line.
@@ -29,58 +20,59 @@ func lineRange(start, lines int) string {
 	return fmt.Sprintf("%d,%d", start, lines)
 }
 
-// Write prints the notes and then the hunks in unified format, without a file
-// header. All text is made [Visible]. In colour, escapes are in reverse video,
-// which sets them apart from content that merely spells one.
-func (t Text) Write(w io.Writer, colour bool) error {
-	p := printer{bufio.NewWriter(w), colour}
+// A Painter gives the parts of a diff their looks. It must make all text [Visible].
+type Painter interface {
+	Note(text string) string
+	Header(text string) string
+	// Lines returns each line of a hunk, with its sign.
+	Lines(lines []Line) []string
+}
+
+// Plain is the [Painter] without colour.
+type Plain struct{}
+
+// Note implements [Painter].
+func (Plain) Note(text string) string { return Visible(text) }
+
+// Header implements [Painter].
+func (Plain) Header(text string) string { return text }
+
+// Lines implements [Painter].
+func (Plain) Lines(lines []Line) (shown []string) {
+	for _, l := range lines {
+		shown = append(shown, string(l.Op)+Visible(l.Text))
+	}
+	return shown
+}
+
+// Shown returns the lines of a hunk, with the CR of each CRLF where the file has both endings.
+func (t Text) Shown(h Hunk) []Line {
+	lines := slices.Clone(h.Lines)
+	for i, l := range lines {
+		if t.MixedEndings && l.Ending == "\r\n" {
+			lines[i].Text += "\r"
+		}
+	}
+	return lines
+}
+
+// Write prints the notes and then the hunks in unified format, without a file header.
+func (t Text) Write(w io.Writer, paint Painter) error {
+	out := bufio.NewWriter(w) // which keeps its first error for Flush
 	for _, note := range t.Notes {
-		p.line(yellow, "note: ", note)
+		fmt.Fprintln(out, paint.Note("note: "+note))
 	}
 	for _, h := range t.Hunks {
-		p.line(cyan, h.Header(), "")
-		for _, l := range h.Lines {
-			text := l.Text
-			if t.MixedEndings && l.Ending == "\r\n" {
-				text += "\r"
+		fmt.Fprintln(out, paint.Header(h.Header()))
+		for i, shown := range paint.Lines(t.Shown(h)) {
+			fmt.Fprintln(out, shown)
+			if h.Lines[i].Ending == "" {
+				fmt.Fprintln(out, `\ No newline at end of file`)
 			}
-			switch l.Op {
-			case '+':
-				p.line(green, "+", text)
-			case '-':
-				p.line(red, "-", text)
-			default:
-				p.line("", " ", text)
-			}
-			if l.Ending == "" {
-				p.line("", `\ No newline at end of file`, "")
-			}
-			if l.Remark != "" {
-				p.line(yellow, "! ", l.Remark)
+			if remark := h.Lines[i].Remark; remark != "" {
+				fmt.Fprintln(out, paint.Note("! "+remark))
 			}
 		}
 	}
-	return p.out.Flush()
-}
-
-type printer struct {
-	out    *bufio.Writer
-	colour bool
-}
-
-func (p printer) line(style, prefix, untrusted string) {
-	switch {
-	case !p.colour:
-		p.put(prefix, Visible(untrusted), "\n")
-	case style == "":
-		p.put(prefix, escape(untrusted, reverseOn, reverseOff), "\n")
-	default:
-		p.put(style, prefix, escape(untrusted, reverseOn, reverseOff), reset, "\n")
-	}
-}
-
-func (p printer) put(parts ...string) {
-	for _, part := range parts {
-		_, _ = p.out.WriteString(part) // Flush reports the first error.
-	}
+	return out.Flush()
 }
