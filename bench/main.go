@@ -30,6 +30,7 @@ var groups = map[string]func(context.Context, *arena) ([]row, error){
 	"discovery": discovery,
 	"edge":      edge,
 	"history":   history,
+	"landing":   landing,
 	"memory":    idleMemory,
 	"review":    review,
 	"startup":   startup,

@@ -19,13 +19,15 @@ func generatedName(i int) string {
 // project returns a repository with that many committed files of about 500
 // bytes. It is made once and shared, so a group must leave its files as they are.
 func (a *arena) project(ctx context.Context, files int) (string, error) {
-	return a.repository(ctx, "project", files, func(i int) (name, text string) {
-		var lines strings.Builder
-		for line := range 14 {
-			fmt.Fprintf(&lines, "export const value%d_%d = %d;\n", i, line, i*line)
-		}
-		return generatedName(i), lines.String()
-	})
+	return a.repository(ctx, "project", files, generatedFile)
+}
+
+func generatedFile(i int) (name, text string) {
+	var lines strings.Builder
+	for line := range 14 {
+		fmt.Fprintf(&lines, "export const value%d_%d = %d;\n", i, line, i*line)
+	}
+	return generatedName(i), lines.String()
 }
 
 // repository commits the files that file makes, unless it has done so before.

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"person": person, "drawbridge": func() {
 		// approve asks on the controlling terminal, which must not be that of
 		// whoever runs the tests.
-		if slices.Contains(os.Args, "approve") || slices.Contains(os.Args, "record") {
+		if slices.Contains(os.Args, "approve") || slices.Contains(os.Args, "branch") || slices.Contains(os.Args, "record") {
 			leaveTerminal()
 		}
 		main()

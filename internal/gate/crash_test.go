@@ -1,7 +1,9 @@
 package gate_test
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -47,7 +49,9 @@ func victim(dir, id, at string) {
 	}
 	g, err := gate.Open(dir, gate.NoRules{})
 	if err == nil {
-		_, err = g.Decide(context.Background(), id, gate.Verdict{Choice: plan.Approve, Role: plan.Developer, Channel: plan.ByCLI})
+		v := gate.Verdict{Choice: plan.Approve, Role: plan.Developer, Channel: plan.ByCLI}
+		_ = json.Unmarshal([]byte(os.Getenv("VERDICT")), &v) // without one, it approves all
+		_, err = g.Decide(context.Background(), id, v)
 	}
 	if err != nil {
 		panic(err)
@@ -80,20 +84,60 @@ func (p *project) survives(id string, reported error) {
 	}
 }
 
+// approveAndDie returns nil if the approval has fewer steps. The verdict is JSON.
+func (p *project) approveAndDie(id string, at int, verdict string) error {
+	cmd := exec.Command(os.Args[0], "victim", p.Workspace.Dir(), id, strconv.Itoa(at))
+	cmd.Env = append(os.Environ(), "GOCOVERDIR="+p.t.TempDir(), "VERDICT="+verdict)
+	step, err := cmd.Output()
+	if (err != nil) != (len(step) > 0) {
+		p.t.Fatal(err)
+	}
+	p.t.Logf("killed at %q", step)
+	return err
+}
+
+func TestAKillAtAnyStepOfACommitLeavesFilesIndexAndBranchInAgreement(t *testing.T) {
+	const verdict = `{"Commit": true, "Message": "A hunk", "Targets": ["a"], "Hunks": {"a": [0]}}`
+	for at, done := 1, false; !done; at++ {
+		done = true
+		t.Run(strconv.Itoa(at), func(t *testing.T) {
+			p := newProject(t, files{"a": numbered("a", 40)})
+			git := func(line string) string { return testkit.Git(t, p.Workspace.Dir(), strings.Fields(line)...) }
+			for _, line := range []string{"init", "config user.name T", "config user.email t@example.invalid", "add a", "commit -mStart"} {
+				git(line)
+			}
+			p.write(files{"a": numbered("a", 40, 20)})
+			git("add a")
+			id := p.offer(files{"a": numbered("a", 40, 1, 20, 40), "b": "b\n"}).ID
+			done = p.approveAndDie(id, at, verdict) == nil
+
+			rec := p.find(id)
+			committed, staged, log := []int{}, []int{20}, "Start\n"
+			if rec.Status == plan.Completed {
+				committed, staged, log = []int{1}, []int{1, 20}, "A hunk\nStart\n"
+			}
+			p.holds(files{"a": numbered("a", 40, staged...)})
+			got := git("show HEAD:a") + git("show :a") + git("log --format=%s")
+			if want := numbered("a", 40, committed...) + numbered("a", 40, staged...) + log; got != want {
+				t.Fatalf("the plan is %s, and git has:\n%s", rec.Status, got)
+			}
+			git("fsck --strict")
+			for id = cmp.Or(rec.Next(), id); id != ""; id = p.find(id).Next() {
+				testkit.Must(t, p.approve(id))
+			}
+			p.holds(files{"a": numbered("a", 40, 1, 20, 40), "b": "b\n"})
+		})
+	}
+}
+
 func TestAKillAtAnyStepOfAnApprovalLosesNothing(t *testing.T) {
 	for at, done := 1, false; !done; at++ {
 		done = true
 		t.Run(strconv.Itoa(at), func(t *testing.T) {
 			p := newProject(t, allOld)
 			id := p.offer(oldToNew).ID
-			cmd := exec.Command(os.Args[0], "victim", p.Workspace.Dir(), id, strconv.Itoa(at))
-			cmd.Env = append(os.Environ(), "GOCOVERDIR="+t.TempDir())
-			step, err := cmd.Output()
-			if (err != nil) != (len(step) > 0) {
-				t.Fatal(err)
-			}
+			err := p.approveAndDie(id, at, "")
 			done = err == nil
-			t.Logf("killed at %q", step)
 			p.survives(id, err)
 		})
 	}

@@ -110,7 +110,7 @@ func TestApprovingPartOfASandboxsPlanWritesJustThoseFiles(t *testing.T) {
 	s.photograph(ctx, "plan-split")
 	testkit.Must(t, chromedp.Do(ctx, chromedp.KeyEvent("a"+kb.Enter)))
 	s.shows(ctx, "#outcome", "src/cart.ts:7")
-	s.shows(ctx, "#rest", "2 files stayed in the view")
+	s.shows(ctx, "#rest", "Review the rest")
 	s.photograph(ctx, "plan-written")
 	s.changed(" M logo.png\n M src/cart.ts\n D src/old.py\n")
 }

@@ -10,8 +10,16 @@ const nearby = new IntersectionObserver(
 
 /** Replaces a placeholder, from one of its files on, with what it stands for. A file stands for its whole diff.
  * @param {any} gap @param {number} [from] */
-export async function load(gap, from = indexOf(gap)) {
-  if (gap.ariaBusy) return;
+export function load(gap, from = indexOf(gap)) {
+  if (!gap.ariaBusy) loading.set(gap, fill(gap, from));
+  return loading.get(gap);
+}
+
+/** @type {WeakMap<Element, Promise<void>>} */
+const loading = new WeakMap();
+
+/** @param {any} gap @param {number} from */
+async function fill(gap, from) {
   gap.ariaBusy = "true";
   try {
     const whole = gap.matches(".file") ? `&whole=1&more=${gap.dataset.context}` : "";
@@ -46,8 +54,9 @@ export function adopt(part) {
 
 /** @param {number} index @returns {Promise<HTMLDetailsElement | null>} */
 async function fileAt(index) {
-  const gap = all(".more").find((g) => g.dataset.from <= index && index < g.dataset.to);
-  if (gap) await load(gap, index);
+  const gap = () => all(".more").find((g) => g.dataset.from <= index && index < g.dataset.to);
+  while (gap()?.ariaBusy) await loading.get(gap());
+  if (gap()) await load(gap(), index);
   return one("#file-" + index);
 }
 

@@ -83,6 +83,13 @@ func (c *comparison) takeCommits(ctx context.Context, d *plan.Draft) (commits pl
 		defer box.Close()
 	}
 	g := boxedGit{ctx: ctx, box: box}
+	// The project gets some of the view's own commits when a snapshot is approved with them.
+	if head := c.gate.Head(ctx).Commit; head != c.base() {
+		if _, err := g.run(nil, "merge-base", "--is-ancestor", head, "HEAD"); err == nil {
+			c.standAt(head)
+			d.Base.Commit = head
+		}
+	}
 	own := []string{"--ignore-missing", "HEAD", "--not"}
 	own = append(own, c.Heads...)
 	ids, err := g.run(nil, append([]string{"rev-list", "--first-parent", "--reverse"}, own...)...)

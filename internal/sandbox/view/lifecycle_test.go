@@ -66,7 +66,7 @@ func TestOnlyFinishedViewsGoByThemselves(t *testing.T) {
 			{"written", "", func(s *site) { s.approve(s.try(use{script: "echo n >n"}).Plan.ID) }},
 			{"denied", "can still be had", func(s *site) { must(s.t, s.decide(s.try(use{script: "echo n >n"}).Plan.ID, plan.Deny)) }},
 			{"pending", "pending", func(s *site) { s.try(use{script: "echo n >n"}) }},
-			{"partly written", "not approved", func(s *site) { s.approve(s.try(use{script: "touch m n"}).Plan.ID, "m") }},
+			{"partly written", "pending", func(s *site) { s.approve(s.try(use{script: "touch m n"}).Plan.ID, "m") }},
 			{"left out", "no plan took", func(s *site) { s.try(use{script: "echo A=b >.env"}) }},
 			{"ignored", "no plan took", func(s *site) { s.approve(s.try(use{script: "touch n x.log"}).Plan.ID) }},
 			{"only a commit", "no plan took", func(s *site) { s.try(use{script: "git commit -q --allow-empty -m x"}) }},
@@ -136,7 +136,7 @@ func TestGitWorksInside(t *testing.T) {
 				o := s.try(use{script: "git status --short; echo n >n; git add n; git commit -qm Inside; git status --short; git gc -q; git log --format=%s"})
 				expect(t, "output", o.output, "Inside\nStart\n")
 				expect(t, "changes", changes(o.Plan), "create n")
-				if got := notes(o.Plan.LeftOut); o.Behind.Commits != 1 || !strings.Contains(got, "1 commit") {
+				if got := subjects(o.Plan); o.Behind.Commits != 1 || len(o.Plan.Commits) != 1 {
 					t.Errorf("the person is not told of the commit: %s", got)
 				}
 				s.approve(o.Plan.ID)

@@ -117,7 +117,7 @@ func (v *View) tell(d *plan.Draft) {
 			d.LaterTurns = append(d.LaterTurns, t.Turn)
 			subject = "a later turn (" + clip.Runes(t.Origin.Describe(), 80) + ")"
 		}
-		d.Origin.RestOf = ""
+		d.Origin.RestOf = "" // it is no longer just that
 		if t.Failure != "" {
 			d.Warn(plan.Note{Message: subject + " " + t.Failure + ", so its work may be unfinished"})
 		}

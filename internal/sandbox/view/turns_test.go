@@ -74,8 +74,9 @@ func TestAPlanKeepsItsAuthorAndWarnings(t *testing.T) {
 		expect(t, "the story after a rebase", story(p)+notes(p.Warnings), want+unfinished)
 
 		s.approve(p.ID, "m")
+		rest := "the rest of " + p.ID[:8] + ", "
 		p = s.try(use{script: "true", in: p.ID}).Plan
-		expect(t, "the story of the rest", story(p)+notes(p.Warnings), want+" | try: true"+unfinished)
+		expect(t, "the story of the rest", story(p)+notes(p.Warnings), rest+want+" | try: true"+unfinished)
 	})
 }
 

@@ -131,7 +131,8 @@ func (o Options) Compare(before, after []byte) Text {
 	for i, edits := range groups {
 		// Context reaches neither into the hunk before, nor into the usual context of the next.
 		from := max(shownTo, edits[0].Start-contextLines-o.More)
-		shownTo = min(len(a.lines), edits[len(edits)-1].End+contextLines+o.More)
+		end := edits[len(edits)-1].End
+		shownTo = min(len(a.lines), end+contextLines+o.More)
 		if i+1 < len(groups) {
 			shownTo = min(shownTo, groups[i+1][0].Start-contextLines)
 		}
@@ -141,6 +142,8 @@ func (o Options) Compare(before, after []byte) Text {
 		}
 		if len(edits) > 0 {
 			t.addHunk(i, a, b, edits, lead, shownTo)
+		} else {
+			shownTo = end
 		}
 	}
 	t.Notes = notes(a, b, t.Hunks)

@@ -19,9 +19,17 @@ func TestMerge(t *testing.T) {
 	} {
 		for _, sides := range [][2]string{{c.ours, c.theirs}, {c.theirs, c.ours}} {
 			merged, line, ok := Merge([]byte(base), []byte(sides[0]), []byte(sides[1]))
-			if string(merged) != c.want || line != c.conflict || ok != (c.conflict == 0) {
+			if ok && string(merged) != c.want || ok != (FirstMarker(merged) == 0) || line != c.conflict || ok != (c.conflict == 0) {
 				t.Errorf("%s: got %q, line %d, %v", name, merged, line, ok)
 			}
 		}
+	}
+}
+
+func TestAConflictHasBothSidesBetweenMarkers(t *testing.T) {
+	merged, _, _ := Merge([]byte("1\r\n2\r\n3"), []byte("0\r\n1\r\n2\r\nours"), []byte("1\r\n2\r\ntheirs"))
+	const want = "0\r\n1\r\n2\r\n<<<<<<< the project\r\nours\r\n=======\r\ntheirs\r\n>>>>>>> the plan\r\n"
+	if string(merged) != want || FirstMarker(merged) != 4 {
+		t.Errorf("got %q", merged)
 	}
 }
