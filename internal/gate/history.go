@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -34,15 +33,8 @@ func (s *store) archive(id string) {
 func (s *store) archiveHeld(p *plan.Plan, content blob.Set) {
 	needed := blob.Set{}
 	needed.Take(content, p.Needs()...)
-	if os.MkdirAll(historyDir(s.w), 0o700) != nil {
-		return
-	}
-	file, err := os.OpenFile(historyPath(s.w, p.ID), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return
-	}
-	if errors.Join(blob.StreamPack(file, needed), file.Close()) != nil {
-		_ = os.Remove(file.Name())
+	if os.MkdirAll(historyDir(s.w), 0o700) == nil {
+		_ = blob.DraftPack(historyPath(s.w, p.ID), needed)
 	}
 }
 

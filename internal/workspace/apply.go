@@ -14,14 +14,9 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
-	"drawbridge/internal/sys/atomicfile"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/sys/crashpoint"
 )
-
-// flushers is how many files are flushed at once. Filesystems commit
-// concurrent flushes together, so this matters more than the number of cores.
-const flushers = 16
 
 // A Result is how a write ended.
 type Result struct {
@@ -123,17 +118,25 @@ func errRaced(s step) error {
 // stage fills every slot and saves the undo copy. All the space that a write
 // needs is taken here, before any target changes.
 func (t *write) stage(content blob.Source) error {
+	flushAll, end := t.beginBulk()
+	defer end()
 	var group errgroup.Group
 	group.SetLimit(flushers)
 	group.Go(t.saveUndoCopy)
 	var modeless atomic.Bool
 	staged := make([]Mode, len(t.Steps))
-	for i, s := range t.Steps {
+	share := max(1, len(t.Steps)/flushers)
+	for first := 0; first < len(t.Steps); first += share {
 		group.Go(func() (err error) {
-			if staged[i], err = t.fill(s, s.After, content); err != nil {
-				return fmt.Errorf("writing %s: %w", s.Path, Cause(err))
+			tree, end := t.w.tree().Pass()
+			defer end()
+			for i := first; i < min(first+share, len(t.Steps)); i++ {
+				s := t.Steps[i]
+				if staged[i], err = t.fill(tree, s, s.After, content, flushAll == nil); err != nil {
+					return fmt.Errorf("writing %s: %w", s.Path, Cause(err))
+				}
+				modeless.CompareAndSwap(false, staged[i] != s.After.Mode)
 			}
-			modeless.CompareAndSwap(false, staged[i] != s.After.Mode)
 			return nil
 		})
 	}
@@ -150,13 +153,16 @@ func (t *write) stage(content blob.Source) error {
 			return err
 		}
 	}
+	if flushAll != nil {
+		return flushAll()
+	}
 	return t.flushFolders()
 }
 
 // fill makes the slot of s hold want, and returns the mode that it got.
-func (t *write) fill(s step, want State, content blob.Source) (got Mode, err error) {
+func (t *write) fill(tree Tree, s step, want State, content blob.Source, flush bool) (got Mode, err error) {
 	got = want.Mode
-	err = t.w.tree().inParent(s.Slot, func(dir *os.Root, slot string) error {
+	err = tree.inParent(s.Slot, func(dir *os.Root, slot string) error {
 		return crashpoint.Do("stage "+s.Path.name, func() error {
 			switch want.Mode {
 			case Absent.Mode:
@@ -187,6 +193,9 @@ func (t *write) fill(s step, want State, content blob.Source) (got Mode, err err
 				return err
 			}
 			got = ModeOf(info.Mode())
+			if !flush {
+				return nil
+			}
 			return f.Sync()
 		})
 	})
@@ -237,28 +246,4 @@ func (w *Workspace) holds(name string, want State) (bool, error) {
 	}
 	file, err := w.tree().firstFile(name, nil)
 	return file == "", err
-}
-
-// flushFolders makes the names of all slots and targets durable.
-func (t *write) flushFolders() error {
-	folders := map[string]bool{}
-	for _, s := range t.Steps {
-		folders[path.Dir(s.Slot)] = true
-		folders[path.Dir(s.Path.name)] = true
-	}
-	var group errgroup.Group
-	group.SetLimit(flushers)
-	for name := range folders {
-		group.Go(func() error {
-			dir, err := t.w.tree().folder(name)
-			if errors.Is(err, fs.ErrNotExist) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			defer dir.Close()
-			return atomicfile.SyncDir(dir, ".")
-		})
-	}
-	return group.Wait()
 }

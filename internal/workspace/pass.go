@@ -17,6 +17,12 @@ func (w *Workspace) pass() (_ *Workspace, end func()) {
 	return &other, other.last.close
 }
 
+// Pass is the same for a tree.
+func (t Tree) Pass() (_ Tree, end func()) {
+	t.last = new(lastFolder)
+	return t, t.last.close
+}
+
 func (l *lastFolder) moveTo(t Tree, name string) (err error) {
 	if l.dir == nil || l.name != name {
 		l.close()

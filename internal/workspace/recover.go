@@ -148,7 +148,7 @@ func (t *write) refill(s step) error {
 		if err := dir.RemoveAll(spare); err != nil {
 			return err
 		}
-		if _, err := t.fill(step{s.Change, s.spare()}, s.Before, old); err != nil {
+		if _, err := t.fill(t.w.tree(), step{s.Change, s.spare()}, s.Before, old, true); err != nil {
 			return err
 		}
 		return crashpoint.Do("refill the slot of "+s.Path.name, func() error { return dir.Rename(spare, path.Base(s.Slot)) })

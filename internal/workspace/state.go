@@ -196,7 +196,10 @@ func (t Tree) Lstat(name string) (info fs.FileInfo, err error) {
 }
 
 // Stat hashes what is at name.
-func (t Tree) Stat(name string) (State, error) {
+func (t Tree) Stat(name string) (State, error) { return t.StatAndCopy(name, io.Discard) }
+
+// StatAndCopy also writes to w the very content that it hashes.
+func (t Tree) StatAndCopy(name string, w io.Writer) (State, error) {
 	content, mode, err := t.open(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -209,7 +212,7 @@ func (t Tree) Stat(name string) (State, error) {
 		return State{Hash: "special", Mode: Special}, nil
 	}
 	defer content.Close()
-	hash, size, err := blob.HashOf(content)
+	hash, size, err := blob.HashOf(io.TeeReader(content, w))
 	return State{Hash: hash, Mode: mode, Size: size}, err
 }
 

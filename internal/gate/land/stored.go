@@ -43,6 +43,9 @@ func (b *builder) describe(ids []string) (map[string]workspace.State, error) {
 		hash, size, err := blob.HashOf(content)
 		states[id] = workspace.State{Hash: hash, Size: size}
 		b.ids[hash] = id
+		if b.Content[hash] != nil {
+			return err
+		}
 		b.Content[hash] = func() (io.ReadCloser, error) {
 			text, err := b.repo.Output(b.ctx, nil, "cat-file", "blob", id)
 			return io.NopCloser(bytes.NewReader(text)), err
@@ -83,7 +86,8 @@ func (b *builder) asStored() (changes plan.Changes, err error) {
 // classify says which files git ignores, and which it converts in more than their line ends.
 func (b *builder) classify(names string) (ignored, converted map[string]bool) {
 	ignored, converted = map[string]bool{}, map[string]bool{}
-	output, _ := b.repo.Output(b.ctx, strings.NewReader(names), "check-ignore", "-z", "--stdin") // fails if none is
+	output, _ := b.repo.Output(b.ctx, strings.NewReader(names),
+		"check-ignore", "--no-index", "-z", "--stdin") // fails if none is
 	for name := range git.Records(output) {
 		ignored[name] = true
 	}

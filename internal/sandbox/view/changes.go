@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -112,9 +111,8 @@ func (c *comparison) change(d difference, gone map[string]bool, content blob.Set
 			change.Prune = dir
 		}
 	}
-	base := c.path(basesDir, d.base.Hash)
-	if kept, err := os.ReadFile(base); err == nil && blob.Hash(kept) == d.base.Hash && content[d.base.Hash] == nil {
-		content[d.base.Hash] = func() (io.ReadCloser, error) { return os.Open(base) }
+	if content[d.base.Hash] == nil && blob.Copy(io.Discard, c.bases, d.base.Hash) == nil {
+		content.Take(c.bases, d.base.Hash)
 	}
 	return change, nil
 }

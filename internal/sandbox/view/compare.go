@@ -35,13 +35,23 @@ type comparison struct {
 	files       workspace.Tree
 	differences []difference
 	classes     *classifier
-	// captured holds the content of the files that a plan cannot read from the view later.
+	// captured holds the view's small files as they were hashed, so that a plan need not read them again.
 	captured blob.Set
+	// bases holds what changed files were, and newBases those that the view has not kept yet.
+	bases, newBases blob.Set
+	packs           []io.Closer
+	held            int // bytes in memory
 	// spool holds the versions of files that only the view's commits have.
 	spool *os.File
 }
 
+// maxHeld is how much content a comparison holds only to save time.
+const maxHeld = 32 << 20
+
 func (c *comparison) Close() error {
+	for _, pack := range c.packs {
+		pack.Close()
+	}
 	if c.spool != nil {
 		c.spool.Close()
 		os.Remove(c.spool.Name())
@@ -59,16 +69,21 @@ func (v *View) compare(ctx context.Context, s *survey) (*comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{View: v, root: root, files: workspace.TreeOf(root), captured: blob.Set{}}
+	c := &comparison{View: v, root: root, files: workspace.TreeOf(root), captured: blob.Set{}, newBases: blob.Set{}}
+	c.bases, c.packs = v.openBases()
+	ours, endOurs := c.files.Pass()
+	defer endOurs()
+	theirs, endTheirs := v.Workspace().WorkTree().Pass()
+	defer endTheirs()
 	c.classes = c.newClassifier(ctx, s, entries)
 	bases := map[string]workspace.State{}
 	for _, e := range entries {
 		d := difference{entry: e, class: c.classes.of(e)}
 		if d.class.measured() {
-			if err := c.measure(ctx, s, &d); errors.Is(err, fs.ErrPermission) {
+			if err := c.measure(ctx, s, ours, theirs, &d); errors.Is(err, fs.ErrPermission) {
 				d.class = unreadableName
 			} else if err != nil {
-				root.Close()
+				c.Close()
 				return nil, err
 			} else {
 				bases[d.name] = d.base
@@ -77,19 +92,21 @@ func (v *View) compare(ctx context.Context, s *survey) (*comparison, error) {
 		c.differences = append(c.differences, d)
 	}
 	v.Bases = bases
+	v.keepBases(c.newBases)
 	c.followMoves()
 	return c, nil
 }
 
-func (c *comparison) measure(ctx context.Context, s *survey, d *difference) (err error) {
+func (c *comparison) measure(ctx context.Context, s *survey, ours, theirs workspace.Tree, d *difference) (err error) {
 	d.view = workspace.Absent
 	if d.mode != 0 {
-		if d.view, err = c.stateOf(*d); err != nil {
+		if d.view, err = c.stateOf(ours, *d); err != nil {
 			return err
 		}
 		d.mode = d.view.Mode // a command may have changed it since
 	}
-	if d.now, err = c.Workspace().WorkTree().Stat(d.name); err != nil {
+	var now smallFile
+	if d.now, err = theirs.StatAndCopy(d.name, &now); err != nil {
 		return err
 	}
 	base, pinned := c.Bases[d.name]
@@ -100,10 +117,16 @@ func (c *comparison) measure(ctx context.Context, s *survey, d *difference) (err
 	case slices.ContainsFunc(c.Masks, func(mask string) bool { return paths.Holds(mask, d.name) }):
 		base = workspace.Absent // it came after the view had removed its folder
 	default:
-		found, content := s.base(ctx, d.name, d.now)
+		found, content := s.base(ctx, theirs, d.name, d.now)
 		base = found
-		if base != d.view && (d.class == plannable || base.Size <= maxKeptFile) {
+		switch {
+		case base == d.view || !base.HasContent() || d.class != plannable && base.Size > maxKeptFile:
+		case base != d.now || now.tooLarge || c.held > maxHeld:
 			c.keepBase(content, base)
+			c.bases[base.Hash] = c.openBase(base.Hash)
+		case c.bases[base.Hash] == nil:
+			c.hold(c.newBases, now.content)
+			c.bases.Take(c.newBases, base.Hash)
 		}
 	}
 	d.base = base
@@ -111,26 +134,40 @@ func (c *comparison) measure(ctx context.Context, s *survey, d *difference) (err
 }
 
 // stateOf says what a name holds, as the project would get it.
-func (c *comparison) stateOf(d difference) (workspace.State, error) {
-	state, err := c.files.Stat(d.name)
-	changing := c.live && d.class == plannable
-	if err != nil || !state.HasContent() || state.Size > maxKeptFile || !changing && !c.isElsewhere() {
+func (c *comparison) stateOf(files workspace.Tree, d difference) (workspace.State, error) {
+	var file smallFile
+	state, err := files.StatAndCopy(d.name, &file)
+	if err != nil || !state.HasContent() || file.tooLarge {
 		return state, err
 	}
-	r, err := c.files.Content(d.name)
-	if err != nil {
-		return c.files.Stat(d.name) // it has just been removed
+	// What has been mended, or may yet change, cannot be read from the view later.
+	if unmended := c.unmend(file.content); !bytes.Equal(unmended, file.content) {
+		c.hold(c.captured, unmended)
+		return workspace.StateOf(unmended, state.Mode), nil
 	}
-	defer r.Close()
-	content, err := io.ReadAll(io.LimitReader(r, 2*maxKeptFile))
-	if err != nil || len(content) == 2*maxKeptFile {
-		return state, err
+	if d.class == plannable && (c.live || c.held < maxHeld) {
+		c.hold(c.captured, file.content)
 	}
-	unmended := c.unmend(content)
-	if changing || !bytes.Equal(unmended, content) {
-		c.captured.Add(unmended)
+	return state, nil
+}
+
+func (c *comparison) hold(in blob.Set, content []byte) {
+	in.Add(content)
+	c.held += len(content)
+}
+
+// A smallFile keeps what is written to it, unless that is more than [maxKeptFile].
+type smallFile struct {
+	content  []byte
+	tooLarge bool
+}
+
+func (f *smallFile) Write(p []byte) (int, error) {
+	f.tooLarge = f.tooLarge || len(f.content)+len(p) > maxKeptFile
+	if !f.tooLarge {
+		f.content = append(f.content, p...)
 	}
-	return workspace.StateOf(unmended, state.Mode), nil
+	return len(p), nil
 }
 
 // open reads what a name holds in the view.

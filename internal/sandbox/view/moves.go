@@ -83,7 +83,7 @@ func (c *comparison) lookalikes(from *difference, sameName []*difference) (found
 	if len(sameName) == 0 {
 		return nil
 	}
-	old, err := os.ReadFile(c.path(basesDir, from.base.Hash))
+	old, err := blob.Read(c.bases, from.base.Hash)
 	if err != nil {
 		return nil
 	}

@@ -208,8 +208,10 @@ func (s *survey) read(name string) []byte {
 }
 
 // now returns the stamp of what is at name, if anything is.
-func (s *survey) now(name string) (stamp, bool) {
-	info, err := s.w.WorkTree().Lstat(name)
+func (s *survey) now(name string) (stamp, bool) { return stampIn(s.w.WorkTree(), name) }
+
+func stampIn(tree workspace.Tree, name string) (stamp, bool) {
+	info, err := tree.Lstat(name)
 	if err != nil {
 		return stamp{}, false
 	}
@@ -250,8 +252,8 @@ func (s *survey) was(name string) (was stamp, known bool) {
 
 // base returns what name was at the start, given what it is now, and where that
 // content can be had.
-func (s *survey) base(ctx context.Context, name string, now workspace.State) (workspace.State, blob.Set) {
-	current, exists := s.now(name)
+func (s *survey) base(ctx context.Context, tree workspace.Tree, name string, now workspace.State) (workspace.State, blob.Set) {
+	current, exists := stampIn(tree, name)
 	if exists && now != workspace.Absent && !current.after(s.start) && s.inPlace(name, current) {
 		return now, blob.Set{now.Hash: func() (io.ReadCloser, error) { return s.w.WorkTree().Content(name) }}
 	}

@@ -26,13 +26,13 @@ func TestAFolderThatChangesAsItsViewOpensIsStillKnown(t *testing.T) {
 	<-s.done
 
 	for _, name := range []string{"new", "dir/new", "made/new", "dir/deep/new"} {
-		if base, _ := s.base(t.Context(), name, workspace.Absent); base != workspace.Absent {
+		if base, _ := s.base(t.Context(), s.w.WorkTree(), name, workspace.Absent); base != workspace.Absent {
 			t.Errorf("%s was %v, want it absent", name, base)
 		}
 	}
 	testkit.Must(t, filetree.Remove(filepath.Join(g.Workspace.Top(), "dir")))
 	for _, name := range []string{"dir/a.txt", "dir/theirs"} {
-		if base, _ := s.base(t.Context(), name, workspace.Absent); base == workspace.Absent {
+		if base, _ := s.base(t.Context(), s.w.WorkTree(), name, workspace.Absent); base == workspace.Absent {
 			t.Errorf("the deletion of %s went unnoticed", name)
 		}
 	}

@@ -24,7 +24,6 @@ import (
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
 	"drawbridge/internal/sandbox"
-	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/sys/filelock"
 	"drawbridge/internal/sys/filetree"
 	"drawbridge/internal/text/clip"
@@ -304,20 +303,6 @@ func (v *View) remove() error {
 		return err
 	}
 	return filetree.Remove(v.dir)
-}
-
-// keepBase saves what a changed file was, for a later merge. Without it the
-// change is still safe, so it is not flushed and a failure is no error.
-func (v *View) keepBase(from blob.Source, s workspace.State) {
-	if !s.HasContent() || s.Size > plan.MaxShownSize {
-		return
-	}
-	if info, err := os.Stat(v.path(basesDir, s.Hash)); err == nil && info.Size() == s.Size {
-		return
-	}
-	if content, err := blob.Read(from, s.Hash); err == nil && home.MakeDir(v.path(basesDir)) == nil {
-		_ = os.WriteFile(v.path(basesDir, s.Hash), content, 0o600)
-	}
 }
 
 func removeAll(trees ...string) (err error) {

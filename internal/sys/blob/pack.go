@@ -2,6 +2,7 @@ package blob
 
 import (
 	"archive/zip"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -27,11 +28,22 @@ type Pack struct {
 
 // WritePack durably stores every blob of a set at path.
 func WritePack(path string, blobs Set) error {
-	return atomicfile.Stream(path, 0o600, func(w io.Writer) error { return StreamPack(w, blobs) })
+	return atomicfile.Stream(path, 0o600, func(w io.Writer) error { return streamPack(w, blobs) })
 }
 
-// StreamPack writes the pack of a set.
-func StreamPack(w io.Writer, blobs Set) error {
+// DraftPack is [WritePack] without the flush, for content on which no promise rests.
+func DraftPack(path string, blobs Set) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(streamPack(file, blobs), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+func streamPack(w io.Writer, blobs Set) error {
 	archive := zip.NewWriter(w)
 	if err := archive.SetComment(fmt.Sprintf(packFormat, packVersion)); err != nil {
 		return err
