@@ -25,7 +25,8 @@ func (p *Project) Hunks(ctx context.Context, id, path string) (hunks []string, e
 	}
 	for _, h := range d.Hunks {
 		var text strings.Builder
-		_ = diff.Text{Hunks: []diff.Hunk{h}, MixedEndings: d.MixedEndings}.Write(&text, diff.Plain{}) // a builder takes all
+		one := diff.Text{Hunks: []diff.Hunk{h}, MixedEndings: d.MixedEndings}
+		_ = one.Write(&text, diff.Plain{}) // a builder takes all
 		hunks = append(hunks, text.String())
 	}
 	return hunks, nil
@@ -74,7 +75,9 @@ func (p *Project) Edit(ctx context.Context, id string, files map[string][]byte) 
 
 // Rebase replaces a pending operation with one that is merged with the project as it is now. With markers,
 // a file that cannot be merged gets both sides, for [Project.Edit]. Conflicts says what is still in the way.
-func (p *Project) Rebase(ctx context.Context, id string, markers bool) (merged Operation, conflicts []string, err error) {
+func (p *Project) Rebase(
+	ctx context.Context, id string, markers bool,
+) (merged Operation, conflicts []string, err error) {
 	rebased, stuck, err := p.gate.Rebase(ctx, id, gate.RebaseOptions{Markers: markers})
 	for _, note := range stuck {
 		conflicts = append(conflicts, note.String())
@@ -97,8 +100,12 @@ func pending(p *plan.Plan, err error) (Operation, error) {
 
 // Branch puts an operation's work on a new git branch, and returns its last commit. It leaves the
 // files and the operation as they are. Of d, it takes the role, the message and the hashes.
-func (p *Project) Branch(ctx context.Context, id, name string, d Decision) (commit string, warnings []string, err error) {
-	v := gate.Verdict{Role: cmp.Or(d.Role, Developer), Message: d.Message, Hashes: d.ReviewedHashes, Channel: plan.ByHost}
+func (p *Project) Branch(
+	ctx context.Context, id, name string, d Decision,
+) (commit string, warnings []string, err error) {
+	v := gate.Verdict{
+		Role: cmp.Or(d.Role, Developer), Message: d.Message, Hashes: d.ReviewedHashes, Channel: plan.ByHost,
+	}
 	landing, notes, err := p.gate.Branch(ctx, id, name, v)
 	if landing == nil {
 		return "", nil, err

@@ -27,8 +27,9 @@ func landing(ctx context.Context, shared *arena) ([]row, error) {
 	}
 	const (
 		edit    = `git ls-files | xargs sh -c 'for file; do echo "// edited" >>"$file"; done' sh`
-		approve = `id=$("$1" try --json -- sh -c "$2" | sed -n 's/.*"operation_id": "\(.*\)".*/\1/p'); "$1" approve --yes "$id"`
-		merge   = `git worktree add -q -b work ../landing-tree; (cd ../landing-tree; sh -c "$2"; git commit -qam Edit)
+		approve = `id=$("$1" try --json -- sh -c "$2" | sed -n 's/.*"operation_id": "\(.*\)".*/\1/p')
+			"$1" approve --yes "$id"`
+		merge = `git worktree add -q -b work ../landing-tree; (cd ../landing-tree; sh -c "$2"; git commit -qam Edit)
 			git merge -q work; git worktree remove ../landing-tree; git branch -qd work`
 	)
 	r := row{measure: fmt.Sprintf("try and approve, editing %d files", landedFiles), unit: "ms", target: 1}

@@ -89,7 +89,9 @@ func (a *front) runBranch(ctx context.Context, g *gate.Gate, id, name string, v 
 }
 
 // askBranch shows the plan, and returns the commit's message if the person agrees.
-func (c *console) askBranch(ctx context.Context, g *gate.Gate, review *gate.Review, name, message string) (string, error) {
+func (c *console) askBranch(
+	ctx context.Context, g *gate.Gate, review *gate.Review, name, message string,
+) (string, error) {
 	review.Conflicts = nil // the branch starts where the plan did
 	if err := writeReview(ctx, g, c.out, review, review.Changes, true); err != nil {
 		return "", err

@@ -122,7 +122,8 @@ func reviewOfPlan(ctx context.Context, g *gate.Gate, id string) (*gate.Review, e
 	case review.Status == plan.Running:
 		err = review.Undecided()
 	case !strings.HasPrefix(review.ID, strings.ToLower(strings.TrimSpace(id))):
-		err = fault.New(fault.InvalidInput, "%s is a view, and not a plan", id).Then("run `%s`", review.ApproveCommand())
+		err = fault.New(fault.InvalidInput, "%s is a view, and not a plan", id).
+			Then("run `%s`", review.ApproveCommand())
 	default:
 		return review, nil
 	}

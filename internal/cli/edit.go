@@ -91,7 +91,8 @@ func filesToEdit(review *gate.Review, names []string) (map[string][]byte, error)
 		}
 	}
 	if len(files) == 0 {
-		return nil, fault.New(fault.InvalidInput, "there is no text to edit: only a text file that the plan writes can be").
+		return nil, fault.New(fault.InvalidInput,
+			"there is no text to edit: only a text file that the plan writes can be").
 			Then("change the others with `drawbridge try --in %s -- COMMAND`", short)
 	}
 	return files, nil

@@ -22,7 +22,7 @@ func (q *question) askByHunk(ctx context.Context) (plan.Choice, error) {
 	}
 	p := &picker{console: q.console, print: textview.Printer{W: q.out, Colour: colour(q.out)}}
 	p.print.Heading(r.Record)
-	fmt.Fprintln(q.out, "y = yes, n = no, a = yes to the rest of the file, s = skip the rest of the file, q = skip all the rest")
+	fmt.Fprintln(q.out, "y = yes, n = no, a = take the rest of the file, s = skip it, q = skip all that is left")
 	q.verdict.Targets = nil
 	q.verdict.Hunks = map[string][]int{}
 	for _, f := range r.Files(chosen) {
@@ -30,7 +30,8 @@ func (q *question) askByHunk(ctx context.Context) (plan.Choice, error) {
 		if err != nil {
 			return "", err
 		}
-		if slices.ContainsFunc(r.Conflicts, func(c workspace.Conflict) bool { return c.Path == f.Path || c.Path == f.From }) {
+		inFile := func(c workspace.Conflict) bool { return c.Path == f.Path || c.Path == f.From }
+		if slices.ContainsFunc(r.Conflicts, inFile) {
 			say("Skipping %s, which is in conflict.", f.Path)
 			continue
 		}

@@ -17,6 +17,7 @@ import (
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
 	"drawbridge/internal/text/human"
+	"drawbridge/internal/text/textfile"
 )
 
 // A question puts one plan to the person at a terminal.
@@ -27,7 +28,7 @@ type question struct {
 	review  *gate.Review
 	verdict gate.Verdict
 	byHunk  bool
-	// offered is true if the person has not asked to approve. A plan that cannot be approved as it is, is then only shown.
+	// offered is true if the person has not asked to approve. A plan that needs more first is then only shown.
 	offered bool
 }
 
@@ -159,7 +160,9 @@ func (q *question) sayPending() {
 }
 
 // askMessage lets the person word the commit that a choice needs, unless they have given its message.
-func (c *console) askMessage(ctx context.Context, g *gate.Gate, p *plan.Plan, chosen plan.Changes, given string) (string, error) {
+func (c *console) askMessage(
+	ctx context.Context, g *gate.Gate, p *plan.Plan, chosen plan.Changes, given string,
+) (string, error) {
 	if given != "" || !p.NeedsMessage(chosen) {
 		return given, nil
 	}
@@ -179,7 +182,7 @@ func (c *console) askMessage(ctx context.Context, g *gate.Gate, p *plan.Plan, ch
 		return "", err
 	}
 	e.discard()
-	message := string(e.files[name])
+	message := string(textfile.Decode(e.files[name]))
 	if plan.CleanMessage(message) == "" {
 		return "", fault.New(fault.Cancelled, "the message is empty, so nothing was done").Then("run the command again")
 	}
@@ -187,7 +190,9 @@ func (c *console) askMessage(ctx context.Context, g *gate.Gate, p *plan.Plan, ch
 }
 
 // writeReview shows a review through the pager, and then its cautions.
-func writeReview(ctx context.Context, g *gate.Gate, out *os.File, r *gate.Review, changes plan.Changes, fold bool) error {
+func writeReview(
+	ctx context.Context, g *gate.Gate, out *os.File, r *gate.Review, changes plan.Changes, fold bool,
+) error {
 	var body bytes.Buffer
 	p := textview.Printer{W: &body, Colour: colour(out), Fold: fold}
 	if err := p.Body(r, changes); err != nil {

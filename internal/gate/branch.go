@@ -37,7 +37,8 @@ func (g *Gate) CheckBranch(ctx context.Context, r *Review, name string, v Verdic
 	case r.Status == plan.Running || r.Status == plan.Lost || r.ReplacedBy() != "":
 		return r.Undecided()
 	case !r.Kept():
-		return fault.New(fault.Unavailable, "the content of plan %s is no longer kept: that lasts seven days", clip.ID(r.ID)).
+		return fault.New(fault.Unavailable,
+			"the content of plan %s is no longer kept: that lasts seven days", clip.ID(r.ID)).
 			Then("commit the files that it wrote, if it was approved")
 	}
 	return cmp.Or(v.Role.Check(), checkReviewed(r.Plan, v.Hashes), g.permits(r.Plan, v.Role, r.Changes),
@@ -46,7 +47,9 @@ func (g *Gate) CheckBranch(ctx context.Context, r *Review, name string, v Verdic
 
 // Branch commits a plan's work on a new branch, which starts where the work began. It leaves
 // the work tree, the index and the plan as they are. Of v, it takes who asks and the message.
-func (g *Gate) Branch(ctx context.Context, id, name string, v Verdict) (l *plan.Landing, warnings []plan.Note, err error) {
+func (g *Gate) Branch(
+	ctx context.Context, id, name string, v Verdict,
+) (l *plan.Landing, warnings []plan.Note, err error) {
 	r, err := g.Review(ctx, id)
 	if err != nil {
 		return nil, nil, err

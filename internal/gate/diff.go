@@ -118,7 +118,9 @@ func sizes(c workspace.Change) string {
 }
 
 func modeFacts(c workspace.Change) []string {
-	names := map[workspace.Mode]string{workspace.File: "file", workspace.Link: "symbolic link", workspace.Folder: "folder"}
+	names := map[workspace.Mode]string{
+		workspace.File: "file", workspace.Link: "symbolic link", workspace.Folder: "folder",
+	}
 	before, after := c.Before.Mode, c.After.Mode
 	var facts []string
 	switch {

@@ -16,7 +16,9 @@ import (
 )
 
 // partsOf works out what some hunks make of the chosen files that hunks names, and adds that to content.
-func partsOf(p *plan.Plan, chosen plan.Changes, hunks map[string][]int, content blob.Set) (parts []plan.Part, err error) {
+func partsOf(
+	p *plan.Plan, chosen plan.Changes, hunks map[string][]int, content blob.Set,
+) (parts []plan.Part, err error) {
 	files := p.Files(chosen)
 	for _, name := range slices.Sorted(maps.Keys(hunks)) {
 		refuse := func(reason string) error {

@@ -67,8 +67,10 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) renderEdit(w http.ResponseWriter, status int, e *editView) error {
-	assets := []string{"plan.css", "edit.js"}
-	return s.render(w, page{View: "edit", Title: "Edit", Tab: "queue", Assets: assets, Wide: true, Status: status, Data: e})
+	return s.render(w, page{
+		View: "edit", Title: "Edit", Tab: "queue", Assets: []string{"plan.css", "edit.js"},
+		Wide: true, Status: status, Data: e,
+	})
 }
 
 func (s *Server) saveEdit(w http.ResponseWriter, r *http.Request) error {

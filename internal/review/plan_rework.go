@@ -36,7 +36,8 @@ func (s *Server) snapshot(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if p.ID == "" {
-		return fault.New(fault.InvalidState, "the view holds nothing to approve so far").Then("go back, and look again later")
+		return fault.New(fault.InvalidState, "the view holds nothing to approve so far").
+			Then("go back, and look again later")
 	}
 	s.leadTo(w, r, p)
 	return nil

@@ -129,7 +129,8 @@ func (p *planView) ConflictNotes() (notes []linkedNote) {
 
 func (p *planView) Tree() template.HTML {
 	tree := diffview.Tree{
-		Files: p.files, Start: p.From, Page: "?" + p.query().Encode(), Flagged: map[string]bool{}, Unticked: map[string]bool{},
+		Files: p.files, Start: p.From, Page: "?" + p.query().Encode(),
+		Flagged: map[string]bool{}, Unticked: map[string]bool{},
 	}
 	if p.Open() {
 		tree.Form = "decide"

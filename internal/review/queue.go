@@ -25,7 +25,8 @@ type queued struct {
 func (q queued) Headline() string {
 	switch {
 	case q.Origin.RestOf != "":
-		return "The rest of " + clip.ID(q.Origin.RestOf) + ": " + cmp.Or(q.Origin.Summary, plan.JoinPaths(q.Changes.Paths()))
+		what := cmp.Or(q.Origin.Summary, plan.JoinPaths(q.Changes.Paths()))
+		return "The rest of " + clip.ID(q.Origin.RestOf) + ": " + what
 	case q.Origin.Summary != "":
 		return q.Origin.Summary
 	case len(q.Changes) == 0:

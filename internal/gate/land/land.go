@@ -41,17 +41,20 @@ func Check(top string) error {
 	}
 	for name, trouble := range map[string]string{
 		"MERGE_HEAD": "a merge is under way", "CHERRY_PICK_HEAD": "a cherry-pick is under way",
-		"REVERT_HEAD": "a revert is under way", "index.lock": "git's index is locked, by " + filepath.Join(gitDir, "index.lock"),
+		"REVERT_HEAD": "a revert is under way",
+		"index.lock":  "git's index is locked, by " + filepath.Join(gitDir, "index.lock"),
 	} {
 		if _, err := os.Lstat(filepath.Join(gitDir, name)); err == nil {
-			return fault.New(fault.Conflict, "cannot commit, since %s", trouble).Then("finish that, or approve without a commit")
+			return fault.New(fault.Conflict, "cannot commit, since %s", trouble).
+				Then("finish that, or approve without a commit")
 		}
 	}
 	return nil
 }
 
 func errNoRepository(top string) error {
-	return fault.New(fault.InvalidInput, "%s is not a git repository", top).Then("run `git init`, or just approve the files")
+	return fault.New(fault.InvalidInput, "%s is not a git repository", top).
+		Then("run `git init`, or just approve the files")
 }
 
 // Prepare makes the commits for the current branch. Until [Finish], nothing leads to them.
@@ -69,7 +72,8 @@ func Prepare(ctx context.Context, w Work) (*plan.Landing, error) {
 		return nil, errGit(err)
 	}
 	if len(b.tangled) > 0 {
-		return nil, fault.New(fault.Conflict, "the plan's changes to %s cannot be committed without your own uncommitted ones",
+		return nil, fault.New(fault.Conflict,
+			"the plan's changes to %s cannot be committed without your own uncommitted ones",
 			human.Few(b.tangled, 5)).Then("commit yours first, or approve without a commit")
 	}
 	l, err := b.build(staged)
@@ -158,7 +162,8 @@ func CheckName(ctx context.Context, top, name string) error {
 	}
 	repo := git.Repo{Dir: top}
 	if plain, _ := repo.Word(ctx, nil, "check-ref-format", "--branch", name); plain != name || name == "" {
-		return fault.New(fault.InvalidInput, "%.100q cannot be the name of a branch", name).Then("choose one such as fix/total")
+		return fault.New(fault.InvalidInput, "%.100q cannot be the name of a branch", name).
+			Then("choose one such as fix/total")
 	}
 	if _, err := repo.Output(ctx, nil, "show-ref", "--verify", "refs/heads/"+name); err == nil {
 		return fault.New(fault.Conflict, "branch %s exists already", name).Then("choose another name")
@@ -180,7 +185,8 @@ func Branch(ctx context.Context, w Work, start, name string) (l *plan.Landing, t
 		return nil, nil, errGit(err)
 	}
 	if l.Commits == 0 {
-		return nil, nil, fault.New(fault.InvalidInput, "the plan holds nothing that git would commit").Then("approve its files")
+		return nil, nil, fault.New(fault.InvalidInput, "the plan holds nothing that git would commit").
+			Then("approve its files")
 	}
 	l.Ref = "refs/heads/" + name
 	l.From = ""

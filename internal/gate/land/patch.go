@@ -16,7 +16,9 @@ import (
 
 // Patch returns changes as `git apply` takes them, with names that start from the folder sub.
 // Git writes it, in a repository of its own. Lost names the changes that no patch can hold whole.
-func Patch(ctx context.Context, sub string, changes plan.Changes, content blob.Source) (patch []byte, lost []string, err error) {
+func Patch(
+	ctx context.Context, sub string, changes plan.Changes, content blob.Source,
+) (patch []byte, lost []string, err error) {
 	dir, err := os.MkdirTemp("", "drawbridge-patch-")
 	if err != nil {
 		return nil, nil, err

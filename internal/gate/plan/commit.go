@@ -149,7 +149,7 @@ func (p *Plan) Message(chosen Changes) string {
 
 // CleanMessage returns a commit's message without what an editor or a browser adds to it.
 func CleanMessage(typed string) string {
-	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(typed, "\uFEFF"), "\r\n", "\n"))
+	return strings.TrimSpace(strings.ReplaceAll(typed, "\r\n", "\n"))
 }
 
 // A Landing is a move of a git branch to commits that are ready for it.
@@ -189,7 +189,8 @@ func (r *Record) CommitErr() error {
 	if r.Execution == nil || r.Execution.Uncommitted == "" {
 		return nil
 	}
-	return fault.New(fault.Conflict, "plan %s is written, but not committed: %s", clip.ID(r.ID), r.Execution.Uncommitted).
+	return fault.New(fault.Conflict,
+		"plan %s is written, but not committed: %s", clip.ID(r.ID), r.Execution.Uncommitted).
 		Then("commit the files yourself, or run `drawbridge branch %s NAME`", clip.ID(r.ID))
 }
 

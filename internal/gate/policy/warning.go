@@ -65,7 +65,8 @@ func Warnings(c workspace.Change, before, after []byte) []plan.Note {
 		warn("was text and becomes binary")
 	}
 	if line := diff.FirstMarker(after); line > 0 && diff.FirstMarker(before) == 0 {
-		notes = append(notes, plan.Note{Path: c.Path.String(), Line: line, Message: "has conflict markers", Marked: true})
+		const message = "has conflict markers"
+		notes = append(notes, plan.Note{Path: c.Path.String(), Line: line, Message: message, Marked: true})
 	}
 	return notes
 }

@@ -65,7 +65,9 @@ func (c *comparison) readBundle(ctx context.Context, bundle io.Reader, content b
 }
 
 // changesOf returns what a commit changes in the project's files. Each state has git's id in place of its hash.
-func (c *comparison) changesOf(ctx context.Context, repo git.Repo, id, parent string) (changes plan.Changes, err error) {
+func (c *comparison) changesOf(
+	ctx context.Context, repo git.Repo, id, parent string,
+) (changes plan.Changes, err error) {
 	if parent == "" {
 		parent = "--root"
 	}
@@ -84,7 +86,8 @@ func (c *comparison) changesOf(ctx context.Context, repo git.Repo, id, parent st
 		info := strings.Fields(strings.TrimPrefix(record[0], ":"))
 		p, err := c.Workspace().PathOrCredential(c.shown(record[1]))
 		if err == nil && paths.Holds(c.Project, record[1]) {
-			changes = append(changes, workspace.Change{Path: p, Before: state(info[0], info[2]), After: state(info[1], info[3])})
+			before, after := state(info[0], info[2]), state(info[1], info[3])
+			changes = append(changes, workspace.Change{Path: p, Before: before, After: after})
 		}
 	}
 	return changes.Sorted(), nil
@@ -119,7 +122,9 @@ func (c *comparison) spoolObjects(ctx context.Context, repo git.Repo, commits pl
 		if err != nil || content[hash] != nil {
 			return err
 		}
-		content[hash] = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(c.spool, start, size)), nil }
+		content[hash] = func() (io.ReadCloser, error) {
+			return io.NopCloser(io.NewSectionReader(c.spool, start, size)), nil
+		}
 		end += size
 		if end > MaxCommitContent {
 			return errors.New("they hold more than " + human.Size(MaxCommitContent) + " besides the plan's files")

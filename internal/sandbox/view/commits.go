@@ -72,7 +72,9 @@ func withoutOwnWork(commits plan.Commits, changes plan.Changes, d *plan.Draft) p
 
 // takeCommits has the view's git make a bundle, in a box, and reads that. It also
 // names the branches that have commits which neither the view's HEAD nor the project has.
-func (c *comparison) takeCommits(ctx context.Context, d *plan.Draft) (commits plan.Commits, branches []string, err error) {
+func (c *comparison) takeCommits(
+	ctx context.Context, d *plan.Draft,
+) (commits plan.Commits, branches []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, gitPatience)
 	defer cancel()
 	box := sandbox.Beside(c.Layout())

@@ -64,7 +64,8 @@ func (c *comparison) followMoves() {
 			continue
 		}
 		to := slices.MaxFunc(candidates, func(a, b *difference) int {
-			return cmp.Or(cmp.Compare(paths.SharedEnd(from.name, a.name), paths.SharedEnd(from.name, b.name)), cmp.Compare(b.class, a.class))
+			closer := paths.SharedEnd(from.name, a.name) - paths.SharedEnd(from.name, b.name)
+			return cmp.Or(closer, cmp.Compare(b.class, a.class))
 		})
 		if c.staysTracked(from, to) {
 			to.class = plannable

@@ -252,7 +252,9 @@ func (s *survey) was(name string) (was stamp, known bool) {
 
 // base returns what name was at the start, given what it is now, and where that
 // content can be had.
-func (s *survey) base(ctx context.Context, tree workspace.Tree, name string, now workspace.State) (workspace.State, blob.Set) {
+func (s *survey) base(
+	ctx context.Context, tree workspace.Tree, name string, now workspace.State,
+) (workspace.State, blob.Set) {
 	current, exists := stampIn(tree, name)
 	if exists && now != workspace.Absent && !current.after(s.start) && s.inPlace(name, current) {
 		return now, blob.Set{now.Hash: func() (io.ReadCloser, error) { return s.w.WorkTree().Content(name) }}

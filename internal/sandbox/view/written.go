@@ -62,7 +62,8 @@ func (l line) done() plan.Changes {
 	done := slices.DeleteFunc(slices.Clone(l[0].Changes), func(c workspace.Change) bool { return open[c.Path] })
 	for _, rec := range l[:len(l)-1] {
 		if rec.Status == plan.Completed {
-			done = append(done, slices.DeleteFunc(rec.Approved(), func(c workspace.Change) bool { return !open[c.Path] })...)
+			parts := slices.DeleteFunc(rec.Approved(), func(c workspace.Change) bool { return !open[c.Path] })
+			done = append(done, parts...)
 		}
 	}
 	return done
