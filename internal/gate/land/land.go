@@ -62,6 +62,9 @@ func Prepare(ctx context.Context, w Work) (*plan.Landing, error) {
 	if err := Check(w.Project.Top()); err != nil {
 		return nil, err
 	}
+	if err := w.checkFilters(); err != nil {
+		return nil, err
+	}
 	branch, head := git.Head(ctx, w.Project.Top())
 	b, err := newBuilder(ctx, w, head)
 	if err != nil {
@@ -175,6 +178,9 @@ func CheckName(ctx context.Context, top, name string) error {
 // whose commits had to take in what the person had not committed.
 func Branch(ctx context.Context, w Work, start, name string) (l *plan.Landing, tangled []string, err error) {
 	if err := CheckName(ctx, w.Project.Top(), name); err != nil {
+		return nil, nil, err
+	}
+	if err := w.checkFilters(); err != nil {
 		return nil, nil, err
 	}
 	b, err := newBuilder(ctx, w, start)

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
+	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/sys/git"
@@ -81,6 +83,38 @@ func (b *builder) asStored() (changes plan.Changes, err error) {
 		changes = append(changes, c)
 	}
 	return changes, nil
+}
+
+// checkFilters refuses work that puts files under a new git filter, such as LFS or git-crypt.
+// Files are stored by the attributes that the project has now, so they would miss that filter.
+func (w Work) checkFilters() error {
+	var filtering []string
+	for _, c := range w.Changes {
+		if path.Base(c.Path.String()) == ".gitattributes" && w.addsFilter(c) {
+			filtering = append(filtering, c.Path.String())
+		}
+	}
+	if len(filtering) == 0 || len(filtering) == len(w.Changes) {
+		return nil
+	}
+	return fault.New(fault.Conflict, "%s adds a git filter, which the plan's other files would miss", filtering[0]).
+		Then("first approve it alone, with `--commit --targets %s`, and then the rest", strings.Join(filtering, ","))
+}
+
+// addsFilter reports whether a change gives an attributes file a filter that the project's does not have yet.
+func (w Work) addsFilter(c workspace.Change) bool {
+	var now []byte
+	if file, err := w.Project.Content(c.Path); err == nil {
+		defer file.Close()
+		now, _ = io.ReadAll(file)
+	}
+	planned, _ := blob.Read(w.Content, c.After.Hash)
+	for line := range bytes.Lines(planned) {
+		if bytes.Contains(line, []byte("filter=")) && !bytes.Contains(now, bytes.TrimSpace(line)) {
+			return true
+		}
+	}
+	return false
 }
 
 // classify says which files git ignores, and which it converts in more than their line ends.

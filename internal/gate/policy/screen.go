@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
@@ -58,6 +59,10 @@ func (p *Policy) screenCommits(secrets *secretRule) (failure error) {
 			warn(name + " is a credential file, and is taken out of the commit")
 			return c.After, false
 		}
+		if hash := lfsTarget(d.Content, c.After); hash != "" && (!inPlan || planned[at].After.Hash != hash) {
+			warn(name + " points to a Git LFS version that the plan does not hold, and is taken out of the commit")
+			return c.After, false
+		}
 		warnings, err := p.screen(secrets, c)
 		if refusal, ok := errors.AsType[*fault.Error](err); ok {
 			warn(refusal.Message + ", and is taken out of the commit")
@@ -72,6 +77,22 @@ func (p *Policy) screenCommits(secrets *secretRule) (failure error) {
 		return c.After, true
 	})
 	return failure
+}
+
+// lfsTarget returns the hash of the content for which a file stands, if it is a Git LFS pointer.
+// A commit with a pointer whose content stayed in the view could be neither checked out nor pushed.
+func lfsTarget(content blob.Set, s workspace.State) string {
+	const maxPointerSize = 1024
+	if s.Size >= maxPointerSize {
+		return ""
+	}
+	text, _ := beginning(content, s)
+	version, rest, _ := strings.Cut(string(text), "\noid sha256:")
+	if !strings.HasPrefix(version, "version https://git-lfs.") {
+		return ""
+	}
+	hash, _, _ := strings.Cut(rest, "\n")
+	return hash
 }
 
 // screen applies the rules to one change. A [fault.Error] is a refusal.

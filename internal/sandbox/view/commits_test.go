@@ -5,6 +5,7 @@ package view_test
 import (
 	"context"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/view"
+	"drawbridge/internal/testkit"
 )
 
 func subjects(p *plan.Plan) string {
@@ -111,6 +113,46 @@ func TestCommitsHoldFilesAsGitConvertsThem(t *testing.T) {
 		got := s.person("git status --porcelain; git show HEAD^:a.txt HEAD:b.txt; git log --format=%s -2")
 		expect(t, "git", got, "1\n2\n3\nx\nMore\nThree\n")
 	})
+}
+
+func TestNoCommitPointsToLFSContentThatStayedInTheView(t *testing.T) {
+	if _, err := exec.LookPath("git-lfs"); err != nil {
+		testkit.Missing(t, "git-lfs is not installed")
+	}
+	eachIsolation(t, func(t *testing.T, isolation sandbox.Isolation) {
+		s := newSite(t, isolation, project)
+		s.person("git lfs install --local; git lfs track big; echo 0 >big; git add -A; git commit -qm Big")
+		p := s.try(use{script: "echo 1 >big; echo 1 >>a.txt; git commit -qam One; echo 2 >big; git commit -qam Two"}).Plan
+		if !strings.Contains(notes(p.Warnings), "big points to a Git LFS version") {
+			t.Errorf("the warnings are %s", notes(p.Warnings))
+		}
+		s.land(p.ID, gate.Verdict{Commit: true})
+		const versions = "for c in HEAD^ HEAD; do git log -1 --format=%s $c; git cat-file --filters $c:big; done"
+		expect(t, "the commits", s.person(versions), "One\n0\nTwo\n2\n")
+
+		p = s.try(use{script: "git lfs track new; echo 3 >new; git add -A; git commit -qm Three"}).Plan
+		whole := gate.Verdict{Choice: plan.Approve, Role: plan.Developer, Channel: plan.ByCLI, Commit: true}
+		if _, err := s.gate.Decide(t.Context(), p.ID, whole); !strings.Contains(fmt.Sprint(err), "adds a git filter") {
+			t.Fatalf("committing a new filter with its file gives %v", err)
+		}
+		first := s.land(p.ID, gate.Verdict{Commit: true, Targets: []string{".gitattributes"}})
+		s.land(first.Execution.Rest, gate.Verdict{Commit: true})
+		got := s.person("git lfs ls-files --name-only; git cat-file --filters HEAD:new; git status --porcelain")
+		expect(t, "the files in LFS", got, "big\nnew\n3\n")
+	})
+}
+
+func TestCommitsAreSignedIfThePersonSignsTheirs(t *testing.T) {
+	if _, err := exec.LookPath("ssh-keygen"); err != nil {
+		testkit.Missing(t, "ssh-keygen is not installed")
+	}
+	s := newSite(t, sandbox.Copy, project)
+	s.person(`ssh-keygen -q -t ed25519 -N '' -f .git/key; echo "* $(cat .git/key.pub)" >.git/signers
+		git config gpg.format ssh; git config gpg.ssh.allowedSignersFile .git/signers
+		git config user.signingKey "$PWD/.git/key"; git config commit.gpgSign true`)
+	o := s.try(use{script: "echo 1 >>a.txt; git commit -qam One; echo 2 >>a.txt"})
+	s.land(o.Plan.ID, gate.Verdict{Commit: true, Message: "Two"})
+	expect(t, "the signatures", s.person("git log --format='%G? %s' -2"), "G Two\nG One\n")
 }
 
 func TestCommitsLandFromASubfolderAndOnABranchWithoutAny(t *testing.T) {
