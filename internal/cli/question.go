@@ -17,7 +17,6 @@ import (
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/diff"
 	"drawbridge/internal/text/human"
-	"drawbridge/internal/text/textfile"
 )
 
 // A question puts one plan to the person at a terminal.
@@ -182,8 +181,8 @@ func (c *console) askMessage(
 		return "", err
 	}
 	e.discard()
-	message := string(textfile.Decode(e.files[name]))
-	if plan.CleanMessage(message) == "" {
+	message := plan.CleanMessage(string(e.files[name]))
+	if message == "" {
 		return "", fault.New(fault.Cancelled, "the message is empty, so nothing was done").Then("run the command again")
 	}
 	return message, nil

@@ -8,6 +8,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/text/clip"
 	"drawbridge/internal/text/human"
+	"drawbridge/internal/text/textfile"
 	"drawbridge/internal/workspace"
 )
 
@@ -149,7 +150,8 @@ func (p *Plan) Message(chosen Changes) string {
 
 // CleanMessage returns a commit's message without what an editor or a browser adds to it.
 func CleanMessage(typed string) string {
-	return strings.TrimSpace(strings.ReplaceAll(typed, "\r\n", "\n"))
+	text := string(textfile.Decode([]byte(typed)))
+	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
 // A Landing is a move of a git branch to commits that are ready for it.

@@ -109,7 +109,7 @@ func TestCommitsHoldFilesAsGitConvertsThem(t *testing.T) {
 	eachIsolation(t, func(t *testing.T, isolation sandbox.Isolation) {
 		s := newSite(t, isolation, map[string]string{".gitattributes": "*.txt text eol=crlf\n", "a.txt": "1\r\n2\r\n"})
 		o := s.try(use{script: `printf '3\r\n' >>a.txt; git commit -qam Three; printf 'x\r\n' >b.txt`})
-		s.land(o.Plan.ID, gate.Verdict{Commit: true, Message: "More\r\n"})
+		s.land(o.Plan.ID, gate.Verdict{Commit: true, Message: "\uFEFFMore\r\n"})
 		got := s.person("git status --porcelain; git show HEAD^:a.txt HEAD:b.txt; git log --format=%s -2")
 		expect(t, "git", got, "1\n2\n3\nx\nMore\nThree\n")
 	})
