@@ -122,11 +122,13 @@ func TestNoCommitPointsToLFSContentThatStayedInTheView(t *testing.T) {
 	eachIsolation(t, func(t *testing.T, isolation sandbox.Isolation) {
 		s := newSite(t, isolation, project)
 		s.person("git lfs install --local; git lfs track big; echo 0 >big; git add -A; git commit -qm Big")
+		s.person("rm .git/hooks/post-merge; touch big") // git-lfs puts a hook back whenever it runs
 		p := s.try(use{script: "echo 1 >big; echo 1 >>a.txt; git commit -qam One; echo 2 >big; git commit -qam Two"}).Plan
 		if !strings.Contains(notes(p.Warnings), "big points to a Git LFS version") {
 			t.Errorf("the warnings are %s", notes(p.Warnings))
 		}
 		s.land(p.ID, gate.Verdict{Commit: true})
+		expect(t, "the hooks that came back", s.person("find .git/hooks -name post-merge"), "")
 		const versions = "for c in HEAD^ HEAD; do git log -1 --format=%s $c; git cat-file --filters $c:big; done"
 		expect(t, "the commits", s.person(versions), "One\n0\nTwo\n2\n")
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 )
@@ -22,7 +21,7 @@ type Repo struct {
 func (r Repo) With(env ...string) Repo { return Repo{r.Dir, append(env, r.Env...)} }
 
 func (r Repo) command(ctx context.Context, input io.Reader, args ...string) *exec.Cmd {
-	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsync=all", "-c", "i18n.commitEncoding=UTF-8"}
+	settings := []string{"-c", "core.fsync=all", "-c", "i18n.commitEncoding=UTF-8"}
 	cmd := command(ctx, r.Dir, append(settings, args...)...)
 	cmd.Env = append(cmd.Env, r.Env...)
 	cmd.Stdin = input

@@ -26,7 +26,9 @@ func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
 }
 
 func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "--no-optional-locks"}, args...)...)
+	// Without a folder for hooks, none runs, and a filter such as LFS cannot install its own.
+	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "--no-optional-locks"}
+	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
 	cmd.Dir = dir
 	cmd.Env = slices.DeleteFunc(append(os.Environ(), "GIT_NO_LAZY_FETCH=1"), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
