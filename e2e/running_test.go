@@ -80,14 +80,15 @@ func TestASuspendedCommandsWorkLandsAndTheCommandGoesOn(t *testing.T) {
 func TestCtrlZStopsACommandWhoseOutputIsRedirected(t *testing.T) {
 	s := site{account: asUser, tools: sandboxTools(t)}.build(t)
 	s.env = append(s.env, "PS1=prompt> ", "TERM=dumb")
-	s.write(t, "agent.sh", `echo $$ > /tmp/pid; echo "is $((6*7))"; until test -e b.txt; do sleep 0.02; done`)
+	// It starts nothing while it waits: a shell whose child is stopped between vfork and exec never stops itself.
+	s.write(t, "agent.sh", `echo $$ > /tmp/pid; mkfifo /tmp/go; exec 3<> /tmp/go; echo "is $((6*7))"; read line <&3`)
 	m := newTerminal(t, s)
 	m.start("bash", "--norc", "-i")
 	m.press("drawbridge try -- sh ~/agent.sh | wc -c > ~/size\r")
 	m.await("is 42")
 	m.press("\x1a")
 	m.await("prompt> ")
-	s.try(t, `until grep -q stopped /proc/$(cat /tmp/pid)/status; do sleep 0.02; done; touch b.txt`, "--in", s.runningView(t))
+	s.try(t, `until grep -q stopped /proc/$(cat /tmp/pid)/status; do sleep 0.02; done; touch b.txt; echo > /tmp/go`, "--in", s.runningView(t))
 	m.press("fg; exit\r")
 	m.finish()
 	wantText(t, "the queue", s.output(t, "list"), "pending")
