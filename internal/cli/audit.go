@@ -18,7 +18,7 @@ import (
 
 func (a *front) audit() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "audit", Short: "Print the log of plans, decisions, writes and refusals", Args: noArgs,
+		Use: "audit", Short: "Print the log of plans, decisions, writes, refusals and contacts", Args: noArgs,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
 			entries, broken := g.Audit(ctx)
 			if a.json {
@@ -35,6 +35,9 @@ func (a *front) audit() *cobra.Command {
 				detail := strings.Fields(fmt.Sprint(e.Outcome, " ", e.Code, " ", e.Channel, " ", e.Role))
 				if e.Subject != "" {
 					detail = append([]string{e.Subject}, detail...)
+				}
+				for _, c := range e.Contacts {
+					detail = append(detail, map[bool]string{true: "reached ", false: "denied "}[c.Allowed]+c.Endpoint.String())
 				}
 				rows = append(rows, []string{strconv.Itoa(e.Sequence), e.CreatedAt.Local().Format(time.DateTime), e.Type, clip.ID(e.PlanID), strings.Join(detail, ", ")})
 			}

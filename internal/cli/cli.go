@@ -87,6 +87,7 @@ func (a *front) bareRoot() *cobra.Command {
 		Example: `  drawbridge install              add the server and the skill to your coding clients
   drawbridge try -- gofmt -w .    run a command on a private view, then review what it changed
   drawbridge run claude "Fix it"  hand a task to an agent, behind the same gate
+  drawbridge guard on             let them reach only allowed hosts, and hold no real keys
   drawbridge review               read and decide in your browser
   drawbridge list                 see the plans that wait for you
   drawbridge approve 3f2a         read one plan's diff, and decide`,
@@ -104,7 +105,9 @@ func (a *front) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Work behind the gate:", []*cobra.Command{a.try(), a.run(), a.resume(), a.runs(), a.cancel(), a.inspect(), a.mcp()}},
+		{"Work behind the gate:", []*cobra.Command{
+			a.try(), a.run(), a.resume(), a.runs(), a.cancel(), a.guard(), a.inspect(), a.mcp(),
+		}},
 		{"Review and decide:", []*cobra.Command{
 			a.review(), a.list(), a.show(), a.approve(), a.deny(), a.branch(), a.edit(), a.snapshot(), a.include(),
 			a.rebase(), a.bind(), a.undo(), a.audit(),

@@ -53,7 +53,7 @@ func approvalConsole(ctx context.Context, g *gate.Gate, yes bool, refusal audit.
 	consent := app.Consent{Scripted: yes, Act: "approving", Shortcut: "--yes works", Refusal: refusal}
 	c, err := askingConsole(ctx, g, consent)
 	if c != nil && yes {
-		warn("%s", app.ScriptedOnly(g, consent.Shortcut))
+		warn("%s", app.ScriptedOnly(g.Workspace.Home(), consent.Shortcut))
 	}
 	return c, err
 }

@@ -93,6 +93,9 @@ func (a *front) installer(cmd *cobra.Command, makePlan func(install.Options) (*i
 		default:
 			say("Nothing to change.")
 		}
+		if cmd.Name() == "install" && proceed && !yes && a.interactive() && plan.Err() == nil {
+			return offerGuard(cmd.Context())
+		}
 		return plan.Err()
 	}
 	return cmd

@@ -58,6 +58,7 @@ func (a *front) attend(ctx context.Context, g *gate.Gate, id string, asked sandb
 func progressPrinter(asked sandbox.Isolation) func(*delegate.Job) {
 	var announced, queued bool
 	var calls int
+	var news herald
 	return func(job *delegate.Job) {
 		if job.Isolation != "" && !announced {
 			announced = true
@@ -72,6 +73,7 @@ func progressPrinter(asked sandbox.Isolation) func(*delegate.Job) {
 			say("  %s", call.Line())
 		}
 		calls = max(calls, job.ToolCallCount)
+		news.tell(job.Network)
 	}
 }
 
@@ -121,7 +123,7 @@ func (a *front) printJob(job *delegate.Job, asJSON bool) error {
 		say("note: %s", note)
 	}
 	if job.PlanID == "" {
-		sayNotes(plan.Notes{Warnings: job.Warnings, LeftOut: job.LeftOut}, job.ViewID)
+		sayNotes(plan.Notes{Warnings: job.Warnings, LeftOut: job.LeftOut, Network: job.Network}, job.ViewID)
 	}
 	return nil
 }

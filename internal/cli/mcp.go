@@ -30,6 +30,7 @@ func (f *serverFlags) add(cmd *cobra.Command) {
 
 func (a *front) mcp() *cobra.Command {
 	var f serverFlags
+	var guard guardFlags
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the tools to an MCP client, on standard input and output",
@@ -43,10 +44,17 @@ the working directory.`,
 			if f.Isolation, err = sandbox.ParseIsolation(f.isolation); err != nil {
 				return usageError{err}
 			}
+			if f.Guard, err = guard.guard(); err != nil {
+				return err
+			}
+			if f.Guard.Mode.IsGuarded() && f.Isolation == sandbox.Off {
+				return usagef("with --isolation off, nothing could enforce the guard")
+			}
 			return a.serve(cmd, f)
 		},
 	}
 	f.add(cmd)
+	guard.add(cmd)
 	cmd.Flags().StringSliceVar(&f.Toolsets, "toolsets", nil, "serve only the toolsets in `LIST`: "+strings.Join(mcpserver.Toolsets(), ", ")+", or all")
 	cmd.Flags().BoolVar(&f.NoProject, "no-project", false, "let each call name the project, for clients that start servers elsewhere")
 	addIsolationFlag(cmd, &f.isolation)

@@ -6,6 +6,7 @@ import (
 
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/network"
 	"drawbridge/internal/review/textview"
 	"drawbridge/internal/workspace"
 )
@@ -20,11 +21,15 @@ type planSummary struct {
 	LaterTurns []plan.Turn          `json:"later_turns,omitempty"`
 	Base       plan.Base            `json:"base,omitzero"`
 	Commits    []plan.CommitEntry   `json:"commits,omitempty"`
+	// network is that of all the plan's turns. A turn's result has its own instead.
+	network network.Report
 }
 
 func summarise(g *gate.Gate, p *plan.Plan) (planSummary, error) {
 	conflicts, err := g.ConflictsOf(p)
-	s := planSummary{p.ID, p.Entries(), conflicts, p.Warnings, p.LeftOut, p.LaterTurns, p.Base, p.Commits.Entries()}
+	s := planSummary{
+		p.ID, p.Entries(), conflicts, p.Warnings, p.LeftOut, p.LaterTurns, p.Base, p.Commits.Entries(), p.Traffic(),
+	}
 	for _, c := range conflicts {
 		if at, found := p.Changes.Index(c.Path.String()); found {
 			s.Changes[at].Conflict = true
@@ -54,8 +59,17 @@ func (a *front) present(ctx context.Context, g *gate.Gate, p *plan.Plan, result 
 	return nil
 }
 
-func summaryAlone(s planSummary) any { return s }
+func summaryAlone(s planSummary) any {
+	return struct {
+		planSummary
+		Network network.Report `json:"network,omitzero"`
+	}{s, s.network}
+}
 
 func sayNotes(notes plan.Notes, id string) {
-	textview.Printer{W: os.Stderr, Colour: colour(os.Stderr)}.Notes(notes, id)
+	p := textview.Printer{W: os.Stderr, Colour: colour(os.Stderr)}
+	if notes.Network.Mode.IsGuarded() {
+		p.Network(notes.Network)
+	}
+	p.Notes(notes, id)
 }

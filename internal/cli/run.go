@@ -23,6 +23,7 @@ type turnFlags struct {
 	isolation, schema     string
 	timeout               int
 	skip, sandbox, detach bool
+	guard                 guardFlags
 }
 
 func (f *turnFlags) add(cmd *cobra.Command) {
@@ -37,6 +38,7 @@ func (f *turnFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.skip, "skip-permissions", true, "let the agent act without asking, where the sandbox is enforced; =false turns that off")
 	flags.BoolVar(&f.sandbox, "sandbox", false, "turn on the CLI's own sandbox too")
 	flags.BoolVar(&f.detach, "detach", false, "print the job and return at once")
+	f.guard.add(cmd)
 	addPurposeFlags(cmd, &f.Purpose)
 	addIsolationFlag(cmd, &f.isolation)
 }
@@ -46,6 +48,10 @@ func (a *front) start(cmd *cobra.Command, f *turnFlags, words []string, follow *
 	isolation, err := sandbox.ParseIsolation(f.isolation)
 	if err != nil {
 		return usageError{err}
+	}
+	guard, err := f.guard.guard()
+	if err != nil {
+		return err
 	}
 	// Only what is given overrides what a conversation had.
 	f.TimeoutSeconds = &f.timeout
@@ -66,7 +72,7 @@ func (a *front) start(cmd *cobra.Command, f *turnFlags, words []string, follow *
 				f.Dir = cwd
 			}
 		}
-		id, err := delegate.Start(g, isolation, f.Request, follow)
+		id, err := delegate.Start(g, delegate.Bounds{Isolation: isolation, Guard: guard}, f.Request, follow)
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbridge/internal/delegate"
+	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sandbox"
@@ -22,6 +22,7 @@ import (
 	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/text/clip"
+	"drawbridge/internal/text/human"
 	"drawbridge/internal/turn"
 )
 
@@ -37,6 +38,7 @@ func addPurposeFlags(cmd *cobra.Command, p *plan.Purpose) {
 
 func (a *front) try() *cobra.Command {
 	var opts turn.Options
+	var guard guardFlags
 	cmd := &cobra.Command{
 		Use:   "try [flags] -- COMMAND [ARGUMENT...]",
 		Short: "Run a command on a private view of the project; its changes become a plan",
@@ -50,14 +52,18 @@ output then goes to standard error.
 If --in names a view whose command is still running, the new command joins it,
 with the same confinement, and its changes go in that view's plan.`,
 		Example: `  drawbridge try -- gofmt -w .
-  drawbridge try -- claude                     a whole interactive session
-  drawbridge try --in 3f2a -- go test ./...    test a pending plan
-  drawbridge try --in 9c1e -- bash             a second shell in a running view`,
-		Args: func(_ *cobra.Command, args []string) error {
+  drawbridge try --guard -- claude                   a whole interactive session
+  drawbridge try --in 3f2a -- go test ./...          test a pending plan
+  drawbridge try --guard --in 3f2a -- npm run dev    preview it
+  drawbridge try --in 9c1e -- bash                   a second shell in a running view`,
+		Args: func(_ *cobra.Command, args []string) (err error) {
 			if len(args) == 0 {
 				return usagef("name the command to run, as in `drawbridge try -- gofmt -w .`")
 			}
-			_, err := sandbox.ParseIsolation(string(opts.Isolation))
+			if opts.Guard, err = guard.guard(); err != nil {
+				return err
+			}
+			_, err = sandbox.ParseIsolation(string(opts.Isolation))
 			return err
 		},
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
@@ -69,6 +75,7 @@ with the same confinement, and its changes go in that view's plan.`,
 	cmd.Flags().StringArrayVar(&opts.Writable, "writable", nil,
 		"let the command really write `PATH`, outside the project (repeatable)")
 	cmd.Flags().BoolVar(&opts.ReadOnly, "read-only", false, "let the command change nothing in the project")
+	guard.add(cmd)
 	addPurposeFlags(cmd, &opts.Purpose)
 	addIsolationFlag(cmd, (*string)(&opts.Isolation))
 	return cmd
@@ -102,11 +109,17 @@ func (a *front) runTry(ctx context.Context, g *gate.Gate, opts turn.Options, arg
 			return err
 		}
 	}
+	// An agent's own screen would be torn by what is said over it.
+	if opts.Profile.Model == nil || !a.interactive() {
+		opts.Watch = (&herald{overCommand: true}).tell
+	}
 	var status int
 	r, err := turn.Take(ctx, g, opts, func(stage *turn.Stage) (failure string, err error) {
 		announce(stage.Report, opts.Isolation)
 		status, err = stage.Run(ctx, command)
-		if status != 0 && stage.FailureTip() != "" {
+		if stage.Overrun != "" {
+			warn("the command %s; the limits are in %s", stage.Overrun, g.Workspace.Home().ConfigPath())
+		} else if status != 0 && stage.FailureTip() != "" {
 			hint("%s", stage.FailureTip())
 		}
 		return turn.Failure(status), err
@@ -122,14 +135,22 @@ func (a *front) runTry(ctx context.Context, g *gate.Gate, opts turn.Options, arg
 			return tryResult{s, r.Report, r.ViewID, status, r.Behind, false}
 		})
 	}
-	return errors.Join(err, errExited(argv[0], status))
+	return errors.Join(err, errExited(argv[0], status, r.Report))
 }
 
-func errExited(program string, status int) error {
+// errExited names what the guard denied, since few programs show why a connection failed.
+func errExited(program string, status int, r sandbox.Report) error {
 	if status == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s %s", program, turn.Failure(status))
+	err := fault.New(fault.Unavailable, "%s %s", program, turn.Failure(status))
+	switch denied := r.Network.Denied(); {
+	case len(denied) == 1:
+		return err.Then("%s", denied[0].Explain())
+	case len(denied) > 1:
+		return err.Then("%s; the result lists %s", denied[0].Explain(), human.Count(len(denied)-1, "more denial"))
+	}
+	return err
 }
 
 func (a *front) join(ctx context.Context, g *gate.Gate, opts turn.Options, c sandbox.Command) error {
@@ -143,7 +164,7 @@ func (a *front) join(ctx context.Context, g *gate.Gate, opts turn.Options, c san
 		summary := planSummary{Changes: []plan.Entry{}}
 		err = printJSON(tryResult{planSummary: summary, Report: r.Report, ViewID: r.ViewID, ExitCode: r.Status, Joined: true})
 	}
-	return errors.Join(err, errExited(c.Argv[0], r.Status))
+	return errors.Join(err, errExited(c.Argv[0], r.Status, r.Report))
 }
 
 // announce tells the person, before a command starts, if it is less confined
@@ -154,6 +175,9 @@ func announce(r sandbox.Report, asked sandbox.Isolation) {
 		warn("%s", r.Why)
 	case r.Isolation == sandbox.Copy && asked != sandbox.Copy:
 		say("drawbridge: working on a copy: %s", r.Why)
+	}
+	if r.Network.Mode.IsGuarded() {
+		say("drawbridge: the network is %s; limits: %s", r.Network.Mode, r.Limits)
 	}
 }
 

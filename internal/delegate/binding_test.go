@@ -20,7 +20,7 @@ func TestAConversationKeepsItsFeature(t *testing.T) {
 	d.check(os.MkdirAll(dir, 0o755))
 	d.check(os.WriteFile(filepath.Join(dir, "requirements.md"), []byte("### Requirement 1\n\n#### Acceptance Criteria\n\n1. WHEN asked THEN it SHALL open\n"), 0o644))
 	r := Request{CLI: shell.Name, Prompt: "finish nothing", Settings: Settings{Purpose: plan.Purpose{Feature: "wish", Reference: plan.NotApplicable}}}
-	if _, err := Start(d.gate, sandbox.Auto, r, nil); !fault.Is(err, fault.SpecNotApproved) {
+	if _, err := Start(d.gate, Bounds{Isolation: sandbox.Auto}, r, nil); !fault.Is(err, fault.SpecNotApproved) {
 		t.Fatalf("an unapproved spec gave %v", err)
 	}
 	f, err := feature.Find(d.gate.Workspace, "wish")

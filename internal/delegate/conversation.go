@@ -14,6 +14,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/home"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sys/filelock"
 )
 
@@ -26,6 +27,8 @@ type Conversation struct {
 	CLI   string `json:"cli"`
 	Label string `json:"label,omitempty"`
 	Settings
+	// Guard outlasts the view, which goes once its plan is written.
+	Guard network.Guard `json:"guard,omitzero"`
 	// InCopy keeps later turns in a copy too: some CLIs tie a conversation to its folder's path.
 	InCopy    bool        `json:"in_copy,omitempty"`
 	Turns     int         `json:"turns"`

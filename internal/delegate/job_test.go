@@ -150,7 +150,7 @@ func TestADeadWorkerIsReportedAndItsConversationGoesOn(t *testing.T) {
 func TestJobsQueueAtTheCapAndTurnsDoNotOverlap(t *testing.T) {
 	d := newDesk(t, "[delegate]\nmax_jobs = 2\n")
 	busy := []string{d.startBusy("a"), d.startBusy("b")}
-	if _, err := Start(d.gate, d.isolation, Request{Prompt: "finish", Label: "a"}, &Follow{}); err == nil || !strings.Contains(err.Error(), busy[0]) {
+	if _, err := Start(d.gate, Bounds{Isolation: d.isolation}, Request{Prompt: "finish", Label: "a"}, &Follow{}); err == nil || !strings.Contains(err.Error(), busy[0]) {
 		t.Errorf("a second turn at once: %v", err)
 	}
 	var queued []string
@@ -256,7 +256,7 @@ func TestBadRequestsStartNoJob(t *testing.T) {
 		"no conversation is na": {Request{Prompt: "x"}, &Follow{}},
 	} {
 		c.CLI = shell.Name
-		if _, err := Start(d.gate, d.isolation, c.Request, c.follow); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Start(d.gate, Bounds{Isolation: d.isolation}, c.Request, c.follow); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

@@ -79,6 +79,9 @@ func (w *worker) finish(failure error) error {
 	job.Structured = p.Structured
 	job.ResponsePath = pointer
 	job.Next = cmp.Or(next, w.nextStep())
+	if denied := job.Network.Denied(); len(denied) > 0 && !job.OK && next == "" {
+		job.Next = denied[0].Explain() + "; if that was not the cause, " + cmp.Or(job.Next, "read log_path")
+	}
 	if pointer != "" {
 		job.Response += "\n[shortened; the whole answer is in " + pointer + "]"
 	}

@@ -49,6 +49,8 @@ type Request struct {
 	Label          string          `json:"label"`
 	TimeoutSeconds *int            `json:"timeout_seconds"`
 	JSONSchema     json.RawMessage `json:"json_schema"`
+	// Guard turns the guard on. Nothing in a request can turn it off, or allow a host.
+	Guard bool `json:"guard"`
 	Settings
 }
 

@@ -96,6 +96,7 @@ func (j *Job) Brief(g *gate.Gate, limit int) *Job {
 		b.Warnings = first(b.Warnings, n/2)
 		b.LeftOut = first(b.LeftOut, n/2)
 		b.Commits = first(b.Commits, n/2)
+		b.Network.Contacts = first(b.Network.Contacts, n)
 	}
 	for _, shorten := range []func(){
 		func() {

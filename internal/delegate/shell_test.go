@@ -146,7 +146,7 @@ func (d *desk) await(what string, done func() bool) {
 func (d *desk) start(r Request, follow *Follow) string {
 	d.Helper()
 	r.CLI = shell.Name
-	id, err := Start(d.gate, d.isolation, r, follow)
+	id, err := Start(d.gate, Bounds{Isolation: d.isolation}, r, follow)
 	d.check(err)
 	return id
 }

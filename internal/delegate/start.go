@@ -9,6 +9,7 @@ import (
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/jail"
 )
@@ -16,10 +17,17 @@ import (
 // An order is all that a worker is told. It comes through a pipe, so that the
 // prompt is in nobody's arguments.
 type order struct {
-	Project   string
+	Project string
+	Bounds  Bounds
+	Request Request
+	Follow  *Follow // nil for a new conversation
+}
+
+// Bounds are what only the person chooses for a job, by flags.
+type Bounds struct {
+	// Isolation is [sandbox.Auto] if it is empty.
 	Isolation sandbox.Isolation
-	Request   Request
-	Follow    *Follow // nil for a new conversation
+	Guard     network.Guard
 }
 
 // A receipt is a worker's one reply: its job, or why there is none.
@@ -30,7 +38,7 @@ type receipt struct {
 
 // Start begins a job, and returns its id once that is on record. With follow
 // nil, it is a new conversation's first turn.
-func Start(g *gate.Gate, isolation sandbox.Isolation, r Request, follow *Follow) (string, error) {
+func Start(g *gate.Gate, bounds Bounds, r Request, follow *Follow) (string, error) {
 	// An agent may clear the environment of its servers, but not their ancestry.
 	if os.Getenv(sandbox.InsideEnv) != "" || jail.Supervised() {
 		return "", fault.New(fault.AccessDenied, "this is already running under Drawbridge, and a delegate cannot delegate").
@@ -44,7 +52,7 @@ func Start(g *gate.Gate, isolation sandbox.Isolation, r Request, follow *Follow)
 	if err := r.checkForm(); err != nil {
 		return "", err
 	}
-	text, err := json.Marshal(order{g.Workspace.Dir(), isolation, r, follow})
+	text, err := json.Marshal(order{g.Workspace.Dir(), bounds, r, follow})
 	if err != nil {
 		return "", err
 	}

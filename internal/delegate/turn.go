@@ -13,6 +13,7 @@ import (
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/sys/filelock"
@@ -60,7 +61,9 @@ func (w *worker) run(ctx context.Context) error {
 		Access: sandbox.Access{
 			ReadOnly: w.Mode == PlanMode, Profile: profileOf(w.cli),
 			Readable: append([]string{w.program}, w.AddDirs...), Files: pipes.Theirs,
+			Guard: w.conversation.Guard,
 		},
+		Watch: w.noteNetwork,
 	}
 	// Plan mode tightens even that, and edits that wait in a view must not be lost from sight.
 	if opts.Isolation == sandbox.Off && (opts.ReadOnly || view.Exists(w.gate, opts.View)) {
@@ -71,6 +74,7 @@ func (w *worker) run(ctx context.Context) error {
 	}
 	result, err := turn.Take(ctx, w.gate, opts, func(stage *turn.Stage) (failure string, err error) {
 		w.conversation.InCopy = stage.Isolation == sandbox.Copy
+		w.conversation.Guard = stage.Guard()
 		if err := w.converse(ctx, stage, pipes); err != nil || w.progress.Status == agent.Success {
 			return "", err
 		}
@@ -83,11 +87,18 @@ func (w *worker) run(ctx context.Context) error {
 	return nil
 }
 
+func (w *worker) noteNetwork(r network.Report) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.job.Network = r
+	w.news = true
+}
+
 // describe says what the CLI is to do, under the given confinement.
 func (w *worker) describe(r sandbox.Report, temp string, inside func(string) string) agent.Turn {
 	task := agent.Turn{
 		Prompt: w.Prompt, Resume: w.resume, Dir: inside(w.Dir), Temp: temp, Timeout: w.timeout(),
-		Advice:   adviceFor(r, w.Mode),
+		Advice:   adviceFor(r, w.Mode) + networkAdvice[r.Network.Mode],
 		ReadOnly: w.Mode == PlanMode, Confined: r.Enforced,
 		Model: w.Model, Effort: w.Effort, Agent: w.Agent, Sandbox: w.sandboxed(), Schema: w.JSONSchema,
 	}
@@ -101,6 +112,12 @@ func (w *worker) describe(r sandbox.Report, temp string, inside func(string) str
 		task.Permissions = agent.AcceptEdits
 	}
 	return task
+}
+
+var networkAdvice = map[network.Mode]string{
+	network.Guarded: " Only allowed hosts can be reached, and secrets in .env files are masked. " +
+		"If you need another host, name it in your answer, and do not look for a way round.",
+	network.Offline: " There is no network.",
 }
 
 func adviceFor(r sandbox.Report, mode string) string {
@@ -156,7 +173,10 @@ func (w *worker) converse(ctx context.Context, stage *turn.Stage, pipes *agent.P
 	if err != nil {
 		return err
 	}
+	w.job.Network = stage.Network
 	switch {
+	case stage.Overrun != "":
+		w.progress.Fail(agent.Failed, "the run "+stage.Overrun)
 	case errors.Is(stopped, context.DeadlineExceeded):
 		w.progress.Fail(agent.Timeout, fmt.Sprintf("the turn was stopped at its limit of %s", task.Timeout))
 	case stopped != nil:

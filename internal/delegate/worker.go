@@ -20,6 +20,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/secret"
@@ -58,7 +59,7 @@ func (w *worker) work() error {
 		return err
 	}
 	w.Request = o.Request
-	w.isolation = o.Isolation
+	w.isolation = cmp.Or(o.Bounds.Isolation, sandbox.Auto)
 	var answer receipt
 	if err := w.admit(o); err != nil {
 		answer.Refusal = fault.From(err)
@@ -111,6 +112,7 @@ func (w *worker) admit(o order) (err error) {
 		return err
 	}
 	w.locks = append(w.locks, lock)
+	w.conversation.Guard = o.Bounds.Guard.After(network.GuardIf(w.Guard)).After(w.conversation.Guard)
 	w.resume = w.conversation.ID
 	if o.Follow != nil && w.resume == "" {
 		return fault.New(fault.InvalidInput, "that conversation ended before its CLI had begun it").Then("start a new run")

@@ -1,6 +1,9 @@
 package home
 
-import "drawbridge/internal/text/tomlfile"
+import (
+	"drawbridge/internal/network"
+	"drawbridge/internal/text/tomlfile"
+)
 
 // Config is the user's config.toml, the only file that can loosen a rule.
 type Config struct {
@@ -20,6 +23,14 @@ type Config struct {
 		Hide []string `toml:"hide"`
 		// Caches lists more folders that get a throwaway layer.
 		Caches []string `toml:"caches"`
+		// Guard puts every command under the guard.
+		Guard bool `toml:"guard"`
+		// Allow lists the hosts that a guarded command may reach.
+		Allow []network.Rule `toml:"allow"`
+		// These bound a runaway command. Each is nil for the default, and 0 for no limit.
+		MaxProcesses   *uint32 `toml:"max_processes"`
+		MaxMemoryMiB   *uint32 `toml:"max_memory_mib"`
+		MinFreeDiskMiB *uint32 `toml:"min_free_disk_mib"`
 	} `toml:"sandbox"`
 	Delegate struct {
 		// MaxJobs is how many jobs run at once; 0 means the default.

@@ -151,6 +151,9 @@ func Untrusted(path string, reason error) error {
 		Then("restore that file or your signing key from a backup, or run `drawbridge doctor --repair`")
 }
 
+// Digest returns hexadecimal digits that stand for a text, and tell nothing of it to anyone without the key.
+func (k Key) Digest(kind, text string) string { return k.sign("digest of "+kind, []byte(text)) }
+
 func (k Key) sign(kind string, body []byte) string {
 	mac := hmac.New(sha256.New, k)
 	mac.Write([]byte(kind + "\x00"))

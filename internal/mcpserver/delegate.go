@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"cmp"
 	"os"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"drawbridge/internal/delegate"
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
-	"drawbridge/internal/sandbox"
 )
 
 // This file has what the tools that run another agent share.
@@ -47,6 +45,7 @@ const (
 		"json_schema": {"type": "string", "description": "JSON Schema of the answer."}`
 	settingProperties = `"cwd": {"type": "string"}, "model": {"type": "string"}, "effort": {"type": "string"}, "agent": {"type": "string"},
 		"skip_permissions": {"type": "boolean", "description": "Default true."}, "sandbox": {"type": "boolean"},
+		"guard": {"type": "boolean", "description": "Only allowed hosts."},
 		"add_dirs": {"type": "array", "items": {"type": "string"}}`
 	runProperties    = promptProperties + ", " + settingProperties
 	followProperties = runProperties + `, "conversation_id": {"type": "string"}, "session": {"type": "string"}, "continue_last": {"type": "boolean"}`
@@ -60,7 +59,7 @@ type runScope struct{ scope }
 func (runScope) fallback() string { return os.Getenv(delegate.DefaultDirEnv) }
 
 func (c *call) startJob(s *gate.Session, r delegate.Request, follow *delegate.Follow) (id string, err error) {
-	return delegate.Start(s.Gate, cmp.Or(c.Isolation, sandbox.Auto), r, follow)
+	return delegate.Start(s.Gate, delegate.Bounds{Isolation: c.Isolation, Guard: c.Guard}, r, follow)
 }
 
 // heartbeat is how often a client hears of a job that has no news. Some clients

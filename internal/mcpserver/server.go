@@ -21,6 +21,7 @@ import (
 
 	"drawbridge/internal/delegate/agy"
 	"drawbridge/internal/fault"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/version"
@@ -48,6 +49,8 @@ type Options struct {
 	ExternalApproval bool
 	// Isolation is that of delegates; empty means [sandbox.Auto].
 	Isolation sandbox.Isolation
+	// Guard is the least that delegates are held to.
+	Guard network.Guard
 	// InView serves only the tools that can work in a view, where Drawbridge's keys and records are hidden.
 	InView bool
 	// Log receives diagnostics. It must not be the protocol's output.

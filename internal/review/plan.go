@@ -39,6 +39,7 @@ type planView struct {
 	files    []plan.File
 	earlier  *gate.Review // that an aside compares with
 	Installs []app.Install
+	Contacts *networkView
 }
 
 // A look is how a plan is shown. Each link on its page keeps it.
@@ -156,7 +157,10 @@ func (s *Server) plan(w http.ResponseWriter, r *http.Request) error {
 	return s.renderPlan(w, p)
 }
 
-func (s *Server) renderPlan(w http.ResponseWriter, p *planView) error {
+func (s *Server) renderPlan(w http.ResponseWriter, p *planView) (err error) {
+	if p.Contacts, err = s.networkOf(p); err != nil {
+		return err
+	}
 	return s.render(w, page{
 		View: "plan", Title: "Plan " + clip.ID(p.ID), Tab: "queue", Assets: []string{"plan.css", "plan.js"},
 		Wide: true, Data: p,

@@ -33,6 +33,7 @@ func (s *Server) routes() map[string]handler {
 		"POST /plans/{id}/decision":             s.decidePlan,
 		"POST /plans/{id}/include":              s.includeInPlan,
 		"POST /plans/{id}/snapshot":             s.snapshot,
+		"POST /plans/{id}/allow":                s.allowHost,
 
 		"GET /runs":                             s.runs,
 		"GET /runs/{id}":                        s.run,

@@ -32,7 +32,7 @@ func (s *site) handOver(task, script string) string {
 	testkit.Must(s.t, os.WriteFile(filepath.Join(dir, "agy"), []byte(scriptedAgy+script), 0o700))
 	s.t.Setenv("AGY_BIN", filepath.Join(dir, "agy"))
 	s.t.Setenv("HOME", dir)
-	id, err := delegate.Start(s.gate, sandbox.Copy, delegate.Request{CLI: "agy", Prompt: task}, nil)
+	id, err := delegate.Start(s.gate, delegate.Bounds{Isolation: sandbox.Copy}, delegate.Request{CLI: "agy", Prompt: task}, nil)
 	testkit.Must(s.t, err)
 	s.t.Cleanup(func() {
 		_, err := delegate.Cancel(context.Background(), s.gate, id)

@@ -39,6 +39,8 @@ type Profile struct {
 	Env []string
 	// Roots lists the variables, besides HOME, by which it finds its folders.
 	Roots []string
+	// Model says how it reaches its model under the guard.
+	Model func(*Model)
 }
 
 // Keys returns the secrets that the profile lets through from the environment.

@@ -2,8 +2,10 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,6 +14,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/sys/filetree"
 	"drawbridge/internal/sys/git"
@@ -29,6 +32,9 @@ type Access struct {
 	Readable []string
 	Profile  Profile
 	Files    jail.Files
+	Guard    network.Guard
+	// Own is true if only Drawbridge's own commands will run, in a view that has its files already.
+	Own bool
 }
 
 // A Reach is an [Access] that has been checked, together with the user's settings.
@@ -42,16 +48,21 @@ type Reach struct {
 	// The paths that the settings expose, hide and call caches.
 	exposed, concealed, ownCaches []string
 	keeper                        *keeper // nil until a profile is applied
+	// These are for the guard. A linked dotenv file is outside the work tree.
+	registries             []*url.URL
+	dotenvs, linkedDotenvs []string
 }
 
 // NewReach works out what a command in a project can touch.
-func NewReach(project *workspace.Workspace, access Access) (*Reach, error) {
+func NewReach(ctx context.Context, project *workspace.Workspace, access Access) (*Reach, error) {
 	config, err := project.Home().Config()
 	if err != nil {
 		return nil, err
 	}
-	config.Sandbox.ExposeEnv = append(config.Sandbox.ExposeEnv, access.Profile.Env...)
 	r := &Reach{access: access, config: config, project: project}
+	if !r.isGuarded() {
+		r.config.Sandbox.ExposeEnv = append(config.Sandbox.ExposeEnv, access.Profile.Env...)
+	}
 	for _, dir := range slices.Concat(access.Profile.Private, access.Profile.Shared) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, fault.New(fault.Unavailable, "cannot create the agent's own folder: %w", err).Then("make it writable")
@@ -73,6 +84,9 @@ func NewReach(project *workspace.Workspace, access Access) (*Reach, error) {
 	}
 	if err := r.readSettings(); err != nil {
 		return nil, err
+	}
+	if r.isGuarded() {
+		r.prepareGuard(ctx)
 	}
 	for _, path := range slices.Concat(access.Profile.SignIn, access.Profile.Tokens) {
 		r.exposed = append(r.exposed, r.expand(path))
@@ -102,6 +116,11 @@ func (r *Reach) spec(l Layout) (jail.Spec, []string, error) {
 		Confinement: jail.Confinement{Namespaces: !l.Elsewhere, Landlock: jail.LandlockVersion()},
 		Temp:        l.temp(), Door: l.Door,
 		Writable: slices.Clone(r.writable), Readable: slices.Clone(r.readable), Hidden: r.hidden(),
+	}
+	if spec.Namespaces {
+		spec.MaxProcesses = r.wantedLimits().Processes
+	} else if r.isGuarded() {
+		spec.Confinement = jail.Confinement{Seatbelt: seatbelt}
 	}
 	if err := errors.Join(filetree.Remove(l.Scratch), os.MkdirAll(spec.Temp, 0o700)); err != nil {
 		return spec, nil, err

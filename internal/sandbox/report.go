@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"drawbridge/internal/fault"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox/jail"
 )
 
@@ -31,7 +32,9 @@ type Report struct {
 	Enforced bool   `json:"writes_blocked"`
 	Why      string `json:"isolation_reason"`
 	// Caveat is the way, if there is one, in which the view can surprise ordinary work.
-	Caveat Caveat `json:"-"`
+	Caveat  Caveat         `json:"-"`
+	Network network.Report `json:"network,omitzero"`
+	Limits  Limits         `json:"limits,omitzero"`
 }
 
 func reportOf(l Layout, c jail.Confinement, granted jail.Granted, homeLayer bool) Report {
@@ -45,6 +48,9 @@ func reportOf(l Layout, c jail.Confinement, granted jail.Granted, homeLayer bool
 		r.Why = "the project is an overlay" + rest
 	case c.CanMount():
 		r.Why = l.Fallback + "; the copy is at the project's own path" + rest
+	case c.Seatbelt != "":
+		r.Why = l.Fallback + "; a Seatbelt profile, which has just been tested, blocks writes outside the copy"
+		return r
 	case c.BlocksWrites():
 		r.Why = l.Fallback + "; Landlock blocks writes outside the copy, though not changes of mode or time"
 	default:

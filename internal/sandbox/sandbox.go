@@ -13,9 +13,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/sys/filetree"
 	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/text/human"
 	"drawbridge/internal/workspace"
 )
 
@@ -25,6 +27,8 @@ type Box struct {
 	Confinement jail.Confinement
 	// Unsaved is why an agent's conversation or sign-in could not be kept.
 	Unsaved error
+	// Overrun says how the command met one of its limits, in words such as "ran out of memory".
+	Overrun string
 
 	project *workspace.Workspace
 	layout  Layout
@@ -32,18 +36,43 @@ type Box struct {
 	env     []string
 	keeper  *keeper
 	home    *homeLayers
+	guard   *guard
+	group   group
 	// The command's temporary folder, as it sees it and as we do.
 	temp, realTemp string
 }
 
 // Confine sets up a box around a view. If the system refuses, the error is a [jail.StartError].
 func (r *Reach) Confine(l Layout) (*Box, error) {
+	own := *r // which the guard changes, and a second attempt must find as it was
+	g, err := own.newGuard(l)
+	if err != nil {
+		return nil, err
+	}
+	b, err := own.confine(l, g)
+	if err != nil {
+		g.close()
+		return nil, err
+	}
+	if err := g.raise(b); err != nil {
+		b.Close()
+		return nil, err
+	}
+	b.limit(r.wantedLimits())
+	b.Network = g.report()
+	return b, nil
+}
+
+func (r *Reach) confine(l Layout, g *guard) (*Box, error) {
 	spec, moved, err := r.spec(l)
 	if err != nil {
 		return nil, err
 	}
+	if err := g.tighten(r, &spec, l); err != nil {
+		return nil, err
+	}
 	b := &Box{
-		Confinement: spec.Confinement, project: r.project, layout: l, keeper: r.keeper,
+		Confinement: spec.Confinement, project: r.project, layout: l, keeper: r.keeper, guard: g,
 		temp: spec.Temp, realTemp: spec.Temp,
 	}
 	if spec.CanMount() {
@@ -66,6 +95,7 @@ func InPlace(project *workspace.Workspace, files jail.Files) (*Box, error) {
 		return nil, err
 	}
 	report := Report{Isolation: Off, Why: "isolation is off: the command works on the real project, and no plan is made"}
+	report.Network.Mode = network.Open
 	b := &Box{Report: report, project: project, env: os.Environ(), temp: temp, realTemp: temp}
 	if b.process, err = jail.Start(jail.Spec{}, files); err != nil {
 		os.RemoveAll(temp)
@@ -96,12 +126,19 @@ func (b *Box) WriteTemp(name string, content []byte) error {
 type Command = jail.Command
 
 // Run runs the command, and returns its exit status. If it could not be started,
-// the error is a [jail.StartError].
-func (b *Box) Run(ctx context.Context, c Command) (int, error) {
+// the error is a [jail.StartError]. Meanwhile, tell gets each new state of the network's report.
+func (b *Box) Run(ctx context.Context, c Command, tell func(network.Report)) (int, error) {
 	c = b.layout.Place(c, b.project.Dir())
 	c.Env = jail.SetEnv(b.env, c.Env...)
 	stopKeeping := b.keeper.watch()
+	ctx, stopWatching := b.watch(ctx, tell)
 	status, err := b.process.Run(ctx, c)
+	stopWatching()
+	b.guard.close()
+	b.Network = b.guard.report()
+	if status != 0 && b.group.ranOutOfMemory() {
+		b.Overrun = "ran out of its " + human.Size(b.Limits.Memory) + " of memory"
+	}
 	b.Unsaved = stopKeeping()
 	return status, err
 }
@@ -152,5 +189,7 @@ func (b *Box) Discarded() []string { return b.home.changes() }
 // Close ends whatever still runs, and removes the temporary folder.
 func (b *Box) Close() {
 	b.process.Close()
+	b.guard.close()
+	b.group.remove()
 	_ = filetree.Remove(b.realTemp) // in a view, the next sweep tries again
 }

@@ -20,11 +20,14 @@ type shadow struct {
 	spec *jail.Spec
 }
 
+// shadowDir is the folder, in a command's temporary one, that stands for the root of the filesystem.
+const shadowDir = ".state"
+
 func (r *Reach) shadowProfile(spec *jail.Spec) (env []string, err error) {
 	if len(r.access.Profile.Private) == 0 {
 		return nil, nil
 	}
-	root := filepath.Join(spec.Temp, ".state")
+	root := filepath.Join(spec.Temp, shadowDir)
 	if err := os.Mkdir(root, 0o700); err != nil {
 		return nil, err
 	}

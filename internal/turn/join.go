@@ -36,6 +36,9 @@ func Join(ctx context.Context, g *gate.Gate, opts Options, c sandbox.Command) (*
 		return nil, fault.New(fault.Conflict, "view %s is running, and what joins it has the settings of the first", id).
 			Then("leave out the other flags, or wait for it to end")
 	}
+	if err := checkGuard(g, visit, opts.Guard); err != nil {
+		return nil, err
+	}
 	if err := visit.Start(ctx, opts.Origin); err != nil {
 		return nil, err
 	}
@@ -54,7 +57,9 @@ func Join(ctx context.Context, g *gate.Gate, opts Options, c sandbox.Command) (*
 		return nil, errUnstarted(err, c)
 	}
 	visit.End(ctx, Failure(status))
-	return &Joined{visit.Report(), layout.ViewID, status}, nil
+	report := visit.Report()
+	report.Network = visit.Network()
+	return &Joined{report, layout.ViewID, status}, nil
 }
 
 // Failure puts a command's exit status in words. It is "" for success.

@@ -11,6 +11,7 @@ import (
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/sandbox/view"
@@ -42,7 +43,13 @@ func (s *Stage) enter(ctx context.Context, g *gate.Gate) (err error) {
 	if err != nil {
 		return err
 	}
-	reach, err := sandbox.NewReach(s.View.Workspace(), s.opts.Access)
+	if !s.probing {
+		if s.opts.Guard, err = guardFor(s.View.Workspace(), s.opts.Guard.After(s.View.Guard)); err != nil {
+			return err
+		}
+		s.View.Guard = s.opts.Guard
+	}
+	reach, err := sandbox.NewReach(ctx, s.View.Workspace(), s.opts.Access)
 	if err != nil {
 		return err
 	}
@@ -54,22 +61,38 @@ func (s *Stage) enter(ctx context.Context, g *gate.Gate) (err error) {
 		if s.obstacle == nil {
 			return err
 		}
-		if err := s.View.BecomeCopy(ctx, s.obstacle.Reason, s.canMount()); err != nil {
+		if s.needsNamespaces() && s.isHopeless() {
+			return sandbox.Unguardable(s.obstacle)
+		}
+		if err := s.View.BecomeCopy(ctx, s.obstacle.Reason, !s.isHopeless() && sandbox.CanMount()); err != nil {
 			return err
 		}
 	}
-	err = s.confine(ctx, reach)
-	if _, refused := errors.AsType[*jail.StartError](err); refused && s.View.OwnPath {
-		s.View.OwnPath = false // the system no longer allows it
-		err = s.confine(ctx, reach)
-	}
-	return err
+	return s.enterCopy(ctx, reach)
 }
 
-// canMount reports whether a copy can be at the project's own path.
-func (s *Stage) canMount() bool {
-	hopeless := []jail.Obstacle{jail.NotLinux, jail.NoNamespaces, jail.AppArmor}
-	return !slices.Contains(hopeless, s.obstacle.Obstacle) && sandbox.CanMount()
+// enterCopy puts the copy at the project's own path, if it can.
+func (s *Stage) enterCopy(ctx context.Context, reach *sandbox.Reach) error {
+	s.View.OwnPath = s.View.OwnPath || s.needsNamespaces()
+	err := s.confine(ctx, reach)
+	refusal, refused := errors.AsType[*jail.StartError](err)
+	switch {
+	case !refused || !s.View.OwnPath:
+		return err
+	case s.needsNamespaces():
+		return sandbox.Unguardable(refusal)
+	}
+	s.View.OwnPath = false // the system no longer allows it
+	return s.confine(ctx, reach)
+}
+
+func (s *Stage) needsNamespaces() bool {
+	return s.opts.Guard.Mode.IsGuarded() && sandbox.NeedsNamespaces()
+}
+
+// isHopeless reports whether the obstacle keeps a copy from having namespaces too.
+func (s *Stage) isHopeless() bool {
+	return slices.Contains([]jail.Obstacle{jail.NotLinux, jail.NoNamespaces, jail.AppArmor}, s.obstacle.Obstacle)
 }
 
 // tryOverlay confines the view as an overlay, or says why it has to be a copy.
@@ -100,7 +123,7 @@ func (s *Stage) tryOverlay(ctx context.Context, reach *sandbox.Reach) (obstacle 
 
 func (s *Stage) confine(ctx context.Context, reach *sandbox.Reach) (err error) {
 	if !s.probing || s.View.Isolation == sandbox.Overlay {
-		if err := s.View.Fill(ctx); err != nil {
+		if err := s.View.Fill(ctx, reach.Dotenvs()); err != nil {
 			return err
 		}
 	}
@@ -116,13 +139,24 @@ func (s *Stage) Run(ctx context.Context, c sandbox.Command) (status int, err err
 			return 0, err
 		}
 	}
-	status, err = s.Box.Run(ctx, c)
+	status, err = s.Box.Run(ctx, c, s.tell)
 	if _, refused := errors.AsType[*jail.StartError](err); refused {
 		takeBack()
 		return 0, errUnstarted(err, c)
 	}
 	return status, err
 }
+
+// tell passes on what a running command has contacted so far.
+func (s *Stage) tell(contacted network.Report) {
+	s.View.ShareNetwork(contacted)
+	if s.opts.Watch != nil {
+		s.opts.Watch(contacted)
+	}
+}
+
+// Guard is what the turn is held to, by all that asked for the guard.
+func (s *Stage) Guard() network.Guard { return s.opts.Guard }
 
 func errUnstarted(refusal error, c sandbox.Command) error {
 	next := "check the command's name, and that it is installed"

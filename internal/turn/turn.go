@@ -3,11 +3,13 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/view"
 	"drawbridge/internal/text/clip"
@@ -27,6 +29,8 @@ type Options struct {
 	// Purpose binds the turn's plan. Without one, it is bound as the view's last plan was.
 	Purpose plan.Purpose
 	sandbox.Access
+	// Watch, if it is set, is told of each change in what a guarded command has contacted.
+	Watch func(network.Report)
 }
 
 // Work calls [Stage.Run] once. It says how the command failed, in words such as
@@ -89,7 +93,7 @@ func (s *Stage) harvest(ctx context.Context, failure string) (*Result, error) {
 		message := "changes outside the project were thrown away (--writable PATH would keep them): " + human.Few(names, 5)
 		s.warnings = append(s.warnings, plan.Note{Message: plan.Label(message, 1000)})
 	}
-	if err := s.View.End(ctx, failure, s.warnings...); err != nil {
+	if err := s.View.End(ctx, cmp.Or(s.Overrun, failure), s.Network, s.warnings...); err != nil {
 		return nil, err
 	}
 	p, behind, err := s.View.Harvest(ctx, s.opts.Purpose)
@@ -104,6 +108,9 @@ func takeInPlace(ctx context.Context, g *gate.Gate, opts Options, work Work) (*R
 	if opts.In != "" || opts.ReadOnly {
 		return nil, fault.New(fault.InvalidInput, "with isolation off there is no view to enter or to make read-only").
 			Then("use another isolation")
+	}
+	if guard, err := guardFor(g.Workspace, opts.Guard); err != nil || guard.Mode.IsGuarded() {
+		return nil, cmp.Or(err, errGuardInPlace)
 	}
 	changed := view.Watch(ctx, g.Workspace)
 	box, err := sandbox.InPlace(g.Workspace, opts.Files)

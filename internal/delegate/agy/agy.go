@@ -51,9 +51,17 @@ func profile(userHome string) sandbox.Profile {
 		PrivateFiles: tokens[:1],                                                                     // the one outside its folder
 		Tokens:       tokens,
 		Env:          []string{"GEMINI_API_KEY", "AGY_ADC_AUTH"},
+		Model:        model,
 	}
 	if os.Getenv("AGY_ADC_AUTH") != "" {
 		agent.AllowGoogleDefaults(&p, userHome)
 	}
 	return p
+}
+
+// model cannot keep a key outside, since agy has no documented setting for a base URL.
+// It does not start without the last host, which has the account's picture.
+func model(m *sandbox.Model) {
+	m.SignIn(sandbox.API{Default: "https://daily-cloudcode-pa.googleapis.com"}, "cloudcode-pa.googleapis.com",
+		"generativelanguage.googleapis.com", "oauth2.googleapis.com", "lh3.googleusercontent.com")
 }

@@ -39,10 +39,13 @@ func profile(userHome string) sandbox.Profile {
 		Env:    []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_CLIENT_KEY*", "AWS_BEARER_TOKEN_BEDROCK"},
 		Roots:  []string{stateEnv},
 	}
+	account := filepath.Join(state, ".claude.json")
 	if os.Getenv(stateEnv) == "" {
-		p.PrivateFiles = []string{filepath.Join(userHome, ".claude.json")} // it lists MCP servers
-		p.SignIn = append(p.SignIn, p.PrivateFiles...)
+		account = filepath.Join(userHome, ".claude.json")
+		p.PrivateFiles = []string{account} // it lists MCP servers
+		p.SignIn = append(p.SignIn, account)
 	}
+	p.Model = func(m *sandbox.Model) { model(m, state, account) }
 	return p
 }
 

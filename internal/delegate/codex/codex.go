@@ -39,8 +39,9 @@ func profile(userHome string) sandbox.Profile {
 		Private: []string{state},
 		Kept:    []string{filepath.Join(state, "sessions", "**", "*.jsonl")},
 		Tokens:  []string{filepath.Join(state, "auth.json"), filepath.Join(state, ".credentials.json")},
-		Env:     []string{"CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY"},
+		Env:     []string{keyEnv, "CODEX_ACCESS_TOKEN", openAIKeyEnv, "AZURE_OPENAI_API_KEY"},
 		Roots:   []string{stateEnv},
+		Model:   func(m *sandbox.Model) { model(m, state) },
 	}
 }
 
@@ -100,7 +101,7 @@ func invoke(t agent.Turn) (agent.Invocation, error) {
 // signIn allows for `codex login status`, which knows nothing of keys in the
 // environment or of other providers.
 func signIn(ctx context.Context, ask agent.Ask, _ bool) agent.SignIn {
-	if os.Getenv("CODEX_API_KEY") != "" {
+	if os.Getenv(keyEnv) != "" {
 		return agent.Authenticated
 	}
 	switch reply, err := ask(ctx, "login", "status"); {

@@ -50,8 +50,9 @@ func profile(userHome string) sandbox.Profile {
 			filepath.Join(state, "google_accounts.json"),
 			filepath.Join(state, "tmp", "*", ".project_root"), filepath.Join(state, "tmp", "*", "chats", "**"),
 		},
-		Env:   []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		Env:   []string{keyEnv, "GOOGLE_API_KEY"},
 		Roots: []string{homeEnv},
+		Model: func(m *sandbox.Model) { model(m, userHome) },
 	}
 	for _, name := range []string{tokenFile, "gemini-credentials.json", "mcp-oauth-tokens.json", "a2a-oauth-tokens.json"} {
 		p.Tokens = append(p.Tokens, filepath.Join(state, name))
@@ -122,7 +123,7 @@ func exists(path string) bool {
 // signIn has no command to ask. A sign-in that it cannot see may be in a
 // keyring or a .env file.
 func signIn(context.Context, agent.Ask, bool) agent.SignIn {
-	if os.Getenv("GEMINI_API_KEY") != "" || exists(filepath.Join(ownStateDir(), tokenFile)) {
+	if os.Getenv(keyEnv) != "" || exists(filepath.Join(ownStateDir(), tokenFile)) {
 		return agent.Authenticated
 	}
 	return agent.SignInUnknown

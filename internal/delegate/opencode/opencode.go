@@ -48,6 +48,7 @@ func profile(userHome string) sandbox.Profile {
 			"AZURE_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "DEEPSEEK_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY",
 		},
 		Roots: []string{"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"},
+		Model: func(m *sandbox.Model) { model(m, under("XDG_CONFIG_HOME", ".config"), tokens[0]) },
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package audit keeps a project's log of what was planned, decided, written and
-// refused. It holds hashes and codes, never content.
+// refused. It holds hashes, codes and hosts, never content.
 //
 // Each entry is signed and holds the hash of the one before. The end of the
 // chain, its head, is signed in a file of its own, so a log that was cut short
@@ -20,6 +20,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/home"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sys/atomicfile"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/sys/crashpoint"
@@ -44,6 +45,7 @@ const (
 	Branched         = "branch-created"
 	ArtifactApproved = "artifact-approved"
 	Repaired         = "records-repaired"
+	Contacted        = "hosts-contacted"
 )
 
 // An Event is what happened.
@@ -58,7 +60,12 @@ type Event struct {
 	Targets  int        `json:"targets,omitempty"`
 	Hashes   string     `json:"hashes,omitempty"`
 	Subject  string     `json:"subject,omitempty"` // the kind and id of an artifact, or a branch
+	// Contacts are some of a turn's, at most [MaxContacts].
+	Contacts []network.Contact `json:"contacts,omitempty"`
 }
+
+// MaxContacts keeps an event within the length of a line.
+const MaxContacts = 50
 
 // An Entry is an event in its place in the log.
 type Entry struct {

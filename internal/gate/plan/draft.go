@@ -52,6 +52,7 @@ func (p *Plan) Draft(w *workspace.Workspace) *Draft {
 			LeftOut:    slices.Clone(p.LeftOut),
 			LaterTurns: slices.Clone(p.LaterTurns),
 			Edited:     slices.Clone(p.Edited),
+			Network:    p.Traffic(),
 		},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"drawbridge/internal/fault"
+	"drawbridge/internal/network"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/text/clip"
@@ -59,6 +60,8 @@ type Notes struct {
 	LaterTurns []Turn `json:"laterTurns,omitempty"`
 	// Edited lists the files that the person has edited in the plan.
 	Edited []string `json:"edited,omitempty"`
+	// Network tells of the turns that made the plan. Read it through [Plan.Traffic].
+	Network network.Report `json:"network,omitzero"`
 }
 
 // A Note tells the reviewer something about a path, or about the whole plan.
@@ -119,6 +122,14 @@ func (n *Notes) Marked() (names []string) {
 // Stored reports whether the content is on disk, so that approval writes it at
 // once. An agent's stays in its server, and is written when the agent asks.
 func (p *Plan) Stored() bool { return p.Origin.Kind != FromAgent || p.Origin.TakenOver }
+
+// Traffic says what network the plan's turns had. It has no mode if none ran. Before there was a guard, all were open.
+func (p *Plan) Traffic() network.Report {
+	if p.Network.Mode == "" && p.Origin.Kind.FromView() {
+		return network.Report{Mode: network.Open}
+	}
+	return p.Network
+}
 
 // With returns the same plan with other notes.
 func (p *Plan) With(notes Notes) *Plan {

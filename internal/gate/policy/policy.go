@@ -32,7 +32,9 @@ const File = "drawbridge.toml"
 // the project.
 type Policy struct {
 	// Role is the least that may approve.
-	Role      plan.Role
+	Role plan.Role
+	// Guard puts every command under the guard.
+	Guard     bool
 	sub       string
 	protected []protection
 }
@@ -58,6 +60,7 @@ type settings struct {
 	RequiredRole   plan.Role `toml:"required_role"`
 	ProtectedPaths []string  `toml:"protected_paths"`
 	RequireSpecs   bool      `toml:"require_specs"`
+	Guard          bool      `toml:"guard"`
 }
 
 // RequiresSpecs reports whether the text of a policy file sets require_specs. It
@@ -96,6 +99,7 @@ func (p *Policy) add(w *workspace.Workspace, dir string) error {
 	if s.RequiredRole == plan.Maintainer || isCocoFrame(w.WorkTree(), dir) {
 		p.Role = plan.Maintainer
 	}
+	p.Guard = p.Guard || s.Guard
 	for _, pattern := range s.ProtectedPaths {
 		cleaned := strings.ToLower(strings.TrimSuffix(workspace.Clean(norm.NFC.String(pattern)), "/"))
 		// A pattern that can match nothing would pass for a rule that is in force.

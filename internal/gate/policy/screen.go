@@ -11,6 +11,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/workspace"
 )
@@ -107,6 +108,9 @@ func (p *Policy) screen(secrets *secretRule, c workspace.Change) ([]plan.Note, e
 	after, err := beginning(secrets.Content, c.After)
 	if err != nil {
 		return nil, err
+	}
+	if secret.HasMask(after) && !secret.HasMask(before) && !secrets.Origin.Kind.Restores() {
+		return nil, fault.New(fault.InvalidState, "%s holds a mask that the guard put in the place of a secret", c.Path)
 	}
 	warnings, err := secrets.check(c, before, after)
 	return append(warnings, Warnings(c, before, after)...), err

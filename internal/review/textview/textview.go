@@ -120,8 +120,9 @@ func (p Printer) feature(r *plan.Plan) {
 	p.line(plain, "%s", strings.Join(facts, "; "))
 }
 
-// Cautions writes the conflicts, the notes, and what blocks an approval.
+// Cautions writes the network, the conflicts, the notes, and what blocks an approval.
 func (p Printer) Cautions(r *gate.Review) {
+	p.Network(r.Traffic())
 	for _, c := range r.Conflicts {
 		p.line(red, "conflict: %s", c)
 	}
@@ -183,7 +184,7 @@ func (p Printer) Body(r *gate.Review, changes plan.Changes) error {
 // End writes the cautions. They come last, beside the question that follows,
 // since a long diff would scroll them away.
 func (p Printer) End(r *gate.Review) {
-	if len(r.Conflicts)+len(r.Warnings)+len(r.LeftOut)+len(r.Blocked) > 0 {
+	if len(r.Conflicts)+len(r.Warnings)+len(r.LeftOut)+len(r.Blocked)+len(r.Traffic().Mode) > 0 {
 		fmt.Fprintln(p.W)
 		p.Cautions(r)
 	}

@@ -15,9 +15,9 @@ import (
 // Executable is this program, even after an upgrade has replaced its file.
 func Executable() (string, error) { return "/proc/self/exe", nil }
 
-func attributes(c Confinement) *syscall.SysProcAttr {
+func attributes(spec Spec) *syscall.SysProcAttr {
 	attrs := &syscall.SysProcAttr{Setsid: true}
-	if c.Namespaces {
+	if spec.Namespaces {
 		attrs.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
 		attrs.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 		attrs.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
@@ -25,11 +25,18 @@ func attributes(c Confinement) *syscall.SysProcAttr {
 		// wants renamed, and to give all that up.
 		attrs.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_SYS_PTRACE, unix.CAP_SETPCAP}
 	}
+	if spec.hasOwnNetwork() {
+		attrs.Cloneflags |= unix.CLONE_NEWNET
+		attrs.AmbientCaps = append(attrs.AmbientCaps, unix.CAP_NET_ADMIN, unix.CAP_NET_RAW)
+	}
 	return attrs
 }
 
 func explainStart(err error, attrs *syscall.SysProcAttr) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok && attrs.Cloneflags != 0 {
+		if attrs.Cloneflags&unix.CLONE_NEWNET != 0 {
+			return noNamespaces("no user and network namespace", errno)
+		}
 		return noNamespaces("no user namespace", errno)
 	}
 	return err
@@ -59,15 +66,34 @@ func confine(s setup) (granted Granted, err error) {
 		return granted, nil
 	}
 	if s.Spec.Namespaces {
-		if granted.Overlays, err = buildMounts(s.Spec, s.Console); err != nil {
+		if granted.Overlays, err = buildMounts(s); err != nil {
 			return granted, err
 		}
 	}
 	if err := giveUpRights(s.Spec, granted.Overlays); err != nil {
 		return granted, err
 	}
+	if s.Spec.hasOwnNetwork() {
+		if err := refuseOtherSockets(); err != nil {
+			return granted, fmt.Errorf("closing the ways past a network namespace: %w", err)
+		}
+	}
+	if s.Spec.MaxProcesses > 0 {
+		limitProcesses(0, s.Spec.MaxProcesses+spareThreads)
+	}
 	granted.Renames = len(granted.Overlays) > 0 && assistRenames(granted.Overlays)
 	return granted, nil
+}
+
+// spareThreads lets the supervisor go on working when its commands are at their limit.
+const spareThreads = 64
+
+// limitProcesses sets the limit of a process, or of this one for 0. In a user namespace,
+// only what runs in that counts. It fails only for a process that has gone, or has a lower limit.
+func limitProcesses(pid int, limit uint64) {
+	if limit > 0 {
+		_ = unix.Prlimit(pid, unix.RLIMIT_NPROC, &unix.Rlimit{Cur: limit, Max: limit}, nil)
+	}
 }
 
 func giveUpRights(spec Spec, overlays []string) error {

@@ -15,18 +15,22 @@ import (
 // Executable is this program.
 func Executable() (string, error) { return os.Executable() }
 
-func attributes(Confinement) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+func attributes(Spec) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func explainStart(err error, _ *syscall.SysProcAttr) error { return err }
 
 func confine(s setup) (Granted, error) {
-	if s.Spec.BlocksWrites() {
-		return Granted{}, NotLinux.Because("only Linux can confine a command")
+	if s.Spec.Namespaces || s.Spec.Landlock > 0 {
+		return Granted{}, NotLinux.Because("only Linux has namespaces and Landlock")
 	}
 	return Granted{}, nil
 }
 
 func finishRenames() {}
+
+func hostSockets(Spec) []string { return nil }
+
+func limitProcesses(int, uint64) {}
 
 // killDescendants cannot find those that left the command's process group.
 func killDescendants() {}

@@ -26,10 +26,12 @@ type Confinement struct {
 	// Landlock is the version of Landlock to use, or 0 for none. Alone, it denies
 	// writes outside [Spec.Writable] and reads of [Spec.Hidden].
 	Landlock int
+	// Seatbelt is the program that applies a profile on macOS, or "" for none.
+	Seatbelt string
 }
 
 // BlocksWrites reports whether the command can write only where its [Spec] says.
-func (c Confinement) BlocksWrites() bool { return c.Namespaces || c.Landlock > 0 }
+func (c Confinement) BlocksWrites() bool { return c.Namespaces || c.Landlock > 0 || c.Seatbelt != "" }
 
 // BlocksTruncation reports whether emptying a file counts as such a write.
 func (c Confinement) BlocksTruncation() bool { return c.Namespaces || c.Landlock >= LandlockTruncate }
@@ -54,6 +56,13 @@ type Spec struct {
 	TempLink string
 	// Door, if it has a path, lets further commands in.
 	Door Door
+	// NoNetwork leaves the command only a loopback of its own, which is down until it is set
+	// up through [Process.Socket]. It needs namespaces. Under Seatbelt, there is never a network.
+	NoNetwork bool
+	// LocalPorts lists the ports of the host's loopback that Seatbelt lets the command connect to.
+	LocalPorts []uint16
+	// MaxProcesses, if it is not 0, bounds its processes and threads. It needs namespaces, and root is exempt.
+	MaxProcesses uint64
 }
 
 // A Door is a socket through which commands join a supervisor's own. Other
@@ -111,6 +120,9 @@ type Bind struct {
 	ReadOnly     bool
 }
 
+// SeatbeltProgram is where macOS keeps it. PATH is not asked, since a project can change that.
+const SeatbeltProgram = "/usr/bin/sandbox-exec"
+
 // The versions of Landlock that brought something that matters here.
 const (
 	LandlockTruncate = 3
@@ -157,6 +169,9 @@ const (
 
 // ErrEnded says that a command which had joined another was ended with it.
 var ErrEnded = errors.New("the command that it had joined has ended")
+
+// ErrUrgent, as the cause of a cancelled context, has the command killed without a grace period.
+var ErrUrgent = errors.New("the command has to end at once")
 
 // A StartError reports a command that never ran.
 type StartError struct {

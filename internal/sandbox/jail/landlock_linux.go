@@ -32,6 +32,14 @@ var nameServices = []string{
 	"/run/nscd", "/run/systemd/resolve/io.systemd.Resolve", "/run/systemd/userdb", "/var/lib/sss/pipes/nss",
 }
 
+// nameServices lists those that stay reachable. A look-up can carry data out.
+func (s Spec) nameServices() []string {
+	if s.NoNetwork {
+		return nil
+	}
+	return nameServices
+}
+
 // LandlockVersion returns the kernel's version of Landlock, or 0 if it has none.
 func LandlockVersion() int {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
@@ -77,7 +85,7 @@ func restrict(spec Spec, overlays []string) error {
 	for _, path := range spec.Writable {
 		r.allow(path, writeRights|connectRights)
 	}
-	for _, path := range nameServices {
+	for _, path := range spec.nameServices() {
 		r.allow(path, connectRights)
 	}
 	// Output that was redirected to a file can be opened again as /dev/stdout.

@@ -92,6 +92,9 @@ func (l link) follow(ctx context.Context, c Command, t *terminal) (status int, e
 			l.signal(syscall.SIGTERM)
 			cancelled = nil
 			overdue = time.After(grace)
+			if errors.Is(context.Cause(ctx), ErrUrgent) {
+				l.signal(syscall.SIGKILL)
+			}
 		case <-overdue:
 			l.signal(syscall.SIGKILL)
 		}

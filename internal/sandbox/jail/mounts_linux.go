@@ -26,12 +26,13 @@ type grafts []graft
 // command's view, and returns the paths of the overlays that it could make. All
 // that is to stay writable is cloned first; then everything is made read-only,
 // and the clones go on top.
-func buildMounts(spec Spec, console string) (overlays []string, err error) {
+func buildMounts(s setup) (overlays []string, err error) {
+	spec := s.Spec
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, noNamespaces("no mounts in a user namespace", err)
 	}
 	var all grafts
-	if err := all.addWritable(spec, console); err != nil {
+	if err := all.addWritable(spec, s.Console); err != nil {
 		return nil, err
 	}
 	for _, o := range spec.Overlays {
@@ -43,10 +44,10 @@ func buildMounts(spec Spec, console string) (overlays []string, err error) {
 			return nil, explainOverlay(o, err)
 		}
 	}
-	return overlays, all.replaceSystem(spec)
+	return overlays, all.replaceSystem(spec, s.Sockets)
 }
 
-func (all *grafts) replaceSystem(spec Spec) error {
+func (all *grafts) replaceSystem(spec Spec, sockets []string) error {
 	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV}
 	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, readOnly); err != nil {
 		return fmt.Errorf("making the system read-only, which needs Linux 5.12: %w", err)
@@ -57,7 +58,6 @@ func (all *grafts) replaceSystem(spec Spec) error {
 			_ = all.clone(path, path) // what does not exist need not be seen
 		}
 	}
-	sockets := hostSockets(spec)
 	if err := cmp.Or(mountProc(), mountDev()); err != nil {
 		return err
 	}
@@ -66,6 +66,9 @@ func (all *grafts) replaceSystem(spec Spec) error {
 		if err := g.attach(); err != nil {
 			return fmt.Errorf("mounting %s: %w", g.path, err)
 		}
+	}
+	if spec.NoNetwork {
+		sockets = append(sockets, nameServices...) // with their folders, in which they may yet appear
 	}
 	for _, path := range slices.Concat(spec.Hidden, sockets) {
 		if err := hide(path); err != nil {
@@ -161,7 +164,7 @@ func bindReadOnly(source, path string) error {
 // hostSockets lists the sockets to cover where Landlock cannot refuse them:
 // those that listen now, and Docker's, which may be lent from another namespace.
 func hostSockets(spec Spec) []string {
-	if spec.BlocksSockets() {
+	if !spec.Namespaces || spec.BlocksSockets() {
 		return nil
 	}
 	sockets := []string{"/run/docker.sock", "/run/podman/podman.sock", "/run/containerd/containerd.sock"}
@@ -175,7 +178,7 @@ func hostSockets(spec Spec) []string {
 	return slices.DeleteFunc(slices.Compact(sockets), func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || info.Mode()&os.ModeSocket == 0 ||
-			slices.ContainsFunc(slices.Concat(spec.Writable, nameServices), func(dir string) bool {
+			slices.ContainsFunc(slices.Concat(spec.Writable, spec.nameServices()), func(dir string) bool {
 				return paths.Holds(dir, path)
 			})
 	})

@@ -4,6 +4,7 @@ package jail
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"syscall"
@@ -18,7 +19,7 @@ type Process struct {
 
 // Start prepares to run a command, which nothing here can confine.
 func Start(spec Spec, files Files) (*Process, error) {
-	if spec.BlocksWrites() {
+	if spec.BlocksWrites() || spec.NoNetwork {
 		return nil, NotLinux.Because("this system cannot confine a command")
 	}
 	return &Process{files: files}, nil
@@ -46,6 +47,12 @@ func (*Process) RunBeside(ctx context.Context, c Command, files Files) (int, err
 func (Door) Run(context.Context, Command, Files) (int, error) {
 	return 0, NotLinux.Because("on this system no command can join another")
 }
+
+// ID is 0, for want of a supervisor.
+func (*Process) ID() int { return 0 }
+
+// Socket fails: a command here has no network of its own.
+func (*Process) Socket(_, _, _ int) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 // Close does nothing.
 func (*Process) Close() {}

@@ -22,6 +22,7 @@ type Process struct {
 	orders, answers *os.File
 	link            link
 	terminal        *terminal
+	sockets         socketOrders
 	emptied         bool // nothing runs but the supervisor
 }
 
@@ -29,13 +30,18 @@ type Process struct {
 type setup struct {
 	Spec    Spec
 	Console string // the name of the command's terminal, if it has one
+	// Sockets are those of the host to cover. A supervisor with its own network could not list them.
+	Sockets []string
 }
 
 // The descriptors that a supervisor inherits.
-const ordersFD, answersFD, doorFD = 3, 4, 5
+const ordersFD, answersFD, doorFD, socketsFD = 3, 4, 5, 6
 
 // Start starts a supervisor and waits until its confinement is in place.
 func Start(spec Spec, files Files) (_ *Process, err error) {
+	if spec.NoNetwork && !spec.Namespaces && spec.Seatbelt == "" {
+		return nil, NoNamespaces.Because("nothing would keep the command from the network")
+	}
 	self, err := Executable()
 	if err != nil {
 		return nil, err
@@ -44,7 +50,7 @@ func Start(spec Spec, files Files) (_ *Process, err error) {
 	if spec.Temp != "" {
 		cmd.Args[0] = sandboxName
 	}
-	cmd.SysProcAttr = attributes(spec.Confinement)
+	cmd.SysProcAttr = attributes(spec)
 	p := &Process{cmd: cmd, spec: spec}
 	defer func() {
 		if err != nil {
@@ -64,7 +70,7 @@ func Start(spec Spec, files Files) (_ *Process, err error) {
 	if err := p.start(); err != nil {
 		return nil, err
 	}
-	answer, err := p.link.order(setup{Spec: spec, Console: p.terminal.name()})
+	answer, err := p.link.order(setup{Spec: spec, Console: p.terminal.name(), Sockets: hostSockets(spec)})
 	if err != nil {
 		return nil, err
 	}
@@ -86,14 +92,22 @@ func (p *Process) start() error {
 	defer theirAnswers.Close()
 	p.answers = answers
 	p.link = newLink(answers, orders)
-	p.cmd.ExtraFiles = []*os.File{theirOrders, theirAnswers}
+	p.cmd.ExtraFiles = []*os.File{theirOrders, theirAnswers, nil, nil}
 	if p.spec.Door.Path != "" {
 		door, err := makeDoor(p.spec.Door.Path)
 		if err != nil {
 			return err
 		}
 		defer door.Close()
-		p.cmd.ExtraFiles = append(p.cmd.ExtraFiles, door)
+		p.cmd.ExtraFiles[doorFD-ordersFD] = door
+	}
+	if p.spec.hasOwnNetwork() {
+		theirs, err := p.sockets.open()
+		if err != nil {
+			return err
+		}
+		defer theirs.Close()
+		p.cmd.ExtraFiles[socketsFD-ordersFD] = theirs
 	}
 	return explainStart(p.cmd.Start(), p.cmd.SysProcAttr)
 }
@@ -132,6 +146,9 @@ func (p *Process) RunBeside(ctx context.Context, c Command, files Files) (status
 	return p.spec.Door.Run(ctx, c, files)
 }
 
+// ID is the supervisor's process id.
+func (p *Process) ID() int { return p.cmd.Process.Pid }
+
 func statusOf(s syscall.WaitStatus) int {
 	if s.Signaled() {
 		return 128 + int(s.Signal())
@@ -148,6 +165,7 @@ func (p *Process) Close() {
 		_ = p.cmd.Wait()
 	}
 	p.answers.Close()
+	p.sockets.close()
 	p.terminal.close()
 	p.spec.removeTraces()
 }

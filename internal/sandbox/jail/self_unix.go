@@ -9,7 +9,7 @@ import (
 )
 
 // Detached starts a process that no terminal's signal reaches.
-func Detached() *syscall.SysProcAttr { return attributes(Confinement{}) }
+func Detached() *syscall.SysProcAttr { return attributes(Spec{}) }
 
 // Supervised reports whether this process descends from a supervisor.
 func Supervised() bool { return descendsFrom(supervisorName, sandboxName) }

@@ -63,7 +63,7 @@ type job struct {
 }
 
 func (s *supervisor) supervise() {
-	for _, fd := range []int{ordersFD, answersFD, doorFD} {
+	for _, fd := range []int{ordersFD, answersFD, doorFD, socketsFD} {
 		syscall.CloseOnExec(fd)
 	}
 	// Caught and not ignored, which the command would inherit.
@@ -89,6 +89,9 @@ func (s *supervisor) supervise() {
 	go s.attend(&s.first)
 	if s.Spec.Door.Path != "" {
 		go s.keepDoor()
+	}
+	if s.Spec.hasOwnNetwork() {
+		go serveSockets()
 	}
 	for !s.first.ended {
 		select {
@@ -128,7 +131,7 @@ func (s *supervisor) attend(j *job) {
 func (s *supervisor) start(j *job, c Command) {
 	c.Env = SetEnv(s.first.Env, c.Env...)
 	j.Command = c
-	err := j.launch()
+	err := j.launch(s.Spec)
 	if j.started != nil {
 		j.started()
 	}
@@ -139,7 +142,7 @@ func (s *supervisor) start(j *job, c Command) {
 	}
 }
 
-func (j *job) launch() error {
+func (j *job) launch(spec Spec) error {
 	if err := os.Chdir(j.Dir); err != nil {
 		return fmt.Errorf("cannot enter %s: %w", j.Dir, errors.Unwrap(err))
 	}
@@ -152,10 +155,16 @@ func (j *job) launch() error {
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return fmt.Errorf("cannot run %s: %w", j.Argv[0], errors.Unwrap(err))
 	}
-	j.pid, err = syscall.ForkExec(program, j.Argv, &syscall.ProcAttr{Env: j.Env, Files: j.files, Sys: &j.attrs})
+	argv := j.Argv
+	if spec.Seatbelt != "" {
+		argv = spec.seatbeltCommand(program, argv[1:])
+		program = spec.Seatbelt
+	}
+	j.pid, err = syscall.ForkExec(program, argv, &syscall.ProcAttr{Env: j.Env, Files: j.files, Sys: &j.attrs})
 	if err != nil {
 		return fmt.Errorf("cannot run %s: %w", j.Argv[0], err)
 	}
+	limitProcesses(j.pid, spec.MaxProcesses)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"drawbridge/internal/gate/merge"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sys/git"
 	"drawbridge/internal/text/human"
@@ -79,7 +80,7 @@ func (c *comparison) takeCommits(
 	defer cancel()
 	box := sandbox.Beside(c.Layout())
 	if !c.live {
-		if box, err = c.confineToRead(); err != nil {
+		if box, err = c.confineToRead(ctx); err != nil {
 			return nil, nil, err
 		}
 		defer box.Close()
@@ -109,8 +110,12 @@ func (c *comparison) takeCommits(
 }
 
 // confineToRead sets up a box in which nothing can change the view.
-func (v *View) confineToRead() (*sandbox.Box, error) {
-	reach, err := sandbox.NewReach(v.Workspace(), sandbox.Access{ReadOnly: true})
+func (v *View) confineToRead(ctx context.Context) (*sandbox.Box, error) {
+	access := sandbox.Access{ReadOnly: true, Own: true}
+	if v.Guard.Mode.IsGuarded() {
+		access.Guard.Mode = network.Offline // the view's git can name any program
+	}
+	reach, err := sandbox.NewReach(ctx, v.Workspace(), access)
 	if err != nil {
 		return nil, err
 	}

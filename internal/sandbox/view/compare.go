@@ -140,10 +140,10 @@ func (c *comparison) stateOf(files workspace.Tree, d difference) (workspace.Stat
 	if err != nil || !state.HasContent() || file.tooLarge {
 		return state, err
 	}
-	// What has been mended, or may yet change, cannot be read from the view later.
-	if unmended := c.unmend(file.content); !bytes.Equal(unmended, file.content) {
-		c.hold(c.captured, unmended)
-		return workspace.StateOf(unmended, state.Mode), nil
+	// What has been mended or masked, or may yet change, cannot be read from the view later.
+	if restored := c.unmend(c.unmask(d.name, file.content)); !bytes.Equal(restored, file.content) {
+		c.hold(c.captured, restored)
+		return workspace.StateOf(restored, state.Mode), nil
 	}
 	if d.class == plannable && (c.live || c.held < maxHeld) {
 		c.hold(c.captured, file.content)

@@ -48,6 +48,9 @@ func (v *View) harvest(ctx context.Context, purpose plan.Purpose) (*plan.Plan, B
 	v.Unplanned = len(slices.DeleteFunc(slices.Clone(p.LeftOut), func(n plan.Note) bool { return n.Disposable }))
 	v.Masks = masksOf(h.differences)
 	if !v.live {
+		if err := v.logContacts(ctx, p.ID); err != nil {
+			return nil, behind, err
+		}
 		v.Prelude = nil
 		v.closeTurns(p.LeftOut)
 		return p, behind, nil

@@ -49,8 +49,8 @@ func (v *View) layer() layer {
 	return copyLayer{v}
 }
 
-// Fill gives the view its files for a turn.
-func (v *View) Fill(ctx context.Context) error {
+// Fill gives the view its files for a turn, with the secrets in these dotenv files masked.
+func (v *View) Fill(ctx context.Context, dotenvs []string) error {
 	if v.Isolation == sandbox.Copy {
 		v.survey.awaitStart() // a copy is what the command finds, so it must not be older
 	}
@@ -60,6 +60,9 @@ func (v *View) Fill(ctx context.Context) error {
 		for _, c := range v.trial.Changes {
 			v.Tracked = append(v.Tracked, path.Join(v.Project, c.Path.String()))
 		}
+	}
+	if err == nil {
+		err = v.maskDotenvs(dotenvs)
 	}
 	if err != nil {
 		return v.errPreparing(err)

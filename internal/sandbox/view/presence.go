@@ -25,6 +25,7 @@ type presence struct {
 	Door    jail.Door
 	Report  sandbox.Report
 	Purpose plan.Purpose
+	Turn    int // its index in the view's record
 }
 
 // ErrNotRunning is the cause of the error for an id that names no running view.
@@ -36,6 +37,7 @@ const brief = 300 * time.Millisecond
 func (v *View) announce(report sandbox.Report, purpose plan.Purpose) error {
 	v.presence.Report = report
 	v.presence.Purpose = purpose
+	v.presence.Turn = v.turn
 	s := v.survey
 	s.sharing.Go(func() {
 		select {

@@ -9,6 +9,7 @@ import (
 
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/text/clip"
 )
@@ -88,13 +89,16 @@ func (visit Visit) Layout() sandbox.Layout { return visit.view.Layout() }
 // Report says what confines the view's commands.
 func (visit Visit) Report() sandbox.Report { return visit.view.presence.Report }
 
+// Guard is what the view's commands are held to.
+func (visit Visit) Guard() network.Guard { return visit.view.Guard }
+
 // Project is the folder of the view's project.
 func (visit Visit) Project() string { return visit.view.Workspace().Dir() }
 
 // Start puts the turn on record.
 func (visit Visit) Start(ctx context.Context, origin plan.Origin) error {
 	return visit.view.amend(ctx, func() error {
-		visit.view.addTurn(origin)
+		visit.view.addTurn(origin, visit.Report())
 		return nil
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/text/clip"
@@ -20,7 +21,8 @@ type Turn struct {
 	// Warnings are about the turn as a whole.
 	Warnings []plan.Note `json:"warnings,omitempty"`
 	// LeftOut is what no earlier turn had left out.
-	LeftOut []plan.Note `json:"leftOut,omitempty"`
+	LeftOut []plan.Note    `json:"leftOut,omitempty"`
+	Network network.Report `json:"network,omitzero"`
 	// Harvested is false until a plan has been made of the view since the turn.
 	Harvested bool `json:"harvested"`
 }
@@ -73,7 +75,7 @@ func (v *View) Start(origin plan.Origin, report sandbox.Report, purpose plan.Pur
 	v.survey.awaitStart()
 	earlier := v.record
 	v.EnteredAt = v.survey.start
-	v.addTurn(origin)
+	v.addTurn(origin, report)
 	if err := v.save(); err != nil {
 		return nil, err
 	}
@@ -83,20 +85,25 @@ func (v *View) Start(origin plan.Origin, report sandbox.Report, purpose plan.Pur
 	}, v.announce(report, purpose)
 }
 
-func (v *View) addTurn(origin plan.Origin) {
+func (v *View) addTurn(origin plan.Origin, report sandbox.Report) {
 	origin.Isolation = string(v.Isolation)
 	v.turn = len(v.Turns)
-	v.Turns = append(v.Turns, Turn{Turn: plan.Turn{Origin: origin, Failure: cutShort}, StartedAt: plan.Now()})
+	begun := plan.Turn{Origin: origin, Failure: cutShort}
+	v.Turns = append(v.Turns, Turn{Turn: begun, StartedAt: plan.Now(), Network: report.Network})
 }
 
-// End notes how the turn failed, if it did. [View.Harvest] puts that on record.
-func (v *View) End(ctx context.Context, failure string, warnings ...plan.Note) error {
+// End notes how the turn failed, if it did, and what it contacted. [View.Harvest] puts that on record.
+func (v *View) End(ctx context.Context, failure string, contacted network.Report, warnings ...plan.Note) error {
 	v.survey.stop()
+	if contacted.Mode.IsGuarded() {
+		v.ShareNetwork(contacted)
+	}
 	if err := v.withdraw(ctx); err != nil {
 		return err
 	}
 	v.Turns[v.turn].Failure = failure
 	v.Turns[v.turn].Warnings = warnings
+	v.Turns[v.turn].Network = contacted
 	return nil
 }
 
@@ -122,6 +129,7 @@ func (v *View) tell(d *plan.Draft) {
 			d.Warn(plan.Note{Message: subject + " " + t.Failure + ", so its work may be unfinished"})
 		}
 		d.Warn(t.Warnings...)
+		d.Network = d.Network.Then(t.Network)
 		if !d.Origin.Kind.FromView() {
 			d.Origin.Kind = t.Kind // a plan on trial has become this view's
 		}
@@ -135,6 +143,7 @@ func (v *View) closeTurns(leftOut []plan.Note) {
 	known := map[plan.Note]bool{}
 	for i, t := range v.Turns {
 		v.Turns[i].Harvested = true
+		v.Turns[i].Network = network.Report{Mode: t.Network.Mode} // the plan and the log have the rest
 		for _, note := range t.LeftOut {
 			known[note] = true
 		}

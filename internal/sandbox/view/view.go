@@ -23,6 +23,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/home"
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sys/filelock"
 	"drawbridge/internal/sys/filetree"
@@ -40,6 +41,7 @@ const (
 	upperDir       = "upper"
 	gitLayer       = "git" // for a repository outside the work tree
 	manifestFile   = "manifest.json"
+	networkFile    = "network" // outlasts a turn that is killed
 	presenceFile   = scratchDir + "/presence"
 	surveyFile     = scratchDir + "/survey"
 )
@@ -89,6 +91,10 @@ type record struct {
 	Unsettled []string `json:"unsettled,omitempty"`
 	// Prelude is what a snapshot said before it told of the turn, which the next plan tells of again.
 	Prelude *prelude `json:"prelude,omitempty"`
+	// Guard holds for every later turn, once a turn has had it.
+	Guard network.Guard `json:"guard,omitzero"`
+	// Dotenvs holds the files whose secrets are masked, each with the hash of its content unless a command has changed it.
+	Dotenvs map[string]string `json:"dotenvs,omitempty"`
 }
 
 // A View is a locked view folder.
@@ -181,6 +187,7 @@ func Open(ctx context.Context, g *gate.Gate, prefix string) (*View, error) {
 	if v, err = Create(g.At(rec.Project)); err == nil {
 		v.TrialOf = rec.ID
 		v.trial = rec.Plan
+		v.Guard = network.GuardIf(rec.Network.Mode.IsGuarded())
 	}
 	return v, err
 }
@@ -270,6 +277,7 @@ func (v *View) load() error {
 	}
 	v.record = r
 	v.gate = v.gate.At(v.Project)
+	v.recallNetwork()
 	return nil
 }
 

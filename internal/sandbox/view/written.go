@@ -106,6 +106,7 @@ func (v *View) takeIn(written plan.Changes) {
 // command has made and removed again, which matters if the project has got it in between.
 func (v *View) touched() ([]entry, error) {
 	entries, err := v.layer().touched()
+	entries = slices.DeleteFunc(entries, v.isOnlyMasked)
 	if err != nil || len(v.Unsettled) == 0 {
 		return entries, err
 	}

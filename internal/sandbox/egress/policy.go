@@ -1,0 +1,138 @@
+package egress
+
+import (
+	"errors"
+	"net/url"
+	"slices"
+
+	"drawbridge/internal/network"
+)
+
+// A Policy says what a view may reach.
+type Policy struct {
+	Mode network.Mode
+	// Rules returns the person's rules as they are now.
+	Rules func() []network.Rule
+	// Registries are for downloads.
+	Registries []*url.URL
+	// Proxy returns the person's own proxy for a URL, or nil.
+	Proxy func(*url.URL) (*url.URL, error)
+
+	services []service
+}
+
+// A service is a host that an agent's CLI needs.
+type service struct {
+	network.Endpoint
+	chosen bool
+}
+
+// Allow lets an agent's CLI reach a host of its provider. If the person chose that
+// host, it may be at a private address. Call it before a command runs.
+func (g *Gateway) Allow(at network.Endpoint, chosen bool) {
+	g.policy.services = append(g.policy.services, service{at, chosen})
+}
+
+// A verdict is the policy's answer about an endpoint.
+type verdict struct {
+	network.Endpoint
+	denial network.Denial // "" if it is allowed
+	remedy string
+	// inward is true if a setting of the person's names the host, which may then be at any address.
+	inward bool
+	// downloads is true for a registry in plain HTTP, where an upload can be told.
+	downloads bool
+}
+
+func (v verdict) Error() string { return v.contact().Explain() }
+
+func (v verdict) contact() network.Contact {
+	return network.Contact{Endpoint: v.Endpoint, Connections: 1, Denial: v.denial, Remedy: v.remedy}
+}
+
+func refusal(at network.Endpoint, why network.Denial) verdict {
+	return verdict{Endpoint: at, denial: why}
+}
+
+func refusalWithRemedy(at network.Endpoint, why network.Denial) verdict {
+	return verdict{Endpoint: at, denial: why, remedy: network.RuleFor(at).String()}
+}
+
+// admit judges an endpoint, and puts a denial on record.
+func (g *Gateway) admit(at network.Endpoint) (verdict, error) {
+	v := g.judge(at)
+	if v.denial != "" {
+		g.refreshRules() // the person may just have allowed it
+		v = g.judge(at)
+	}
+	if v.denial != "" {
+		return v, g.deny(v)
+	}
+	return v, nil
+}
+
+// deny puts a denial on record, and returns it.
+func (g *Gateway) deny(v verdict) error {
+	g.record(v.contact())
+	return v
+}
+
+func isDenial(err error) bool {
+	_, denied := errors.AsType[verdict](err)
+	return denied
+}
+
+// judge decides by the name alone, so that nothing is looked up before it is allowed.
+// An endpoint without a port is allowed if any port of its host is.
+func (g *Gateway) judge(at network.Endpoint) verdict {
+	if g.policy.Mode == network.Offline {
+		return refusal(at, network.IsOffline)
+	}
+	if slices.ContainsFunc(g.apis, func(a api) bool { return a.seals(at) }) {
+		return refusal(at, network.NotModelCall)
+	}
+	v := refusalWithRemedy(at, network.NotAllowed)
+	for _, u := range g.policy.Registries {
+		if registry, err := network.EndpointOf(u); err == nil && (network.Rule{Endpoint: registry}).Covers(at) {
+			v = verdict{Endpoint: at, inward: true, downloads: u.Scheme == "http"}
+		}
+	}
+	for _, s := range g.policy.services {
+		if (network.Rule{Endpoint: s.Endpoint}).Covers(at) {
+			v = verdict{Endpoint: at, inward: v.inward || s.chosen}
+		}
+	}
+	if g.hasRuleFor(at) {
+		v = verdict{Endpoint: at, inward: v.inward}
+	}
+	return v
+}
+
+func (g *Gateway) hasRuleFor(at network.Endpoint) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.ContainsFunc(g.rules, func(r network.Rule) bool { return r.Covers(at) })
+}
+
+// allRules lists all that the policy may allow. The caller holds the lock.
+func (g *Gateway) allRules() []network.Rule {
+	rules := slices.Clone(g.rules)
+	for _, u := range g.policy.Registries {
+		if at, err := network.EndpointOf(u); err == nil {
+			rules = append(rules, network.Rule{Endpoint: at})
+		}
+	}
+	for _, s := range g.policy.services {
+		rules = append(rules, network.Rule{Endpoint: s.Endpoint})
+	}
+	return rules
+}
+
+func (g *Gateway) refreshRules() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if rules := g.policy.Rules(); !slices.Equal(rules, g.rules) {
+		g.rules = rules
+		g.listenForRules()
+	}
+}

@@ -1,0 +1,78 @@
+package egress
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+
+	"drawbridge/internal/network"
+)
+
+// MaxPorts is how many of a view's ports are published at once, and how many a report lists.
+const MaxPorts = 32
+
+// publish follows the ports that the view listens on. One keeps its address for the whole
+// turn, so that a browser finds a server again after a restart, unless another needs the room.
+func (g *Gateway) publish() {
+	listening, err := g.inside.listening()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err != nil || g.closing {
+		return
+	}
+	listening = slices.DeleteFunc(listening, func(place netip.AddrPort) bool { return g.listeners[place] })
+	for i, p := range g.report.Ports {
+		g.report.Ports[i].Closed = !slices.ContainsFunc(listening, func(l netip.AddrPort) bool { return l.Port() == p.Port })
+	}
+	for _, place := range listening {
+		if _, known := g.published[place.Port()]; !known && g.makeRoom() {
+			g.publishPort(place)
+		}
+	}
+}
+
+func (g *Gateway) makeRoom() bool {
+	if len(g.report.Ports) < MaxPorts {
+		return true
+	}
+	i := slices.IndexFunc(g.report.Ports, func(p network.Port) bool { return p.Closed })
+	if i < 0 {
+		return false
+	}
+	port := g.report.Ports[i].Port
+	g.published[port]()
+	delete(g.published, port)
+	g.report.Ports = slices.Delete(g.report.Ports, i, i+1)
+	return true
+}
+
+func (g *Gateway) publishPort(place netip.AddrPort) {
+	listener, err := listenOnHost()
+	if err != nil {
+		return // the next round tries again
+	}
+	ctx, withdraw := context.WithCancel(g.ctx)
+	g.published[place.Port()] = withdraw
+	address := addressOf(listener)
+	port := network.Port{Port: place.Port(), HostPort: address.Port(), URL: fmt.Sprint("http://", address, "/")}
+	g.report.Ports = append(g.report.Ports, port)
+	g.accept(ctx, listener, func(outer net.Conn) { g.bringIn(outer, place) })
+}
+
+// bringIn connects a visitor to the view's server, which may have moved between IPv4 and IPv6 since.
+func (g *Gateway) bringIn(outer net.Conn, place netip.AddrPort) {
+	for _, address := range append([]netip.Addr{place.Addr()}, network.Localhost.Addresses()...) {
+		inner, err := g.inside.dial(netip.AddrPortFrom(address, place.Port()))
+		if err != nil {
+			continue
+		}
+		defer g.hold(inner)()
+		done := make(chan int64)
+		go func() { done <- forward(inner, outer) }()
+		forward(outer, inner)
+		<-done
+		return
+	}
+}

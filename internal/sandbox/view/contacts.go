@@ -1,0 +1,73 @@
+package view
+
+import (
+	"context"
+	"slices"
+
+	"drawbridge/internal/gate"
+	"drawbridge/internal/gate/audit"
+	"drawbridge/internal/network"
+)
+
+// A sharedNetwork is what one turn had contacted when it last said so.
+type sharedNetwork struct {
+	Version int
+	Turn    int
+	Report  network.Report
+}
+
+// ShareNetwork lets other processes see what the running turn has contacted, and keeps that if it is killed.
+func (v *View) ShareNetwork(r network.Report) {
+	_ = share(v.path(networkFile), sharedNetwork{1, v.turn, r}) // the turn's end puts it on record anyway
+}
+
+// recallNetwork takes in what was shared by a turn that has not ended.
+func (v *View) recallNetwork() {
+	var shared sharedNetwork
+	if v.EnteredAt.IsZero() || readShared(v.path(networkFile), &shared) != nil || shared.Version != 1 {
+		return
+	}
+	if shared.Turn >= len(v.Turns) || v.Turns[shared.Turn].Harvested {
+		return
+	}
+	for i := range shared.Report.Ports {
+		shared.Report.Ports[i].Closed = shared.Report.Ports[i].Closed || !v.live
+	}
+	v.Turns[shared.Turn].Network = shared.Report
+}
+
+// logContacts puts in the audit log what was contacted by the turns that a plan is about to tell of.
+func (v *View) logContacts(ctx context.Context, planID string) error {
+	for _, t := range v.Turns {
+		for contacts := range slices.Chunk(t.Network.Contacts, audit.MaxContacts) {
+			event := audit.Event{
+				Type: audit.Contacted, PlanID: planID, SourceID: v.ID, Outcome: string(t.Network.Mode), Contacts: contacts,
+			}
+			if err := v.gate.Log(ctx, event); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Network says what the running view's commands have contacted so far.
+func (visit Visit) Network() network.Report { return visit.view.runningNetwork() }
+
+func (v *View) runningNetwork() network.Report {
+	var shared sharedNetwork
+	if readShared(v.path(networkFile), &shared) != nil || shared.Turn != v.presence.Turn {
+		return v.presence.Report.Network
+	}
+	return shared.Report
+}
+
+// Previews lists the ports that are published now by the view with this id, or by those that work on this plan.
+func Previews(g *gate.Gate, id string) (ports []network.Port) {
+	for _, viewID := range viewIDs(g) {
+		if v, err := openRunning(g, viewID); err == nil && slices.Contains([]string{v.ID, v.Plan, v.TrialOf}, id) {
+			ports = append(ports, v.runningNetwork().Previews()...)
+		}
+	}
+	return ports
+}

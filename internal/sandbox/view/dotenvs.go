@@ -1,0 +1,123 @@
+package view
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+
+	"drawbridge/internal/sandbox"
+	"drawbridge/internal/sys/blob"
+	"drawbridge/internal/sys/paths"
+	"drawbridge/internal/workspace"
+)
+
+// Under the guard, a view holds each untracked dotenv file with masks for its secrets, as an
+// ordinary file that a command can edit, move or remove. One that is left alone counts as
+// untouched. One that is edited gets the real values back before it is compared with the project.
+
+// maskDotenvs masks these files, and lets those that were masked before and are not among them be real again.
+func (v *View) maskDotenvs(names []string) error {
+	if len(names)+len(v.Dotenvs) == 0 {
+		return nil
+	}
+	touched := map[string]entry{}
+	if !v.IsNew() || v.trial != nil {
+		entries, err := v.touched()
+		if err != nil {
+			return err
+		}
+		for _, e := range entries {
+			touched[e.name] = e
+		}
+	}
+	masked := map[string]string{}
+	for _, name := range names {
+		file, err := v.realDotenv(name)
+		if err != nil {
+			return err
+		}
+		if file.Masked == nil || paths.AnyHolds(v.Hidden, name) {
+			continue
+		}
+		if e, changed := touched[name]; changed {
+			masked[name] = ""
+			err = v.maskEdited(e, file)
+		} else {
+			masked[name] = blob.Hash(file.Masked)
+			err = v.putLikeReal(name, file.Masked)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for name := range v.Dotenvs {
+		_, stillMasked := masked[name]
+		if _, changed := touched[name]; changed && !stillMasked {
+			masked[name] = "" // it may still hold masks
+		} else if !stillMasked && !paths.AnyHolds(v.Hidden, name) {
+			content, _ := os.ReadFile(v.realPath(name)) // putLikeReal sees that it has gone
+			if err := v.putLikeReal(name, content); err != nil {
+				return err
+			}
+		}
+	}
+	v.Dotenvs = masked
+	return nil
+}
+
+func (v *View) realPath(name string) string {
+	return filepath.Join(v.Workspace().Top(), filepath.FromSlash(name))
+}
+
+func (v *View) realDotenv(name string) (sandbox.Dotenv, error) {
+	key, err := v.Workspace().Home().Key()
+	if err != nil {
+		return sandbox.Dotenv{}, err
+	}
+	return sandbox.ReadDotenv(key, v.realPath(name)), nil
+}
+
+// maskEdited masks what an open turn, or a plan that was put in the view, has left of the real values.
+func (v *View) maskEdited(e entry, file sandbox.Dotenv) error {
+	if e.mode.Type() != workspace.File {
+		return nil
+	}
+	content := v.dotenvIn(e.name)
+	if masked := []byte(file.Mask(string(content))); !bytes.Equal(masked, content) {
+		return v.putContent(e.name, masked, e.mode)
+	}
+	return nil
+}
+
+func (v *View) putLikeReal(name string, content []byte) error {
+	info, err := os.Lstat(v.realPath(name))
+	if err != nil || !info.Mode().IsRegular() {
+		return v.layer().forget([]string{name})
+	}
+	return v.putContent(name, content, workspace.ModeOf(info.Mode()))
+}
+
+func (v *View) putContent(name string, content []byte, mode workspace.Mode) error {
+	source := blob.Set{}
+	source.Add(content)
+	return v.put(name, workspace.StateOf(content, mode), source)
+}
+
+// dotenvIn reads a file of the view. Masks can be longer than the values that they stand for.
+func (v *View) dotenvIn(name string) []byte {
+	return workspace.ReadBelow(v.layer().root(), name, 16*sandbox.MaxDotenv)
+}
+
+// isOnlyMasked reports whether an entry is a dotenv file that no command has changed.
+func (v *View) isOnlyMasked(e entry) bool {
+	return v.Dotenvs[e.name] != "" && v.Dotenvs[e.name] == blob.Hash(v.dotenvIn(e.name))
+}
+
+// unmask gives a masked file's content the values that the real file has.
+func (v *View) unmask(name string, content []byte) []byte {
+	if _, masked := v.Dotenvs[name]; !masked {
+		return content
+	}
+	file, _ := v.realDotenv(name) // without it the masks stay, and no plan takes those
+	return []byte(file.Unmask(string(content)))
+}

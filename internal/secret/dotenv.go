@@ -1,0 +1,146 @@
+package secret
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// IsDotenv reports whether a file's name is that of one with an app's variables.
+func IsDotenv(name string) bool {
+	base := trimBackupSuffix(strings.ToLower(path.Base(name)))
+	return isDotenv(base) || base == ".envrc" || strings.HasPrefix(base, ".dev.vars")
+}
+
+// MaskPrefix begins each mask. [MaskDigits] hexadecimal digits follow it.
+const (
+	MaskPrefix = "drawbridge-masked-"
+	MaskDigits = 16
+)
+
+// HasMask reports whether content holds a mask.
+func HasMask(content []byte) bool {
+	return bytes.Contains(content, []byte(MaskPrefix)) && dotenvSyntax().mask.Match(content)
+}
+
+var dotenvSyntax = sync.OnceValue(func() (s struct{ entry, password, opaque, harmless, mask *regexp.Regexp }) {
+	// Its groups are the name, and then the value in one of its four forms. A comment counts, since old keys end up there.
+	s.entry = regexp.MustCompile(`\A[ \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*` +
+		`(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|` + "`([^`]*)`" + `|(.*?)(?:[ \t]+#.*)?[ \t\r]*(?m:$))`)
+	s.password = regexp.MustCompile(`://[^:/@\s]*:([^@\s]+)@`)
+	s.opaque = regexp.MustCompile(`[\w+-]*[[:alnum:]]{20,}[\w+/=-]*`)
+	s.harmless = regexp.MustCompile(`\A(?i:|true|false|\$\{\w+\})\z`)
+	s.mask = regexp.MustCompile(MaskPrefix + `[0-9a-f]{16}`)
+	return s
+})
+
+// A Dotenv knows which entries of a dotenv file hold secrets, and how each looks with them masked.
+//
+// It only ever exchanges whole entries. So a mask that a command has copied to
+// another variable stays a mask, and cannot carry the real value there.
+type Dotenv struct{ masked, unmasked map[string]string }
+
+// ReadDotenv finds a file's secrets. It errs on the side of masking, since a mask
+// that was not needed costs little. digest gives a value's digits, and must not give the value away.
+func ReadDotenv(text string, digest func(string) string) Dotenv {
+	mask := func(value string) string { return MaskPrefix + digest(value)[:MaskDigits] }
+	values := looseSecrets(text)
+	var pairs []string
+	for _, value := range values {
+		pairs = append(pairs, value, mask(value))
+	}
+	loose := strings.NewReplacer(pairs...)
+	d := Dotenv{map[string]string{}, map[string]string{}}
+	rewriteEntries(text, func(entry string, start, end int) string {
+		masked := loose.Replace(entry)
+		if start < end {
+			masked = loose.Replace(entry[:start]) + mask(entry[start:end]) + loose.Replace(entry[end:])
+		} else if at := dotenvSyntax().password.FindStringSubmatchIndex(entry); at != nil && !isHarmless(entry[at[2]:at[3]]) {
+			masked = loose.Replace(entry[:at[2]]) + mask(entry[at[2]:at[3]]) + loose.Replace(entry[at[3]:])
+		}
+		if masked != entry {
+			d.masked[entry] = masked
+			d.unmasked[masked] = entry
+		}
+		return entry
+	})
+	return d
+}
+
+func isHarmless(value string) bool { return dotenvSyntax().harmless.MatchString(value) }
+
+// looseSecrets lists what looks like a secret whatever its name, the longest first.
+func looseSecrets(text string) []string {
+	values := Values(".env", []byte(text))
+	for line := range strings.Lines(text) {
+		_, start, _ := firstEntry(line)
+		if strings.Trim(line[start:], "=\r\n") == "" {
+			start = 0 // what looks like a name may be the last line of some base64
+		}
+		words := dotenvSyntax().opaque.FindAllString(line[start:], -1)
+		values = append(values, slices.DeleteFunc(words, func(word string) bool { return !hasDigit(word) })...)
+	}
+	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	return slices.Compact(values)
+}
+
+// Mask returns a version of the file with masks in those of its entries that the original has too.
+func (d Dotenv) Mask(text string) string { return exchange(text, d.masked) }
+
+// Unmask reverses [Dotenv.Mask], for each entry that is still as that left it.
+func (d Dotenv) Unmask(text string) string { return exchange(text, d.unmasked) }
+
+func exchange(text string, entries map[string]string) string {
+	return rewriteEntries(text, func(entry string, _, _ int) string { return cmp.Or(entries[entry], entry) })
+}
+
+// rewriteEntries replaces each entry, which is a line without its end, or the lines of a secret in
+// quotes. If the entry's name is a secret's, rewrite is told where in it the value starts and ends.
+func rewriteEntries(text string, rewrite func(entry string, start, end int) string) string {
+	var out strings.Builder
+	for text != "" {
+		name, start, end := firstEntry(text)
+		if !isSecretName(name) || isHarmless(text[start:end]) {
+			start, end = 0, 0
+		}
+		tail, _, _ := strings.Cut(text[end:], "\n")
+		size := end + len(strings.TrimSuffix(tail, "\r"))
+		next := min(end+len(tail)+1, len(text))
+		out.WriteString(rewrite(text[:size], start, end))
+		out.WriteString(text[size:next])
+		text = text[next:]
+	}
+	return out.String()
+}
+
+// firstEntry returns the name on the first line, if it has one, and where its value is.
+func firstEntry(text string) (name string, start, end int) {
+	const longestValue = 16 << 10 // which keeps many quotes that never close from taking long
+	line, _, _ := strings.Cut(text, "\n")
+	at := dotenvSyntax().entry.FindStringSubmatchIndex(text[:min(len(text), max(len(line), longestValue))])
+	for group := 4; group < len(at); group += 2 {
+		if at[group] >= 0 {
+			return text[at[2]:at[3]], at[group], at[group+1]
+		}
+	}
+	return "", 0, 0
+}
+
+func isSecretName(name string) bool {
+	_, word := cutLastWord(name)
+	return classifyName(name) != nil || slices.Contains([]string{"key", "keys", "pat", "pin", "pw", "salt", "mnemonic"}, word)
+}
+
+// DotenvValue returns what a dotenv file last assigns to a name, or "".
+func DotenvValue(text, name string) (value string) {
+	for line := range strings.Lines(text) {
+		if found, start, end := firstEntry(line); found == name && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			value = line[start:end]
+		}
+	}
+	return value
+}
