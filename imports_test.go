@@ -15,7 +15,7 @@ import (
 var (
 	entries     = []string{".", "cmd"}
 	fronts      = []string{"cli", "mcpserver", "review"}
-	domains     = []string{"app", "gate", "sandbox", "turn", "delegate", "project", "lifecycle", "tenant", "hub", "install", "pack"}
+	domains     = []string{"app", "gate", "sandbox", "turn", "delegate", "project", "lifecycle", "tenant", "hub", "install", "pack", "escape"}
 	scaffolding = []string{"testkit", "e2e", "bench"}
 )
 

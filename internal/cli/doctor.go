@@ -29,7 +29,7 @@ type diagnosis struct {
 
 func (a *front) doctor() *cobra.Command {
 	rigour := app.Rigour{Thorough: true}
-	var repair, yes bool
+	var repair, yes, escapes bool
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the sandbox, each client's server, and the project's links and routes", Args: noArgs,
 		Long: `Say what the sandbox can enforce here, start each coding client's server, and
@@ -39,9 +39,17 @@ a project, check only the clients.
 --repair sets aside the records that cannot be trusted, as after a lost signing
 key, so that work can go on. It deletes nothing, and on a terminal it asks first.
 
+--escapes instead tries each action in the tables of the security page, without the
+guard and under it, on files and listeners that it makes. It needs no project.
+
 A broken server, or an error in the project, ends with exit status 1.`,
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if escapes && repair {
+			return usagef("give --escapes or --repair, not both")
+		} else if escapes {
+			return a.tryEscapes(cmd.Context())
+		}
 		// Not through onProject, which stops at the very troubles that are to be found.
 		g, err := a.open()
 		switch {
@@ -70,6 +78,7 @@ A broken server, or an error in the project, ends with exit status 1.`,
 	cmd.Flags().BoolVar(&rigour.Deep, "deep", false, "also list the links that cannot be verified")
 	cmd.Flags().BoolVar(&rigour.Strict, "strict", false, "fail on the project's warnings too")
 	cmd.Flags().BoolVar(&repair, "repair", false, "set aside the records that cannot be trusted")
+	cmd.Flags().BoolVar(&escapes, "escapes", false, "try each way out of a view, and say which are blocked here")
 	cmd.Flags().BoolVar(&yes, "yes", false, "with --repair: do not ask")
 	return cmd
 }
@@ -130,11 +139,21 @@ func printSupport(dir string, s *sandbox.Support) {
 	if s.Enforced {
 		blocked = "blocked by the kernel"
 	}
+	guard := "can be enforced; `drawbridge guard` says whether it is on"
+	if s.NoGuard != "" {
+		guard = "CANNOT be enforced: " + s.NoGuard
+	}
 	if s.Landlock > 0 {
 		landlock = fmt.Sprint("version ", s.Landlock)
 	}
 	fmt.Printf("Sandbox for %s\n", diff.Visible(dir))
-	for _, row := range [][2]string{{"isolation", string(s.Isolation)}, {"outside writes", blocked}, {"Landlock", landlock}, {"why", s.Why}} {
+	for _, row := range [][2]string{
+		{"isolation", string(s.Isolation)},
+		{"outside writes", blocked},
+		{"Landlock", landlock},
+		{"why", s.Why},
+		{"guard", guard},
+	} {
 		fmt.Printf("  %-15s %s\n", row[0], diff.Visible(row[1]))
 	}
 	for _, advice := range s.Advice {

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 
+	"drawbridge/internal/network"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/sys/paths"
 )
@@ -15,6 +16,8 @@ type Support struct {
 	Report
 	Landlock int      `json:"landlock_version"`
 	Advice   []string `json:"advice"` // how to get more
+	// NoGuard is why the guard cannot be enforced, if it cannot.
+	NoGuard string `json:"guard_obstacle,omitempty"`
 	// AppArmor is a shell command that gives this program the profile which it lacks.
 	AppArmor string `json:"apparmor_command,omitempty"`
 }
@@ -22,6 +25,10 @@ type Support struct {
 // Support describes the box, which an obstacle, if there is one, kept from being an overlay.
 func (b *Box) Support(obstacle *jail.StartError) *Support {
 	s := &Support{Report: b.Report, Landlock: b.Confinement.Landlock, Advice: []string{}}
+	s.Network = network.Report{} // no command has had any
+	if err := CheckGuard(); err != nil {
+		s.NoGuard = err.Error()
+	}
 	if obstacle != nil {
 		s.Advice = append(s.Advice, remedy(obstacle.Obstacle, b.project.Top()))
 	}
