@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,6 +32,7 @@ func init() {
 	action := map[string]func(args []string) error{
 		"run": runLacking, "connect": connectTo, "converse": converse, "type": typeInto,
 		"detach": detach, "linger": linger, "echo": echoTo, "shielded": shielded, "rename": renameAt,
+		"serve": serveText, "vsock": makeVsock,
 	}[os.Args[1]]
 	if err := action(os.Args[2:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -108,6 +110,25 @@ func connectTo(args []string) error {
 		return err
 	}
 	return conn.Close()
+}
+
+// serveText answers each request at an address with a text, until its input ends.
+func serveText(args []string) error {
+	listener, err := net.Listen("tcp", args[0])
+	if err != nil {
+		return err
+	}
+	go func() {
+		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, args[1]) }))
+	}()
+	_, err = io.Copy(io.Discard, os.Stdin)
+	return err
+}
+
+// makeVsock makes a socket, and connects it to nothing.
+func makeVsock([]string) error {
+	_, err := unix.Socket(unix.AF_VSOCK, unix.SOCK_STREAM, 0)
+	return err
 }
 
 // converse connects to a socket of its own making.

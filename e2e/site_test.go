@@ -17,6 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"drawbridge/internal/network"
+	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sandbox/jail"
 	"drawbridge/internal/testkit"
 )
@@ -172,7 +174,11 @@ type trial struct {
 	ending
 	verdict
 	ID      string `json:"operation_id"`
+	ViewID  string `json:"view_id"`
 	Changes []struct{ Path string }
+	LeftOut []struct{ Path, Message string } `json:"left_out"`
+	Network network.Report
+	Limits  sandbox.Limits
 }
 
 func tryArgs(script string, flags ...string) []string {
@@ -182,9 +188,19 @@ func tryArgs(script string, flags ...string) []string {
 // try runs a script that must succeed.
 func (s *site) try(t *testing.T, script string, flags ...string) trial {
 	t.Helper()
-	r := trial{ending: s.run(t, tryArgs(script, flags...)...)}
-	if err := json.Unmarshal([]byte(r.stdout), &r); err != nil || !r.ok {
+	r := s.tryAnyhow(t, script, flags...)
+	if !r.ok {
 		t.Fatalf("try %q failed:\n%s%s", script, r.stderr, r.stdout)
+	}
+	return r
+}
+
+// tryAnyhow runs a script that may fail.
+func (s *site) tryAnyhow(t *testing.T, script string, flags ...string) trial {
+	t.Helper()
+	r := trial{ending: s.run(t, tryArgs(script, flags...)...)}
+	if err := json.Unmarshal([]byte(r.stdout), &r); err != nil {
+		t.Fatalf("try %q gave no result:\n%s%s", script, r.stderr, r.stdout)
 	}
 	return r
 }

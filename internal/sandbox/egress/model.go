@@ -73,12 +73,16 @@ func (g *Gateway) callModel(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	a := g.apis[i]
+	// A CLI would take status 403 for a wrong key.
+	deny := func(why network.Denial) {
+		http.Error(w, "drawbridge: "+g.deny(refusal(a.at, why)).Error(), http.StatusBadRequest)
+	}
 	switch {
 	case g.policy.Mode == network.Offline:
-		refuse(w, g.deny(refusal(a.at, network.IsOffline)))
+		deny(network.IsOffline)
 	case r.Method == http.MethodHead: // which CLIs send to warm a connection up
 	case !modelCalls.MatchString(call) || r.Method != http.MethodPost && r.Method != http.MethodGet:
-		refuse(w, g.deny(refusal(a.at, network.NotModelCall)))
+		deny(network.NotModelCall)
 	default:
 		g.relay(w, r, verdict{Endpoint: a.at, inward: a.Chosen}, func(out *http.Request) {
 			a.direct(out, call)

@@ -2,8 +2,10 @@ package view
 
 import (
 	"bytes"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/sys/blob"
@@ -15,13 +17,27 @@ import (
 // ordinary file that a command can edit, move or remove. One that is left alone counts as
 // untouched. One that is edited gets the real values back before it is compared with the project.
 
+// dropGoneDotenvs removes the untouched masked files that the project no longer has, so that their folders can go too.
+func (v *View) dropGoneDotenvs() error {
+	for name := range v.Dotenvs {
+		info, err := os.Lstat(v.realPath(name))
+		if err == nil && info.Mode().IsRegular() || !v.isOnlyMasked(entry{name: name}) {
+			continue
+		}
+		if err := v.layer().forget([]string{name}); err != nil {
+			return err
+		}
+		delete(v.Dotenvs, name)
+	}
+	return nil
+}
+
 // maskDotenvs masks these files, and lets those that were masked before and are not among them be real again.
 func (v *View) maskDotenvs(names []string) error {
-	if len(names)+len(v.Dotenvs) == 0 {
-		return nil
-	}
+	all := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(names), maps.Keys(v.Dotenvs)))))
+	all = slices.DeleteFunc(all, func(name string) bool { return paths.AnyHolds(v.Hidden, name) })
 	touched := map[string]entry{}
-	if !v.IsNew() || v.trial != nil {
+	if len(all) > 0 && (!v.IsNew() || v.trial != nil) {
 		entries, err := v.touched()
 		if err != nil {
 			return err
@@ -31,34 +47,26 @@ func (v *View) maskDotenvs(names []string) error {
 		}
 	}
 	masked := map[string]string{}
-	for _, name := range names {
+	for _, name := range all {
 		file, err := v.realDotenv(name)
 		if err != nil {
 			return err
 		}
-		if file.Masked == nil || paths.AnyHolds(v.Hidden, name) {
-			continue
-		}
-		if e, changed := touched[name]; changed {
-			masked[name] = ""
-			err = v.maskEdited(e, file)
-		} else {
+		wanted := file.Masked != nil && slices.Contains(names, name)
+		switch e, changed := touched[name]; {
+		case changed:
+			masked[name] = "" // it may hold masks, even if it needs no more
+			if wanted {
+				err = v.maskEdited(e, file)
+			}
+		case wanted:
 			masked[name] = blob.Hash(file.Masked)
 			err = v.putLikeReal(name, file.Masked)
+		case v.Dotenvs[name] != "":
+			err = v.restore(name)
 		}
 		if err != nil {
 			return err
-		}
-	}
-	for name := range v.Dotenvs {
-		_, stillMasked := masked[name]
-		if _, changed := touched[name]; changed && !stillMasked {
-			masked[name] = "" // it may still hold masks
-		} else if !stillMasked && !paths.AnyHolds(v.Hidden, name) {
-			content, _ := os.ReadFile(v.realPath(name)) // putLikeReal sees that it has gone
-			if err := v.putLikeReal(name, content); err != nil {
-				return err
-			}
 		}
 	}
 	v.Dotenvs = masked
@@ -89,10 +97,18 @@ func (v *View) maskEdited(e entry, file sandbox.Dotenv) error {
 	return nil
 }
 
+func (v *View) restore(name string) error {
+	content, err := os.ReadFile(v.realPath(name))
+	if err != nil {
+		return err
+	}
+	return v.putLikeReal(name, content)
+}
+
 func (v *View) putLikeReal(name string, content []byte) error {
 	info, err := os.Lstat(v.realPath(name))
-	if err != nil || !info.Mode().IsRegular() {
-		return v.layer().forget([]string{name})
+	if err != nil {
+		return err
 	}
 	return v.putContent(name, content, workspace.ModeOf(info.Mode()))
 }

@@ -54,7 +54,10 @@ func (v *View) Fill(ctx context.Context, dotenvs []string) error {
 	if v.Isolation == sandbox.Copy {
 		v.survey.awaitStart() // a copy is what the command finds, so it must not be older
 	}
-	err := v.layer().refresh(ctx)
+	err := v.dropGoneDotenvs()
+	if err == nil {
+		err = v.layer().refresh(ctx)
+	}
 	if err == nil && v.trial != nil {
 		err = v.overlayPlan(v.trial, v.trial.Changes)
 		for _, c := range v.trial.Changes {

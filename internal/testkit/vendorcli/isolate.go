@@ -16,18 +16,16 @@
 package vendorcli
 
 import (
-	"bytes"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 	"time"
 
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/testkit/island"
 )
 
 // rootVariable is set only in the inner test process, to the world's folder.
@@ -56,17 +54,7 @@ func Isolated(t *testing.T, body func(t *testing.T, w *World)) {
 	}
 
 	requireNamespaces(t)
-	out, err := runInNamespaces(prepare(t))
-	switch {
-	case err != nil:
-		t.Fatalf("the isolated test failed: %v\n%s", err, out)
-	case bytes.Contains(out, []byte("--- SKIP: "+t.Name()+" (")):
-		t.Skipf("the isolated test was skipped:\n%s", out)
-	case !bytes.Contains(out, []byte("--- PASS: "+t.Name()+" (")):
-		t.Fatalf("the isolated process did not run this test; is its name the same on every run?\n%s", out)
-	default:
-		t.Logf("inside the namespaces:\n%s", out)
-	}
+	island.Adopt(t)(runInNamespaces(prepare(t)))
 }
 
 // requireIsolation keeps a stray variable from starting a CLI in the open.
@@ -117,7 +105,7 @@ func prepare(t *testing.T) launch {
 		Mounts: mounts,
 		Args: []string{
 			filepath.Join(root, "opt/test"), "-test.v",
-			"-test.run=" + exactly(t.Name()), fmt.Sprint("-test.timeout=", timeLimit),
+			"-test.run=" + island.Exactly(t.Name()), fmt.Sprint("-test.timeout=", timeLimit),
 		},
 		Env: append(baseEnv(root),
 			rootVariable+"="+root,
@@ -135,9 +123,4 @@ func lookPath(t *testing.T, name string) string {
 		testkit.Missing(t, name+" is not on PATH")
 	}
 	return path
-}
-
-// exactly returns the -test.run pattern that selects one test and its subtests.
-func exactly(name string) string {
-	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
 }

@@ -33,7 +33,7 @@ func (m *model) serve(cli *CLI, w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // the CLI was stopped in mid-request
 	}
-	step, err := m.next(cli, body)
+	step, err := m.next(cli, r.Header, body)
 	if err != nil {
 		m.t.Errorf("request from %s to %s: %v", cli.Name, r.URL.Path, err)
 		step = Fail(http.StatusBadRequest)
@@ -56,7 +56,7 @@ func (m *model) serve(cli *CLI, w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (m *model) next(cli *CLI, body []byte) (Step, error) {
+func (m *model) next(cli *CLI, header http.Header, body []byte) (Step, error) {
 	x, err := cli.decode(body)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,9 @@ func (m *model) next(cli *CLI, body []byte) (Step, error) {
 	if script == nil {
 		return nil, fmt.Errorf("no script to answer %q; call World.Script first", x.Prompt)
 	}
-	x.CLI, x.Body = cli, string(body)
+	x.CLI = cli
+	x.Header = header
+	x.Body = string(body)
 	return (*script)(x.Request), nil
 }
 

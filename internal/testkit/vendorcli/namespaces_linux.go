@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"drawbridge/internal/testkit"
+	"drawbridge/internal/testkit/island"
 )
 
 // The names under which the test binary acts as PID 1 instead of testing.
@@ -63,17 +64,8 @@ func runInNamespaces(l launch) ([]byte, error) {
 }
 
 func runAsInit(name string, input []byte) ([]byte, error) {
-	attr := &syscall.SysProcAttr{
-		Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID,
-		Pdeathsig:  unix.SIGKILL,
-		Setsid:     true, // so that nothing prompts on the developer's terminal
-	}
-	if uid, gid := os.Getuid(), os.Getgid(); uid != 0 {
-		attr.Cloneflags |= unix.CLONE_NEWUSER
-		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
-		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN}
-	}
+	attr := island.Attributes()
+	attr.Cloneflags |= unix.CLONE_NEWPID
 	cmd := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{name}, Env: []string{},
 		Stdin: bytes.NewReader(input), SysProcAttr: attr,
@@ -134,24 +126,10 @@ func furnishNamespaces() error {
 	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
 		return fmt.Errorf("mount /proc: %w", err)
 	}
-	if err := raiseLoopback(); err != nil {
+	if err := island.RaiseLoopback(""); err != nil {
 		return fmt.Errorf("bring up loopback: %w", err)
 	}
 	return nil
-}
-
-func raiseLoopback() error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
 func bindReadOnly(source, target string) error {

@@ -1,5 +1,7 @@
 package vendorcli
 
+import "net/http"
+
 // A Request is what a CLI sent to the model, whatever the wire format.
 type Request struct {
 	// CLI is the sender.
@@ -12,6 +14,8 @@ type Request struct {
 	Results []string
 	// Body is the request as sent, with the system prompt, tools and settings.
 	Body string
+	// Header is the request's, with its credentials.
+	Header http.Header
 }
 
 // LastResult returns what the latest tool call returned, or "" before the first.

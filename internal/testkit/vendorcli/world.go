@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -65,6 +66,14 @@ func baseEnv(root string) []string {
 // Env returns the whole environment for a program in this world, with the
 // dummy keys and the model's address.
 func (w *World) Env() []string { return slices.Clone(w.env) }
+
+// Setenv changes a variable for the programs that start from now on. An empty value removes it.
+func (w *World) Setenv(name, value string) {
+	w.env = slices.DeleteFunc(w.env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	if value != "" {
+		w.env = append(w.env, name+"="+value)
+	}
+}
 
 // Command prepares a program to run in dir with [World.Env]. It is killed when
 // the test ends.
