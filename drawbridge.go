@@ -18,6 +18,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/mcpserver"
+	"drawbridge/internal/network"
 	"drawbridge/internal/review/textview"
 )
 
@@ -91,7 +92,12 @@ type Operation struct {
 	Commits                []Commit
 	// Next is the ID of the operation that replaced this one, or that holds what was not approved.
 	Next string
+	// Network says what the plan's turns contacted. It has no mode for an agent's proposal, since nothing ran.
+	Network Network
 }
+
+// A Network has the mode, open, guarded or offline, and each host that was reached or denied.
+type Network = network.Report
 
 // A Commit is one that was made in a plan's view.
 type Commit struct{ ID, Author, Message string }
@@ -104,6 +110,7 @@ func operationOf(rec *plan.Record) Operation {
 		ID: rec.ID, Status: string(rec.Status), From: rec.Origin.Describe(),
 		RequiredRole: rec.RequiredRole, CreatedAt: rec.CreatedAt, ReviewedHashes: rec.ReviewedHashes,
 		Renames: map[string]string{}, BaseBranch: rec.Base.Branch, BaseCommit: rec.Base.Commit, Next: rec.Next(),
+		Network: rec.Traffic(),
 	}
 	for _, c := range rec.Entries() {
 		o.Changes = append(o.Changes, Change{c.Path, string(c.Verb)})

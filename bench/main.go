@@ -7,7 +7,8 @@
 //	go run ./bench [-rounds N] [GROUP...]
 //
 // It needs Go and git, and for the groups that compare MCP servers, Node and npm.
-// The discovery group needs ripgrep, and is skipped without it.
+// The discovery group needs ripgrep, and is skipped without it. The guard group
+// needs bubblewrap, socat and micromamba too, for its peer.
 // A missed target is reported in the table and does not change the exit status.
 package main
 
@@ -29,6 +30,7 @@ var groups = map[string]func(context.Context, *arena) ([]row, error){
 	"delegate":  delegation,
 	"discovery": discovery,
 	"edge":      edge,
+	"guard":     guard,
 	"history":   history,
 	"landing":   landing,
 	"memory":    idleMemory,
@@ -41,6 +43,7 @@ var groups = map[string]func(context.Context, *arena) ([]row, error){
 }
 
 func main() {
+	playGuardPart()
 	names := slices.Sorted(maps.Keys(groups))
 	rounds := flag.Int("rounds", 15, "samples of each contender per measure")
 	flag.Usage = func() {

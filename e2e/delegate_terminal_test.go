@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -33,13 +34,19 @@ func (m *terminal) awaitWords(words string) {
 	m.matched = len(m.shown)
 }
 
-func TestARealCLIWorksInteractivelyUnderTry(t *testing.T) {
+func TestARealCLIWorksInteractivelyUnderTry(t *testing.T) { workInteractively(t, "try") }
+
+func TestARealCLIWorksInteractivelyUnderTheGuard(t *testing.T) {
+	workInteractively(t, "try", "--guard")
+}
+
+func workInteractively(t *testing.T, try ...string) {
 	withEachCLI(t, []*vendorcli.CLI{vendorcli.Claude, vendorcli.Codex}, func(t *testing.T, d *desk, cli *vendorcli.CLI) {
 		d.Onboard(d.project)
 		// Codex's own sandbox cannot start inside another.
 		flags := map[string][]string{"claude": {"--permission-mode", "acceptEdits"}, "codex": {"--sandbox", "danger-full-access"}}[cli.Name]
 		d.plays(vendorcli.WriteFile("hello.txt", "hi\n"), vendorcli.Say("Kingfisher."))
-		cmd := d.Command(d.project, "drawbridge", append([]string{"try", "--", cli.Name, "Greet."}, flags...)...)
+		cmd := d.Command(d.project, "drawbridge", slices.Concat(try, []string{"--", cli.Name, "Greet."}, flags)...)
 		cmd.Env = append(cmd.Env, "TERM=xterm-256color")
 		master, err := pty.StartWithAttrs(cmd, &pty.Winsize{Rows: 40, Cols: 120}, &syscall.SysProcAttr{Setsid: true, Setctty: true})
 		testkit.Must(t, err)

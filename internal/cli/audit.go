@@ -37,7 +37,7 @@ func (a *front) audit() *cobra.Command {
 					detail = append([]string{e.Subject}, detail...)
 				}
 				for _, c := range e.Contacts {
-					detail = append(detail, map[bool]string{true: "reached ", false: "denied "}[c.Allowed]+c.Endpoint.String())
+					detail = append(detail, c.Brief())
 				}
 				rows = append(rows, []string{strconv.Itoa(e.Sequence), e.CreatedAt.Local().Format(time.DateTime), e.Type, clip.ID(e.PlanID), strings.Join(detail, ", ")})
 			}

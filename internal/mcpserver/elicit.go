@@ -147,9 +147,10 @@ const (
 )
 
 func formMessage(r *gate.Review) (string, error) {
-	var message, notes, files, diffs strings.Builder
+	var message, notes, contacts, files, diffs strings.Builder
 	textview.Printer{W: &message}.Heading(r.Record)
 	textview.Printer{W: &notes}.Cautions(r)
+	textview.Printer{W: &contacts}.Contacts(r.Record)
 	for _, c := range r.Changes {
 		fmt.Fprintf(&files, "  %s %s\n", plan.VerbOf(c), diff.Visible(c.Path.String()))
 	}
@@ -160,9 +161,10 @@ func formMessage(r *gate.Review) (string, error) {
 			}
 		}
 	}
-	if notes.Len() > notesRoom || files.Len() > filesRoom || diffs.Len() > diffRoom {
+	if max(notes.Len(), contacts.Len()) > notesRoom || files.Len() > filesRoom || diffs.Len() > diffRoom {
 		fmt.Fprintf(&message, "This is shortened. To see all of it, run: drawbridge show %s\n", clip.ID(r.ID))
 	}
-	message.WriteString(clip.Bytes(notes.String(), notesRoom) + "\n" + clip.Bytes(files.String(), filesRoom) + clip.Bytes(diffs.String(), diffRoom))
+	message.WriteString(clip.Bytes(notes.String(), notesRoom) + clip.Bytes(contacts.String(), notesRoom) + "\n")
+	message.WriteString(clip.Bytes(files.String(), filesRoom) + clip.Bytes(diffs.String(), diffRoom))
 	return message.String(), nil
 }

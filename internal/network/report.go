@@ -72,6 +72,14 @@ func (d Denial) Words() string {
 	}[d]
 }
 
+// Brief is as in "reached a.test:443".
+func (c Contact) Brief() string {
+	if c.Allowed {
+		return "reached " + c.Endpoint.String()
+	}
+	return "denied " + c.Endpoint.String()
+}
+
 // Summary says what came of a contact.
 func (c Contact) Summary() string {
 	if !c.Allowed {

@@ -12,6 +12,7 @@ import (
 	"drawbridge/internal/gate"
 	"drawbridge/internal/gate/audit"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/text/human"
 )
 
 const rowsPerPage = 50
@@ -48,7 +49,7 @@ func historyRows(entries []audit.Entry) (rows []*historyRow) {
 			byPlan[e.PlanID] = row
 			rows = append(rows, row)
 		}
-		if e.Refused() == "" && e.Type != audit.Branched {
+		if e.Refused() == "" && e.Type != audit.Branched && e.Type != audit.Contacted {
 			row.logged = e
 		}
 		row.Events = append(row.Events, e)
@@ -64,6 +65,12 @@ func (l logged) Word() string {
 		return "proposed"
 	case audit.Branched:
 		return "put on branch " + strings.TrimPrefix(l.Subject, "refs/heads/")
+	case audit.Contacted:
+		var hosts []string
+		for _, c := range l.Contacts {
+			hosts = append(hosts, c.Brief())
+		}
+		return human.Few(hosts, 3)
 	case audit.Decided:
 		if l.Channel == string(plan.ByDrawbridge) {
 			return "replaced"

@@ -166,6 +166,9 @@ func (g *guard) raise(b *Box) error {
 		return nil
 	}
 	b.env = jail.SetEnv(g.Environment(b.env), g.model.env...)
+	for i, entry := range b.env {
+		b.env[i] = g.model.mask(entry)
+	}
 	var err error
 	if b.Confinement.Namespaces {
 		err = g.Enter(b.process.Socket)

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"net/url"
@@ -98,7 +97,7 @@ func (r *Reach) keepKeysOutside(m *Model) error {
 		return nil
 	}
 	p.Model(m)
-	r.maskKeysInHome(m)
+	m.maskKeysIn(r.userHome)
 	if m.signedIn {
 		isKey := func(name string) bool { return matchesAny([]string{"*_API_KEY", "*BEARER*", `*\*`}, name) }
 		r.config.Sandbox.ExposeEnv = slices.Concat(r.config.Sandbox.ExposeEnv, slices.DeleteFunc(slices.Clone(p.Env), isKey))
@@ -134,16 +133,22 @@ var keyHolders = []string{
 // shortestKey keeps a word such as "none", which local models take for a key, from being replaced everywhere.
 const shortestKey = 12
 
-func (r *Reach) maskKeysInHome(m *Model) {
-	keys := slices.DeleteFunc(append(r.access.Profile.Keys(), m.keys...), func(key string) bool { return len(key) < shortestKey })
+// mask returns a text with the placeholder for each of the CLI's keys.
+func (m *Model) mask(text string) string {
+	for _, key := range m.keys {
+		if len(key) >= shortestKey {
+			text = strings.ReplaceAll(text, key, Placeholder)
+		}
+	}
+	return text
+}
+
+func (m *Model) maskKeysIn(userHome string) {
 	for _, name := range keyHolders {
-		file := filepath.Join(r.userHome, name)
+		file := filepath.Join(userHome, name)
 		content, _ := os.ReadFile(file) // most are absent
-		for _, key := range keys {
-			if bytes.Contains(content, []byte(key)) {
-				content = bytes.ReplaceAll(content, []byte(key), []byte(Placeholder))
-				m.Show(file, content)
-			}
+		if masked := m.mask(string(content)); masked != string(content) {
+			m.Show(file, []byte(masked))
 		}
 	}
 }

@@ -1,6 +1,18 @@
 package textview
 
-import "drawbridge/internal/network"
+import (
+	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/network"
+)
+
+// Contacts is [Printer.Network] for a plan's turns.
+func (p Printer) Contacts(r *plan.Record) {
+	traffic := r.Traffic()
+	if r.Status != plan.Running {
+		traffic.Ports = nil // a snapshot's may have closed since
+	}
+	p.Network(traffic)
+}
 
 // Network writes what network some turns had, and each contact and denial.
 func (p Printer) Network(r network.Report) {
@@ -15,11 +27,11 @@ func (p Printer) Network(r network.Report) {
 	remedy := ""
 	for _, c := range r.Contacts {
 		if c.Allowed {
-			p.line(plain, "  reached %s: %s", c.Endpoint, c.Summary())
+			p.line(plain, "  %s: %s", c.Brief(), c.Summary())
 		}
 	}
 	for _, c := range r.Denied() {
-		p.line(yellow, "  denied %s: %s", c.Endpoint, c.Summary())
+		p.line(yellow, "  %s: %s", c.Brief(), c.Summary())
 		if remedy == "" {
 			remedy = c.Remedy
 		}

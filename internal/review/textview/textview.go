@@ -120,9 +120,8 @@ func (p Printer) feature(r *plan.Plan) {
 	p.line(plain, "%s", strings.Join(facts, "; "))
 }
 
-// Cautions writes the network, the conflicts, the notes, and what blocks an approval.
+// Cautions writes the conflicts, the notes, and what blocks an approval.
 func (p Printer) Cautions(r *gate.Review) {
-	p.Network(r.Traffic())
 	for _, c := range r.Conflicts {
 		p.line(red, "conflict: %s", c)
 	}
@@ -181,11 +180,12 @@ func (p Printer) Body(r *gate.Review, changes plan.Changes) error {
 	return p.commits(r, changes)
 }
 
-// End writes the cautions. They come last, beside the question that follows,
+// End writes the contacts and the cautions. They come last, beside the question that follows,
 // since a long diff would scroll them away.
 func (p Printer) End(r *gate.Review) {
 	if len(r.Conflicts)+len(r.Warnings)+len(r.LeftOut)+len(r.Blocked)+len(r.Traffic().Mode) > 0 {
 		fmt.Fprintln(p.W)
+		p.Contacts(r.Record)
 		p.Cautions(r)
 	}
 }

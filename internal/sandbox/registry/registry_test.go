@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"drawbridge/internal/home"
 	"drawbridge/internal/testkit"
@@ -51,4 +53,25 @@ func TestToolsAreAskedOutsideTheProjectAndRemembered(t *testing.T) {
 	}
 	testkit.WriteFile(t, h.Path(fileName), "{damaged")
 	find(10)
+}
+
+func TestAVersion1AnswerHoldsForAWeek(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/registries-v1.json")
+	testkit.Must(t, err)
+	h, err := home.At(testkit.Folder(t, map[string]string{fileName: string(fixture)}))
+	testkit.Must(t, err)
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		t.Setenv(name, "") // which has it put back afterwards
+		testkit.Must(t, os.Unsetenv(name))
+	}
+	t.Chdir(h.Path())
+	synctest.Test(t, func(t *testing.T) {
+		for _, want := range []string{"[https://npm.test:443]", "[]"} {
+			if got := fmt.Sprint(Find(t.Context(), h, "")); got != want {
+				t.Errorf("found %s, want %s", got, want)
+			}
+			time.Sleep(keptFor + time.Second)
+		}
+	})
 }

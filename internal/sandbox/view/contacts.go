@@ -2,6 +2,8 @@ package view
 
 import (
 	"context"
+	"encoding/json"
+	"os"
 	"slices"
 
 	"drawbridge/internal/gate"
@@ -11,23 +13,31 @@ import (
 
 // A sharedNetwork is what one turn had contacted when it last said so.
 type sharedNetwork struct {
-	Version int
-	Turn    int
-	Report  network.Report
+	Version int            `json:"version"`
+	Turn    int            `json:"turn"`
+	Report  network.Report `json:"network"`
+}
+
+func (v *View) readNetwork() (shared sharedNetwork, found bool) {
+	text, err := os.ReadFile(v.path(networkFile))
+	found = err == nil && json.Unmarshal(text, &shared) == nil && shared.Version == 1
+	return shared, found
 }
 
 // ShareNetwork lets other processes see what the running turn has contacted, and keeps that if it is killed.
 func (v *View) ShareNetwork(r network.Report) {
-	_ = share(v.path(networkFile), sharedNetwork{1, v.turn, r}) // the turn's end puts it on record anyway
+	if text, err := json.Marshal(sharedNetwork{1, v.turn, r}); err == nil {
+		_ = replace(v.path(networkFile), text) // the turn's end puts it on record anyway
+	}
 }
 
 // recallNetwork takes in what was shared by a turn that has not ended.
 func (v *View) recallNetwork() {
-	var shared sharedNetwork
-	if v.EnteredAt.IsZero() || readShared(v.path(networkFile), &shared) != nil || shared.Version != 1 {
+	if v.EnteredAt.IsZero() {
 		return
 	}
-	if shared.Turn >= len(v.Turns) || v.Turns[shared.Turn].Harvested {
+	shared, found := v.readNetwork()
+	if !found || shared.Turn >= len(v.Turns) || v.Turns[shared.Turn].Harvested {
 		return
 	}
 	for i := range shared.Report.Ports {
@@ -55,8 +65,8 @@ func (v *View) logContacts(ctx context.Context, planID string) error {
 func (visit Visit) Network() network.Report { return visit.view.runningNetwork() }
 
 func (v *View) runningNetwork() network.Report {
-	var shared sharedNetwork
-	if readShared(v.path(networkFile), &shared) != nil || shared.Turn != v.presence.Turn {
+	shared, found := v.readNetwork()
+	if !found || shared.Turn != v.presence.Turn {
 		return v.presence.Report.Network
 	}
 	return shared.Report

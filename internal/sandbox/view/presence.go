@@ -72,7 +72,11 @@ func share(path string, value any) error {
 	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".new", encoded.Bytes(), 0o600); err != nil {
+	return replace(path, encoded.Bytes())
+}
+
+func replace(path string, content []byte) error {
+	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)

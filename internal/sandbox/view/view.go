@@ -41,7 +41,7 @@ const (
 	upperDir       = "upper"
 	gitLayer       = "git" // for a repository outside the work tree
 	manifestFile   = "manifest.json"
-	networkFile    = "network" // outlasts a turn that is killed
+	networkFile    = "network.json" // outlasts a turn that is killed
 	presenceFile   = scratchDir + "/presence"
 	surveyFile     = scratchDir + "/survey"
 )

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -39,7 +40,19 @@ func Run(t *testing.T, body func(t *testing.T), env ...string) {
 		return
 	}
 	t.Parallel()
-	Adopt(t)(sail(t, env, "-test.v", "-test.run="+Exactly(t.Name())))
+	cmd, err := Again("-test.v", "-test.run="+Exactly(t.Name()))
+	if err != nil {
+		testkit.Missing(t, "there are no network namespaces here: "+err.Error())
+	}
+	cmd.Env = append(cmd.Env, env...)
+	// The signal at a parent's death follows the thread that forked, not the process.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	output, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		testkit.Missing(t, "this user cannot create namespaces: "+err.Error())
+	}
+	Adopt(t)(output, err)
 }
 
 // Exactly returns the -test.run pattern that selects one test and its subtests.

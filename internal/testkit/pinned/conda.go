@@ -13,7 +13,7 @@ import (
 // A Conda is one version of a conda-forge package, which micromamba installs.
 type Conda struct{ Name, Version string }
 
-// Node22 runs the MCP conformance suite, which needs more than Node 20.
+// Node22 runs the MCP conformance suite and sandbox-runtime, which need more than Node 20.
 var Node22 = Conda{"nodejs", "22.22.3"}
 
 // SeaweedFS is the S3 server of the tests.

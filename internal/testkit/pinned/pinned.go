@@ -42,7 +42,10 @@ var (
 	Conformance      = Package{Name: "@modelcontextprotocol/conformance", Version: "0.2.0-alpha.12"}
 )
 
-// All lists every pinned package.
+// SandboxRuntime is a peer that only a benchmark runs, and installs for itself.
+var SandboxRuntime = Package{Name: "@anthropic-ai/sandbox-runtime", Version: "0.0.84"}
+
+// All lists every pinned package that tests need.
 var All = []Package{ClaudeCode, Codex, GeminiCLI, Opencode, FilesystemServer, Next, SvelteKit, Vite, Pnpm, Conformance}
 
 func (p Package) String() string { return p.Name + "@" + p.Version }

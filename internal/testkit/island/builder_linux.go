@@ -7,15 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
-	"testing"
 
 	"golang.org/x/sys/unix"
-
-	"drawbridge/internal/testkit"
 )
 
 // Under this name, the test binary furnishes its namespaces before it becomes the test.
@@ -49,26 +45,14 @@ func Attributes() *syscall.SysProcAttr {
 	return attr
 }
 
-func sail(t *testing.T, env []string, args ...string) ([]byte, error) {
-	t.Helper()
+// Again returns a command that runs this program once more, on a new island.
+func Again(args ...string) (*exec.Cmd, error) {
 	self, err := os.Executable()
-	testkit.Must(t, err)
-	cmd := exec.Command(self, append([]string{self}, args...)...)
-	cmd.Args[0] = builderName
-	cmd.SysProcAttr = Attributes()
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return strings.HasSuffix(strings.ToUpper(name), "_PROXY") // which cannot be reached from there
 	})
-	cmd.Env = append(cmd.Env, env...)
-	// Pdeathsig follows the thread that forked, not the process.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	output, err := cmd.CombinedOutput()
-	if cmd.ProcessState == nil {
-		testkit.Missing(t, "this user cannot create namespaces: "+err.Error())
-	}
-	return output, err
+	return &exec.Cmd{Path: self, Args: append([]string{builderName, self}, args...), Env: env, SysProcAttr: Attributes()}, err
 }
 
 func furnish() error {
