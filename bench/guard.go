@@ -45,7 +45,7 @@ type score struct{ Start, Connection, Download []float64 }
 // guard measures the guard beside sandbox-runtime, in a network of their own.
 func guard(ctx context.Context, a *arena) ([]row, error) {
 	for _, program := range []string{"bwrap", "socat", "rg"} {
-		if _, err := exec.LookPath(program); err != nil {
+		if path, _ := exec.LookPath(program); path == "" {
 			fmt.Fprintln(os.Stderr, "skipping guard: its peer needs", program)
 			return nil, nil
 		}

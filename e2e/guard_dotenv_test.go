@@ -69,7 +69,7 @@ func TestUntrackedDotenvFilesAreMaskedAndCountAsUntouched(t *testing.T) {
 
 func TestAnEditedDotenvFileGetsItsValuesBackAndNoPlanTakesAMask(t *testing.T) {
 	withDotenvs(t, func(t *testing.T, s *site, guarded func(string, ...string) trial) {
-		first := guarded(`sed -i s/3000/8080/ .env; echo DEBUG=1 >> .env; cp .env copy.txt; cp .env .env.copy
+		first := guarded(`sed -i s/3000/8080/ .env; echo DEBUG=1 >> .env; cp .env copy.txt; sed s/API/PUBLIC/ .env > .env.copy
 			git add copy.txt; git commit -qm Copy; echo two > a.txt`)
 		wantText(t, "what was left out", fmt.Sprint(first.LeftOut), "copy.txt holds a mask")
 		var included trial
@@ -87,6 +87,21 @@ func TestAnEditedDotenvFileGetsItsValuesBackAndNoPlanTakesAMask(t *testing.T) {
 		wantText(t, "the real file", s.read("project/.env"), "# Mine\r\n"+strings.Replace(realEnv, "3000", "8080", 1)+"DEBUG=1\n")
 		if _, err := os.Stat(filepath.Join(s.project, "copy.txt")); err == nil {
 			t.Error("a mask reached the project")
+		}
+	})
+}
+
+func TestAMovedDotenvFileKeepsItsValuesAndATrackedOneGetsNone(t *testing.T) {
+	withDotenvs(t, func(t *testing.T, s *site, guarded func(string, ...string) trial) {
+		s.write(t, "project/.env.test", "")
+		s.shell(t, "mkdir old; mv .env old; git add -f .env.test; git commit -qm Test")
+		first := guarded("mv old new; cp new/.env .env.test")
+		wantText(t, "what was left out", fmt.Sprint(first.LeftOut), ".env.test holds a mask")
+		s.output(t, "include", first.ViewID, "old/.env", "new/.env")
+		s.approve(t, guarded("cat new/.env", "--in", first.ViewID).ID)
+		s.wantFiles(t, map[string]string{"new/.env": realEnv, "old/.env": "", ".env.test": ""})
+		if last := guarded("cat new/.env", "--in", first.ViewID); len(last.LeftOut) != 1 || last.ID != "" {
+			t.Errorf("only .env.test should be left:\n%s", last.stdout)
 		}
 	})
 }

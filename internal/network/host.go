@@ -82,7 +82,10 @@ type Endpoint struct {
 }
 
 // The ports of the web, which a rule without a port allows.
-const HTTP, HTTPS uint16 = 80, 443
+const (
+	HTTP  uint16 = 80
+	HTTPS uint16 = 443
+)
 
 // ParseEndpoint reads HOST or HOST:PORT. Before a port, an IPv6 address is in brackets.
 func ParseEndpoint(text string, defaultPort uint16) (Endpoint, error) {

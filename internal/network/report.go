@@ -75,9 +75,9 @@ func (d Denial) Words() string {
 // Brief is as in "reached a.test:443".
 func (c Contact) Brief() string {
 	if c.Allowed {
-		return "reached " + c.Endpoint.String()
+		return fmt.Sprint("reached ", c.Endpoint)
 	}
-	return "denied " + c.Endpoint.String()
+	return fmt.Sprint("denied ", c.Endpoint)
 }
 
 // Summary says what came of a contact.

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"drawbridge/internal/home"
 	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/git"
@@ -54,28 +52,26 @@ func (r *Reach) findDotenvs(ctx context.Context) {
 // dotenvsBelow reads folders side by side, and describes no file, since a command waits for it.
 func dotenvsBelow(top string) (names []string) {
 	var mu sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	var walk func(dir string) error
-	walk = func(dir string) error {
+	var walks sync.WaitGroup
+	readers := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var walk func(dir string)
+	walk = func(dir string) {
+		readers <- struct{}{}
+		defer func() { <-readers }()
 		for _, entry := range unsortedEntries(filepath.Join(top, dir)) {
 			switch base := entry.Name(); {
 			case base == ".git" || base == "node_modules" || base == "site-packages":
 			case entry.IsDir():
-				next := func() error { return walk(path.Join(dir, base)) }
-				if !group.TryGo(next) {
-					_ = next()
-				}
+				walks.Go(func() { walk(path.Join(dir, base)) })
 			case secret.IsDotenv(base):
 				mu.Lock()
 				names = append(names, path.Join(dir, base))
 				mu.Unlock()
 			}
 		}
-		return nil
 	}
-	_ = walk(".")
-	_ = group.Wait()
+	walk(".")
+	walks.Wait()
 	return names
 }
 

@@ -180,11 +180,11 @@ func (r *Reach) show(spec *jail.Spec, l Layout, file string, content []byte) err
 func replaceIn(dir, name string, content []byte) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil //nolint:nilerr // a command without a profile has no such folder
+		return nil // a command without a profile has no such folder
 	}
 	defer root.Close()
 	if _, err := root.Stat(filepath.Dir(name)); err != nil {
-		return nil //nolint:nilerr // as above
+		return nil
 	}
 	return errors.Join(root.RemoveAll(name), root.WriteFile(name, content, 0o600))
 }

@@ -61,7 +61,7 @@ func NewReach(ctx context.Context, project *workspace.Workspace, access Access) 
 	}
 	r := &Reach{access: access, config: config, project: project}
 	if !r.isGuarded() {
-		r.config.Sandbox.ExposeEnv = append(config.Sandbox.ExposeEnv, access.Profile.Env...)
+		r.config.Sandbox.ExposeEnv = append(r.config.Sandbox.ExposeEnv, access.Profile.Env...)
 	}
 	for _, dir := range slices.Concat(access.Profile.Private, access.Profile.Shared) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {

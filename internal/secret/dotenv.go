@@ -30,7 +30,7 @@ func HasMask(content []byte) bool {
 var dotenvSyntax = sync.OnceValue(func() (s struct{ entry, password, opaque, harmless, mask *regexp.Regexp }) {
 	// Its groups are the name, and then the value in one of its four forms. A comment counts, since old keys end up there.
 	s.entry = regexp.MustCompile(`\A[ \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*` +
-		`(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|` + "`([^`]*)`" + `|(.*?)(?:[ \t]+#.*)?[ \t\r]*(?m:$))`)
+		`(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|` + "`([^`]*)`" + `|([^\r\n]*?)(?:[ \t]+#[^\r\n]*)?[ \t]*(?:[\r\n]|\z))`)
 	s.password = regexp.MustCompile(`://[^:/@\s]*:([^@\s]+)@`)
 	s.opaque = regexp.MustCompile(`[\w+-]*[[:alnum:]]{20,}[\w+/=-]*`)
 	s.harmless = regexp.MustCompile(`\A(?i:|true|false|\$\{\w+\})\z`)
@@ -56,12 +56,16 @@ func ReadDotenv(text string, digest func(string) string) Dotenv {
 	loose := strings.NewReplacer(pairs...)
 	d := Dotenv{map[string]string{}, map[string]string{}}
 	rewriteEntries(text, func(entry string, start, end int) string {
-		masked := loose.Replace(entry)
+		places := passwordsIn(entry)
 		if start < end {
-			masked = loose.Replace(entry[:start]) + mask(entry[start:end]) + loose.Replace(entry[end:])
-		} else if at := dotenvSyntax().password.FindStringSubmatchIndex(entry); at != nil && !isHarmless(entry[at[2]:at[3]]) {
-			masked = loose.Replace(entry[:at[2]]) + mask(entry[at[2]:at[3]]) + loose.Replace(entry[at[3]:])
+			places = [][]int{{start, end}}
 		}
+		masked, done := "", 0
+		for _, at := range places {
+			masked += loose.Replace(entry[done:at[0]]) + mask(entry[at[0]:at[1]])
+			done = at[1]
+		}
+		masked += loose.Replace(entry[done:])
 		if masked != entry {
 			d.masked[entry] = masked
 			d.unmasked[masked] = entry
@@ -71,14 +75,34 @@ func ReadDotenv(text string, digest func(string) string) Dotenv {
 	return d
 }
 
+// passwordsIn says where the password of each URL starts and ends.
+func passwordsIn(entry string) (places [][]int) {
+	for _, at := range dotenvSyntax().password.FindAllStringSubmatchIndex(entry, -1) {
+		if !isHarmless(entry[at[2]:at[3]]) {
+			places = append(places, at[2:])
+		}
+	}
+	return places
+}
+
+// Some readers of dotenv files end a line at a lone carriage return too.
+func endsLine(r rune) bool { return r == '\n' || r == '\r' }
+
+func lineLength(text string) int {
+	if end := strings.IndexFunc(text, endsLine); end >= 0 {
+		return end
+	}
+	return len(text)
+}
+
 func isHarmless(value string) bool { return dotenvSyntax().harmless.MatchString(value) }
 
 // looseSecrets lists what looks like a secret whatever its name, the longest first.
 func looseSecrets(text string) []string {
 	values := Values(".env", []byte(text))
-	for line := range strings.Lines(text) {
+	for line := range strings.FieldsFuncSeq(text, endsLine) {
 		_, start, _ := firstEntry(line)
-		if strings.Trim(line[start:], "=\r\n") == "" {
+		if strings.Trim(line[start:], "=") == "" {
 			start = 0 // what looks like a name may be the last line of some base64
 		}
 		words := dotenvSyntax().opaque.FindAllString(line[start:], -1)
@@ -107,9 +131,8 @@ func rewriteEntries(text string, rewrite func(entry string, start, end int) stri
 		if !isSecretName(name) || isHarmless(text[start:end]) {
 			start, end = 0, 0
 		}
-		tail, _, _ := strings.Cut(text[end:], "\n")
-		size := end + len(strings.TrimSuffix(tail, "\r"))
-		next := min(end+len(tail)+1, len(text))
+		size := end + lineLength(text[end:])
+		next := min(size+1, len(text))
 		out.WriteString(rewrite(text[:size], start, end))
 		out.WriteString(text[size:next])
 		text = text[next:]
@@ -120,8 +143,7 @@ func rewriteEntries(text string, rewrite func(entry string, start, end int) stri
 // firstEntry returns the name on the first line, if it has one, and where its value is.
 func firstEntry(text string) (name string, start, end int) {
 	const longestValue = 16 << 10 // which keeps many quotes that never close from taking long
-	line, _, _ := strings.Cut(text, "\n")
-	at := dotenvSyntax().entry.FindStringSubmatchIndex(text[:min(len(text), max(len(line), longestValue))])
+	at := dotenvSyntax().entry.FindStringSubmatchIndex(text[:min(len(text), max(lineLength(text), longestValue))])
 	for group := 4; group < len(at); group += 2 {
 		if at[group] >= 0 {
 			return text[at[2]:at[3]], at[group], at[group+1]
@@ -137,7 +159,7 @@ func isSecretName(name string) bool {
 
 // DotenvValue returns what a dotenv file last assigns to a name, or "".
 func DotenvValue(text, name string) (value string) {
-	for line := range strings.Lines(text) {
+	for line := range strings.FieldsFuncSeq(text, endsLine) {
 		if found, start, end := firstEntry(line); found == name && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			value = line[start:end]
 		}

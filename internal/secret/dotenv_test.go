@@ -17,7 +17,7 @@ var dotenvFiles = []string{
 	"AUTH_URL=https://id.example.com/oauth2/token\nPRIVATE_KEY_PATH=./keys/app.pem\nDB_PASSWORD=${PASSWORD}\n",
 	"PASSWORD=‹a›\nexport STRIPE_KEY = \"‹two words›\" # live\nSALT: ‹pepper›\napp.secret=`‹ü›`\nPIN=‹1234›",
 	"# OLD_TOKEN=‹retired›\n#API_KEY='‹also›'\nTOKEN=‹has#hash› # comment\nSECRET=‹\"never closed›\n",
-	"DATABASE_URL=postgres://app:‹postgres›@db.example.com:5432/app\nREDIS_URL=redis://:‹x›@cache\n",
+	"DATABASE_URL=postgres://app:‹postgres›@db.example.com:5432/app\nREDIS_URL=redis://:‹x›@cache,redis://:‹y›@spare\n",
 	"SENTRY_DSN=https://‹0123456789abcdef0123456789abcdef›@errors.example.com/7\nWHATEVER=‹Zm9vYmFyMTIzNDU2Nzg5MGFiY2Rl+/x==›\n",
 	"PRIVATE_KEY=\"‹-----BEGIN KEY-----\nshort\n\\\"lines\\\"\n-----END KEY-----›\"\nAFTER=1\n",
 	"TITLE=\"never closed\nPASSWORD=‹hidden›\nOTHER=\"x\"\n",
@@ -25,7 +25,7 @@ var dotenvFiles = []string{
 
 func TestADotenvFileKeepsAllButItsSecrets(t *testing.T) {
 	for _, marked := range dotenvFiles {
-		for _, ending := range []string{"\n", "\r\n"} {
+		for _, ending := range []string{"\n", "\r\n", "\r"} {
 			marked := strings.ReplaceAll(marked, "\n", ending)
 			text := strings.NewReplacer("‹", "", "›", "").Replace(marked)
 			want := ""

@@ -170,7 +170,7 @@ const (
 // ErrEnded says that a command which had joined another was ended with it.
 var ErrEnded = errors.New("the command that it had joined has ended")
 
-// ErrUrgent, as the cause of a cancelled context, has the command killed without a grace period.
+// ErrUrgent is the cause of a cancelled context whose command is to be killed without a grace period.
 var ErrUrgent = errors.New("the command has to end at once")
 
 // A StartError reports a command that never ran.

@@ -2,12 +2,14 @@ package view
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"drawbridge/internal/sandbox"
+	"drawbridge/internal/secret"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/sys/paths"
 	"drawbridge/internal/workspace"
@@ -64,6 +66,11 @@ func (v *View) maskDotenvs(names []string) error {
 			err = v.putLikeReal(name, file.Masked)
 		case v.Dotenvs[name] != "":
 			err = v.restore(name)
+		}
+		for _, included := range v.Included {
+			if wanted && secret.IsDotenv(included) {
+				err = errors.Join(err, v.maskEdited(touched[included], file))
+			}
 		}
 		if err != nil {
 			return err
@@ -129,11 +136,17 @@ func (v *View) isOnlyMasked(e entry) bool {
 	return v.Dotenvs[e.name] != "" && v.Dotenvs[e.name] == blob.Hash(v.dotenvIn(e.name))
 }
 
-// unmask gives a masked file's content the values that the real file has.
-func (v *View) unmask(name string, content []byte) []byte {
-	if _, masked := v.Dotenvs[name]; !masked {
+// unmask gives a masked file the values that the real ones have. An untracked dotenv file
+// that was moved or copied from one gets them too, since only the person can put that in a plan.
+func (c *comparison) unmask(name string, content []byte) []byte {
+	_, masked := c.Dotenvs[name]
+	if !masked && !secret.IsDotenv(name) || !secret.HasMask(content) || !masked && c.classes.tracked()[name] {
 		return content
 	}
-	file, _ := v.realDotenv(name) // without it the masks stay, and no plan takes those
-	return []byte(file.Unmask(string(content)))
+	text := string(content)
+	for _, source := range append(slices.Collect(maps.Keys(c.Dotenvs)), name) {
+		file, _ := c.realDotenv(source) // without it the masks stay, and no plan takes those
+		text = file.Unmask(text)
+	}
+	return []byte(text)
 }

@@ -18,7 +18,10 @@ import (
 )
 
 // The addresses. Own is that of an interface, and Public is not.
-const Own, Public = "203.0.113.1", "203.0.113.5"
+const (
+	Own    = "203.0.113.1"
+	Public = "203.0.113.5"
+)
 
 // NameServer is where look-ups go that /etc/hosts does not answer. Nothing listens there at first.
 const NameServer = "203.0.113.53"
