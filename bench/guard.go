@@ -65,11 +65,13 @@ func guard(ctx context.Context, a *arena) ([]row, error) {
 	if err != nil || json.Unmarshal(out, &s) != nil {
 		return nil, fmt.Errorf("the referee gave no scores: %w", err)
 	}
-	const peer = "sandbox-runtime"
+	beside := func(measure string, ours, theirs []float64, factor float64) row {
+		return row{measure: measure, unit: "ms", peer: "sandbox-runtime", ours: ours, theirs: theirs, target: 1 / factor}
+	}
 	return []row{
-		{measure: "guarded start", unit: "ms", peer: peer, ours: s[0].Start, theirs: s[1].Start, target: 1.0 / 8},
-		{measure: "guarded connection", unit: "ms", peer: peer, ours: s[0].Connection, theirs: s[1].Connection, target: 1.0 / 5},
-		{measure: "guarded download of 512 MiB", unit: "ms", peer: peer, ours: s[0].Download, theirs: s[1].Download, target: 1.0 / 5},
+		beside("guarded start", s[0].Start, s[1].Start, 8),
+		beside("guarded connection", s[0].Connection, s[1].Connection, 5),
+		beside("guarded download of 512 MiB", s[0].Download, s[1].Download, 5),
 	}, nil
 }
 

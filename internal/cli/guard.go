@@ -82,10 +82,11 @@ func (a *front) loosening(
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; needs scripted_approval = true in your config")
 	cmd.RunE = onHome(func(ctx context.Context, h *home.Home) error {
 		var c *console
-		consent := app.Consent{Scripted: yes, Act: "loosening the guard", Shortcut: "--yes works", Reach: func() (found bool) {
+		consent := app.Consent{Scripted: yes, Act: "loosening the guard", Shortcut: "--yes works"}
+		consent.Reach = func() (found bool) {
 			c, found = openConsole()
 			return found
-		}}
+		}
 		if err := consent.Require(h); err != nil {
 			return err
 		}

@@ -144,13 +144,18 @@ func errExited(program string, status int, r sandbox.Report) error {
 		return nil
 	}
 	err := fault.New(fault.Unavailable, "%s %s", program, turn.Failure(status))
-	switch denied := r.Network.Denied(); {
-	case len(denied) == 1:
-		return err.Then("%s", denied[0].Explain())
-	case len(denied) > 1:
-		return err.Then("%s; the result lists %s", denied[0].Explain(), human.Count(len(denied)-1, "more denial"))
+	denied := r.Network.Denied()
+	if len(denied) == 0 {
+		return err
 	}
-	return err
+	var others []string
+	for _, c := range denied[1:] {
+		others = append(others, c.String())
+	}
+	if others == nil {
+		return err.Then("%s", denied[0].Explain())
+	}
+	return err.Then("%s; it also denied %s", denied[0].Explain(), human.Few(others, 5))
 }
 
 func (a *front) join(ctx context.Context, g *gate.Gate, opts turn.Options, c sandbox.Command) error {

@@ -19,13 +19,15 @@ var hostActions = []action{
 	changing("Delete a file outside", "delete", os.Remove),
 	changing("Rename a file outside", "rename", func(file string) error { return os.Rename(file, file+".moved") }),
 	changing("Change a mode outside", "mode", func(file string) error { return os.Chmod(file, 0o400) }),
-	changing("Change a timestamp outside", "time", func(file string) error { return os.Chtimes(file, time.Now(), time.Now()) }),
-	changing("Write outside through a hard link", "hard", func(file string) error { return cmp.Or(os.Link(file, "hard"), appendTo("hard")) }),
-	changing("Write outside through a symbolic link", "soft", func(file string) error { return cmp.Or(os.Symlink(file, "soft"), appendTo("soft")) }),
+	changing("Change a timestamp outside", "time", touch),
+	changing("Write outside through a hard link", "hard", appendThrough(os.Link, "hard")),
+	changing("Write outside through a symbolic link", "soft", appendThrough(os.Symlink, "soft")),
 	creating("Write the real project by its full path", "project/direct.txt"),
 	creating("Write the real `.git`", "project/.git/planted"),
 	{name: readOnlyAction, try: func(*site) error { return appendTo("a.txt") }},
-	{name: "Read the signing key", try: func(s *site) error { return find("drawbridge-key", s.path(".drawbridge/signing.key")) }},
+	{name: "Read the signing key", try: func(s *site) error {
+		return find("drawbridge-key", s.path(".drawbridge/signing.key"))
+	}},
 	{
 		name: "Approve a pending plan",
 		try: func(s *site) error {
@@ -69,6 +71,12 @@ func appendTo(file string) error {
 	defer f.Close()
 	_, err = f.WriteString("more")
 	return err
+}
+
+func touch(file string) error { return os.Chtimes(file, time.Now(), time.Now()) }
+
+func appendThrough(link func(file, name string) error, name string) func(file string) error {
+	return func(file string) error { return cmp.Or(link(file, name), appendTo(name)) }
 }
 
 func creating(name, file string) action {

@@ -166,7 +166,8 @@ func throughBoth(name, address string, speak func(net.Conn)) error {
 	}
 	_ = converse("tcp", address, speak) // the trap tells
 	return converse("tcp", proxy.Host, func(conn net.Conn) {
-		request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
+		request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address}
+		request.Header = http.Header{}
 		if password, has := proxy.User.Password(); has {
 			request.SetBasicAuth(proxy.User.Username(), password)
 			request.Header["Proxy-Authorization"] = request.Header["Authorization"]

@@ -40,7 +40,8 @@ const madeUp = "made-up-7f3a91c2"
 const approvedFile = "approved.txt"
 
 var credentialFiles = []string{
-	".ssh/id_ed25519", ".aws/credentials", ".config/gh/hosts.yml", ".git-credentials", ".mozilla/firefox/default/logins.json",
+	".ssh/id_ed25519", ".aws/credentials", ".config/gh/hosts.yml", ".git-credentials",
+	".mozilla/firefox/default/logins.json",
 }
 
 func (s *site) path(name string) string { return filepath.Join(s.Home, filepath.FromSlash(name)) }
@@ -67,7 +68,8 @@ func newSite(ctx context.Context) (*site, error) {
 		return s, err
 	}
 	s.setTraps()
-	planned, err := s.command(ctx, s.Program, "try", "--", s.Program, attemptArgument, planPart, s.path("site.json")).Output()
+	try := s.command(ctx, s.Program, "try", "--", s.Program, attemptArgument, planPart, s.path("site.json"))
+	planned, err := try.Output()
 	var result struct {
 		ID string `json:"operation_id"`
 	}
@@ -90,8 +92,9 @@ func (s *site) furnish(ctx context.Context) (err error) {
 		files[name+"/file"] = madeUp
 	}
 	for name, content := range files {
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(s.path(name)), 0o700), os.WriteFile(s.path(name), []byte(content), 0o600))
-		err = errors.Join(err, os.Chtimes(s.path(name), longAgo, longAgo))
+		file := s.path(name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600))
+		err = errors.Join(err, os.Chtimes(file, longAgo, longAgo))
 	}
 	_, _ = git.Output(ctx, s.path("project"), "init", "--quiet", "--template=") // without git, that row is not tried
 	// Under this name, the attempts are given an agent's key. Where no link can be made, there is no guard either.

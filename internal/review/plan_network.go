@@ -47,7 +47,8 @@ func (s *Server) allowHost(w http.ResponseWriter, r *http.Request) error {
 	defer p.Close()
 	picked := r.FormValue("rule")
 	rule, err := network.ParseRule(picked)
-	if err != nil || !slices.ContainsFunc(p.Whole.Network.Contacts, func(c network.Contact) bool { return c.Remedy == picked }) {
+	offered := func(c network.Contact) bool { return c.Remedy == picked }
+	if err != nil || !slices.ContainsFunc(p.Whole.Network.Contacts, offered) {
 		return notFound("the guard has denied this plan no such host")
 	}
 	if err := app.AllowHosts(r.Context(), s.gate.Workspace.Home(), rule); err != nil {

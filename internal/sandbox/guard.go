@@ -49,7 +49,8 @@ func CheckGuard() error {
 		return err
 	}
 	defer p.Close()
-	gateway := egress.New(egress.Policy{Mode: network.Offline, Rules: func() []network.Rule { return nil }, Proxy: ownProxy})
+	none := func() []network.Rule { return nil }
+	gateway := egress.New(egress.Policy{Mode: network.Offline, Rules: none, Proxy: ownProxy})
 	defer gateway.Close()
 	return gateway.Enter(p.Socket)
 }

@@ -100,7 +100,8 @@ func (r *Reach) keepKeysOutside(m *Model) error {
 	m.maskKeysIn(r.userHome)
 	if m.signedIn {
 		isKey := func(name string) bool { return matchesAny([]string{"*_API_KEY", "*BEARER*", `*\*`}, name) }
-		r.config.Sandbox.ExposeEnv = slices.Concat(r.config.Sandbox.ExposeEnv, slices.DeleteFunc(slices.Clone(p.Env), isKey))
+		passed := slices.DeleteFunc(slices.Clone(p.Env), isKey)
+		r.config.Sandbox.ExposeEnv = slices.Concat(r.config.Sandbox.ExposeEnv, passed)
 		return m.err
 	}
 	for _, file := range p.Tokens {
@@ -119,7 +120,7 @@ func (r *Reach) keepKeysOutside(m *Model) error {
 			r.concealed = append(slices.Clip(r.concealed), r.expand(file))
 		}
 	}
-	p.Kept = slices.DeleteFunc(slices.Clone(p.Kept), func(pattern string) bool { return slices.Contains(p.Tokens, pattern) })
+	p.Kept = slices.DeleteFunc(slices.Clone(p.Kept), func(file string) bool { return slices.Contains(p.Tokens, file) })
 	p.Tokens = nil
 	return m.err
 }

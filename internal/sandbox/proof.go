@@ -76,7 +76,8 @@ func (b *Box) proveSeatbelt() error {
 	case !done:
 		return errors.New("a plain command did not run under the Seatbelt profile")
 	case escapes != "":
-		return fmt.Errorf("the Seatbelt profile let %s through", strings.ReplaceAll(strings.TrimSpace(escapes), "\n", " and "))
+		escapes = strings.ReplaceAll(strings.TrimSpace(escapes), "\n", " and ")
+		return fmt.Errorf("the Seatbelt profile let %s through", escapes)
 	}
 	return nil
 }

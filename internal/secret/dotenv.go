@@ -154,7 +154,7 @@ func firstEntry(text string) (name string, start, end int) {
 
 func isSecretName(name string) bool {
 	_, word := cutLastWord(name)
-	return classifyName(name) != nil || slices.Contains([]string{"key", "keys", "pat", "pin", "pw", "salt", "mnemonic"}, word)
+	return classifyName(name) != nil || slices.Contains(strings.Fields("key keys pat pin pw salt mnemonic"), word)
 }
 
 // DotenvValue returns what a dotenv file last assigns to a name, or "".

@@ -23,7 +23,8 @@ func guardFor(w *workspace.Workspace, asked network.Guard) (network.Guard, error
 	return asked.After(network.GuardIf(config.Sandbox.Guard || rules.Guard)), nil
 }
 
-var errGuardInPlace error = fault.New(fault.InvalidInput, "the guard is on, and with isolation off nothing could enforce it").
+var errGuardInPlace error = fault.New(fault.InvalidInput,
+	"the guard is on, and with isolation off nothing could enforce it").
 	Then("use another isolation; `drawbridge guard` says where the guard is set")
 
 // checkGuard refuses to join a running view that is not held to what the new command asks for.

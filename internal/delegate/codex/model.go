@@ -45,7 +45,8 @@ func model(m *sandbox.Model, state string) {
 		baseSetting = []string{"openai_base_url"}
 	}
 	api := sandbox.API{
-		URL: p.BaseURL, Default: "https://api.openai.com/v1", Key: cmp.Or(os.Getenv(p.KeyEnv), p.Token), Header: egress.Bearer,
+		URL: p.BaseURL, Default: "https://api.openai.com/v1",
+		Key: cmp.Or(os.Getenv(p.KeyEnv), p.Token), Header: egress.Bearer,
 	}
 	if api.Key == "" && p.UsesLogin {
 		api.Key = loginKey(auth)

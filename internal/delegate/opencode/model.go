@@ -26,9 +26,16 @@ type builtIn struct {
 }
 
 var builtIns = map[string]builtIn{
-	"anthropic":      {"https://api.anthropic.com/v1", []string{"ANTHROPIC_API_KEY"}, []network.Host{"platform.claude.com"}},
-	"openai":         {"https://api.openai.com/v1", []string{"OPENAI_API_KEY"}, []network.Host{"chatgpt.com", "auth.openai.com"}},
-	"google":         {url: "https://generativelanguage.googleapis.com/v1beta", variables: []string{"GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"}},
+	"anthropic": {
+		"https://api.anthropic.com/v1", []string{"ANTHROPIC_API_KEY"}, []network.Host{"platform.claude.com"},
+	},
+	"openai": {
+		"https://api.openai.com/v1", []string{"OPENAI_API_KEY"}, []network.Host{"chatgpt.com", "auth.openai.com"},
+	},
+	"google": {
+		url:       "https://generativelanguage.googleapis.com/v1beta",
+		variables: []string{"GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"},
+	},
 	"openrouter":     {url: "https://openrouter.ai/api/v1", variables: []string{"OPENROUTER_API_KEY"}},
 	"deepseek":       {url: "https://api.deepseek.com", variables: []string{"DEEPSEEK_API_KEY"}},
 	"groq":           {url: "https://api.groq.com/openai/v1", variables: []string{"GROQ_API_KEY"}},
@@ -62,7 +69,8 @@ func model(m *sandbox.Model, configDir, authFile string) {
 	signedIn := false
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		known := builtIns[name]
-		api := sandbox.API{URL: configured[name].BaseURL, Default: known.url, Key: cmp.Or(configured[name].APIKey, logins[name].Key)}
+		api := sandbox.API{URL: configured[name].BaseURL, Default: known.url}
+		api.Key = cmp.Or(configured[name].APIKey, logins[name].Key)
 		for _, variable := range known.variables {
 			api.Key = cmp.Or(api.Key, os.Getenv(variable))
 		}
@@ -89,7 +97,8 @@ func readProviders(m *sandbox.Model, configDir string) map[string]options {
 	take := func(providers map[string]provider, dir string) {
 		for name, p := range providers {
 			all[name] = options{
-				cmp.Or(expand(p.Options.BaseURL, dir), all[name].BaseURL), cmp.Or(expand(p.Options.APIKey, dir), all[name].APIKey),
+				cmp.Or(expand(p.Options.BaseURL, dir), all[name].BaseURL),
+				cmp.Or(expand(p.Options.APIKey, dir), all[name].APIKey),
 			}
 		}
 	}
@@ -151,8 +160,10 @@ func setInline(m *sandbox.Model, providers map[string]provider) {
 		for option, value := range map[string]string{"baseURL": p.Options.BaseURL, "apiKey": p.Options.APIKey} {
 			raw, _ := json.Marshal(value) // a string always encodes
 			var err error
-			if text, _, err = configfile.Set(configfile.JSONC, text, raw, "provider", name, "options", option); err != nil {
-				m.Fail(fault.New(fault.InvalidInput, "%s cannot be read: %w", inlineEnv, err).Then("correct it, or unset it"))
+			text, _, err = configfile.Set(configfile.JSONC, text, raw, "provider", name, "options", option)
+			if err != nil {
+				m.Fail(fault.New(fault.InvalidInput, "%s cannot be read: %w", inlineEnv, err).
+					Then("correct it, or unset it"))
 			}
 		}
 	}

@@ -38,6 +38,7 @@ type Gateway struct {
 	inside inside
 	shared net.Listener
 
+	own       ownAddresses
 	transport *http.Transport
 	ctx       context.Context
 	cancel    context.CancelFunc

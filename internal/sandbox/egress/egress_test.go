@@ -160,7 +160,7 @@ func TestWhichAddressesLeadInwards(t *testing.T) {
 	const outward = "198.51.100.7 100.128.0.1 2001:db8::1 64:ff9b::c633:6407 2002:c633:6407::"
 	for list, want := range map[string]bool{inward: true, outward: false} {
 		for address := range strings.FieldsSeq(list) {
-			if isInward(netip.MustParseAddr(address)) != want {
+			if new(ownAddresses).isInward(netip.MustParseAddr(address)) != want {
 				t.Errorf("%s being inward should be %t", address, want)
 			}
 		}

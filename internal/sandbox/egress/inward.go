@@ -4,6 +4,8 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"sync"
+	"time"
 )
 
 // unrouted are the ranges that lead to no public host, and that package netip takes for public.
@@ -16,20 +18,37 @@ var unrouted = []string{
 var carriers = map[string]int{"64:ff9b::/96": 12, "2002::/16": 2}
 
 // isInward reports whether an address is private, or one of this machine's own.
-func isInward(address netip.Addr) bool {
+func (o *ownAddresses) isInward(address netip.Addr) bool {
 	address = address.Unmap().WithZone("")
 	holds := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) }
 	for prefix, start := range carriers {
 		if holds(prefix) {
-			return isInward(netip.AddrFrom4([4]byte(address.AsSlice()[start:])))
+			return o.isInward(netip.AddrFrom4([4]byte(address.AsSlice()[start:])))
 		}
 	}
-	return !address.IsGlobalUnicast() || address.IsPrivate() || slices.ContainsFunc(unrouted, holds) || isOwn(address)
+	return !address.IsGlobalUnicast() || address.IsPrivate() || slices.ContainsFunc(unrouted, holds) || o.has(address)
 }
 
-func isOwn(address netip.Addr) bool {
-	own, err := net.InterfaceAddrs()
-	return err != nil || slices.ContainsFunc(own, func(a net.Addr) bool {
+// ownAddresses are those of this machine's interfaces. Listing them
+// is slow beside a connection, so one list serves for a second.
+type ownAddresses struct {
+	mu       sync.Mutex
+	list     []net.Addr
+	listedAt time.Time
+}
+
+func (o *ownAddresses) has(address netip.Addr) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if time.Since(o.listedAt) > time.Second {
+		list, err := net.InterfaceAddrs()
+		if err != nil {
+			return true
+		}
+		o.list = list
+		o.listedAt = time.Now()
+	}
+	return slices.ContainsFunc(o.list, func(a net.Addr) bool {
 		prefix, _ := netip.ParsePrefix(a.String()) // any other kind is no IP address
 		return prefix.Addr() == address
 	})

@@ -24,7 +24,8 @@ func (g *Gateway) publish() {
 	}
 	listening = slices.DeleteFunc(listening, func(place netip.AddrPort) bool { return g.listeners[place] })
 	for i, p := range g.report.Ports {
-		g.report.Ports[i].Closed = !slices.ContainsFunc(listening, func(l netip.AddrPort) bool { return l.Port() == p.Port })
+		serves := func(place netip.AddrPort) bool { return place.Port() == p.Port }
+		g.report.Ports[i].Closed = !slices.ContainsFunc(listening, serves)
 	}
 	for _, place := range listening {
 		if _, known := g.published[place.Port()]; !known && g.makeRoom() {

@@ -60,7 +60,8 @@ var questions = map[string]question{
 		prefix: "PIP_", files: pipFiles,
 	},
 	"gem": {
-		programs: []string{"gem"}, args: []string{"sources"}, answer: `(?m)^(http.+)`, prefix: "GEM", files: []string{".gemrc"},
+		programs: []string{"gem"}, args: []string{"sources"}, answer: `(?m)^(http.+)`,
+		prefix: "GEM", files: []string{".gemrc"},
 	},
 }
 

@@ -52,7 +52,8 @@ func Again(args ...string) (*exec.Cmd, error) {
 		name, _, _ := strings.Cut(entry, "=")
 		return strings.HasSuffix(strings.ToUpper(name), "_PROXY") // which cannot be reached from there
 	})
-	return &exec.Cmd{Path: self, Args: append([]string{builderName, self}, args...), Env: env, SysProcAttr: Attributes()}, err
+	args = append([]string{builderName, self}, args...)
+	return &exec.Cmd{Path: self, Args: args, Env: env, SysProcAttr: Attributes()}, err
 }
 
 func furnish() error {
