@@ -125,7 +125,7 @@ func (g boxedGit) replay(l lag) (tip string, absorbed int, err error) {
 
 // apply merges the difference between two commits into a third, and returns the tree.
 func (g boxedGit) apply(from, to, onto string) (tree string, changed bool, err error) {
-	patch, err := g.output(nil, "diff-tree", "--patch", "--binary", "--full-index", from, to)
+	patch, err := g.output(nil, "diff-tree", "--patch", "--find-renames", "--binary", "--full-index", from, to)
 	if err != nil || len(patch) == 0 {
 		return "", false, err
 	}

@@ -40,6 +40,8 @@ type copied struct {
 
 func (c copyLayer) root() string { return c.inCopy() }
 
+func (c copyLayer) covers(_ *os.Root, name string) bool { return c.belowLink(name) }
+
 func (copyLayer) erase(string) error { return nil }
 
 func (c copyLayer) recall(entries []entry) error {

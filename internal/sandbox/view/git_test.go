@@ -42,6 +42,10 @@ func TestAViewsGitFollowsTheProjectsHead(t *testing.T) {
 			{name: "only a stash", agent: "echo s >>a.txt; git stash -q; echo n >n", person: pull, want: "Teammate\n?? n\n1\n"},
 			{name: "both change one file", agent: commit, person: "sed -i s/5/five/ a.txt; git commit -qam Teammate", want: "One\nTeammate\n0\n"},
 			{
+				name: "it renames a file that the person changes", agent: "git mv a.txt c.txt; git commit -qm One",
+				person: "sed -i s/5/five/ a.txt; git commit -qam Teammate", want: "One\nTeammate\n0\n",
+			},
+			{
 				name: "both change one line", agent: commit, person: "sed -i s/1/uno/ a.txt; git commit -qam Teammate",
 				want: "Teammate\n M a.txt\n0\n", warning: "its branch before-",
 			},
@@ -77,6 +81,44 @@ func TestAViewsGitFollowsTheProjectsHead(t *testing.T) {
 				})
 			}
 		}
+	})
+}
+
+func TestARemovedFolderStaysRemovedWhenItsPlanIsMerged(t *testing.T) {
+	files := map[string]string{"lib/old/a.txt": "1\n2\n3\n4\n5\n", "lib/old/b.txt": "b\n", "lib/old/deep/c.txt": "c\n"}
+	const moved = "lib\nlib/new\nlib/new/a.txt\nlib/new/b.txt\nlib/new/deep\nlib/new/deep/c.txt\n"
+	eachIsolation(t, func(t *testing.T, isolation sandbox.Isolation) {
+		for _, c := range []struct{ name, agent, edited, want string }{
+			{"renamed", "mv lib/old lib/new", "lib/old/a.txt", moved},
+			{"renamed, and a file deeper down is edited", "mv lib/old lib/new", "lib/old/deep/c.txt", moved},
+			{"a file takes its place", "mv lib/old lib/new; echo x >lib/old", "lib/old/a.txt", moved + "lib/old\n"},
+			{
+				"another folder takes its place", "mv lib/old lib/new; mkdir lib/old; echo x >lib/old/x",
+				"lib/old/deep/c.txt", moved + "lib/old\nlib/old/x\n",
+			},
+		} {
+			t.Run(c.name, func(t *testing.T) {
+				s := newSite(t, isolation, files)
+				first := s.try(use{script: c.agent})
+				s.person("echo mine >>" + c.edited + "; git commit -qam Mine")
+				second := s.try(use{script: "find lib | sort", in: first.view})
+				expect(t, "the view", second.output, c.want)
+				expect(t, "the changes", changes(second.Plan), changes(first.Plan))
+				s.approve(second.Plan.ID)
+				expect(t, "the project", s.person("find lib | sort"), c.want)
+				expect(t, "the person's edit", s.person("grep -rh mine lib"), "mine\n")
+			})
+		}
+	})
+}
+
+func TestAHiddenFileDoesNotBringBackItsRemovedFolder(t *testing.T) {
+	eachIsolation(t, func(t *testing.T, isolation sandbox.Isolation) {
+		s := newSite(t, isolation, map[string]string{"old/a.txt": "a\n", "old/pay.txt": "much\n"})
+		testkit.WriteFile(t, s.gate.Workspace.Home().ConfigPath(), "[sandbox]\nhide = ['old/pay.txt']\n")
+		first := s.try(use{script: "rm -r old"})
+		second := s.try(use{script: "ls", in: first.view})
+		expect(t, "the next turn", second.output+changes(second.Plan), "delete old/a.txt")
 	})
 }
 

@@ -26,6 +26,8 @@ type layer interface {
 	forget(names []string) error
 	// refresh makes what is untouched show the project as it is now.
 	refresh(ctx context.Context) error
+	// covers reports whether the view has removed or replaced a folder above a name that is not in root.
+	covers(root *os.Root, name string) bool
 	// erase makes a name that is not in root look deleted.
 	erase(name string) error
 	// recall makes entries count as touched, of which the layer has no trace.
@@ -120,6 +122,10 @@ func (v *View) put(name string, state workspace.State, content blob.Source) erro
 		return err
 	}
 	defer root.Close()
+	_, missing := workspace.TreeOf(root).Lstat(name)
+	if state == workspace.Absent && missing != nil && v.layer().covers(root, name) {
+		return nil // making its folders would bring them back
+	}
 	if err := v.makeParents(root, name); err != nil {
 		return err
 	}

@@ -35,6 +35,16 @@ func (o overlayLayer) refresh(context.Context) error {
 	return nil
 }
 
+func (o overlayLayer) covers(root *os.Root, name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		info, err := workspace.TreeOf(root).Lstat(dir)
+		if err == nil && (!info.IsDir() || isOpaque(o.path(upperDir, dir))) {
+			return true
+		}
+	}
+	return false
+}
+
 func (o overlayLayer) erase(name string) error { return makeWhiteout(o.path(upperDir, name)) }
 
 func (o overlayLayer) recall(entries []entry) error {
