@@ -159,6 +159,25 @@ func TestOnlyThePersonPromotesAndOnlyOverUnchangedData(t *testing.T) {
 	})
 }
 
+func TestAPromotionHoldsForEveryPartOfAPlanAndItsUndoSaysSo(t *testing.T) {
+	onIsland(t, func(t *testing.T, tools string) {
+		s := site{account: asUser, tools: tools}.build(t).withTenant(t)
+		for promoted, name := range []string{"Cy", "Di"} {
+			script := fmt.Sprintf(`./sql "INSERT INTO users VALUES (%d, '%s')"; echo 1 >%[2]s.1; echo 2 >%[2]s.2`, 3+promoted, name)
+			first := s.tryData(t, script, "--guard")
+			s.output(t, "approve", first.ID, "--yes", "--targets", name+".1")
+			parts := []string{first.ID, strings.Fields(strings.Split(s.output(t, "list"), "\n")[1])[0]}
+			s.output(t, "tenant", "promote", parts[promoted], "--yes")
+			s.refuses(t, "promoted already", "drawbridge", "tenant", "promote", parts[1-promoted], "--yes")
+			s.output(t, "approve", parts[1], "--yes")
+			undo := s.checked(t, "drawbridge", "undo", first.ID, "--json")
+			wantText(t, "the undo", s.output(t, "show", undo.ID), "`drawbridge tenant restore` takes that back")
+			s.output(t, "deny", undo.ID)
+		}
+		s.wantUsers(t, "Ann Bob Cy Di")
+	})
+}
+
 func TestAViewThatHasNoBranchSaysWhy(t *testing.T) {
 	onIsland(t, func(t *testing.T, tools string) {
 		s := site{account: asUser, tools: tools}.build(t).withTenant(t)

@@ -3,6 +3,9 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"drawbridge/internal/fault"
@@ -55,7 +58,7 @@ func (g *Gate) Promote(
 	}
 	promotion.At = plan.Now()
 	rec.Promotion = promotion
-	if err := g.locked(ctx, func(tx *txn) error { return tx.write(rec.ID, promotionRecord, promotion) }); err != nil {
+	if err := g.markPromoted(ctx, rec); err != nil {
 		return nil, err
 	}
 	if len(rec.Changes) == 0 && rec.Open() {
@@ -65,6 +68,20 @@ func (g *Gate) Promote(
 	}
 	g.afterDecision(ctx, rec)
 	return rec, nil
+}
+
+// markPromoted records a plan's promotion, also for the other parts into which partial approvals have split it.
+func (g *Gate) markPromoted(ctx context.Context, rec *plan.Record) error {
+	parts, _ := g.Line(ctx, cmp.Or(rec.Origin.RestOf, rec.ID)) // the hub refuses a second promotion anyway
+	parts = slices.DeleteFunc(parts, func(part *plan.Record) bool {
+		return part.ID == rec.ID || !maps.Equal(part.Database.States(), rec.Database.States())
+	})
+	return g.locked(ctx, func(tx *txn) (err error) {
+		for _, part := range append(parts, rec) {
+			err = errors.Join(err, tx.write(part.ID, promotionRecord, rec.Promotion))
+		}
+		return err
+	})
 }
 
 // Audited logs an event before something is done outside the project, and again with how that ended.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -64,6 +65,10 @@ func (g *Gate) Undo(ctx context.Context, id string) (*plan.Plan, error) {
 	if len(d.Changes) == 0 {
 		return nil, fault.New(fault.Conflict, "the files of plan %s are already as they were before it", short).
 			Then("nothing needs undoing")
+	}
+	if rec.Promotion != nil {
+		const message = "the data of plan %s was promoted, and this leaves it so; `drawbridge tenant restore` takes that back"
+		d.Warn(plan.Note{Message: fmt.Sprintf(message, short)})
 	}
 	return g.Derive(ctx, rec, d)
 }

@@ -168,7 +168,7 @@ func (r *Record) Undecided() error {
 
 func (r *Record) denial() error {
 	d := r.Decision
-	message, next := "plan "+clip.ID(r.ID)+" was denied", "ask the person what they want instead"
+	message, next := "plan "+clip.ID(r.ID)+" was denied", "no reason was given, so find out what is wanted before a new plan"
 	switch {
 	case len(d.Comments) > 0:
 		message += " with " + human.Count(len(d.Comments), "line comment")
