@@ -118,3 +118,22 @@ func TestAPlanIsSentBackFromTheQuestion(t *testing.T) {
 	m.succeeds()
 	s.wantFiles(t, map[string]string{"a.txt": "three\n"})
 }
+
+func TestAPlanIsNotDeniedWhileAPreviewKeepsItsDelegateOut(t *testing.T) {
+	t.Parallel()
+	s := botSite(t, site{account: asUser})
+	s.shell(t, "seq 5 > a.txt; git commit -qam Lines")
+	first := s.job(t, agent.Success, "run", "bot", "[[run sed -i s/1/one/ a.txt]]")
+	s.shell(t, "sed -i s/5/five/ a.txt; git commit -qam Mine")
+	m := newTerminal(t, s)
+	m.start("drawbridge", "try", "--in", first.PlanID, "--", "sh", "-c", `echo "is $((6*7))"; read line`)
+	m.await("is 42")
+	merged := strings.Fields(strings.Split(s.output(t, "list"), "\n")[1])[0]
+	s.refuses(t, "stop that command", "drawbridge", "revise", merged, "Again")
+	wantText(t, "the plan", s.output(t, "show", merged), "(pending)")
+	m.press("\r")
+	m.answer(applyQuestion, "n")
+	_, shown := m.finish()
+	wantText(t, "the preview", shown, "the plan was merged with it, and is now "+merged)
+	s.job(t, agent.Success, "revise", merged, "[[run echo three > a.txt]]")
+}

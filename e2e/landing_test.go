@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"drawbridge/internal/delegate/agent"
 	"drawbridge/internal/testkit"
@@ -107,6 +108,32 @@ func TestHunksAreChosenAndCommittedAtATerminal(t *testing.T) {
 	wantText(t, "the file", s.shell(t, "grep [a-z] n.txt; ls"), "mine\nthirty\na.txt\nn.txt\n")
 	s.approve(t, rest)
 	wantText(t, "the file", s.shell(t, "grep [a-z] n.txt; cat z.txt"), "two\nmine\nthirty\nend\nnew\n")
+}
+
+func TestALockFileIsChosenAsAWhole(t *testing.T) {
+	s := numberedSite(t)
+	s.shell(t, "cp n.txt go.sum; git add go.sum; git commit -qm Lock")
+	id := s.try(t, "sed -i 's/^2$/two/; s/^59$/end/' go.sum n.txt").ID
+	m := newTerminal(t, s)
+	m.start("drawbridge", "approve", id, "-p")
+	m.await("folded, as a lock file")
+	m.answer("this file", "y", "hunk 1 of 2", "q", "1 of 2 files? ", "y", "now, outside the sandbox", "n")
+	m.succeeds()
+	if got := s.shell(t, "grep -h [a-z] go.sum n.txt"); got != "two\nend\n" {
+		t.Errorf("the files have %q", got)
+	}
+}
+
+func TestTheListFitsTheTerminal(t *testing.T) {
+	s := numberedSite(t)
+	s.try(t, "echo two > a.txt # "+strings.Repeat("and more ", 20))
+	s.shell(t, "echo mine > a.txt")
+	m := newTerminal(t, s)
+	m.start("drawbridge", "list")
+	row := strings.TrimSpace(strings.Split(m.succeeds(), "\n")[1])
+	if utf8.RuneCountInString(row) != 97 || !strings.HasSuffix(row, "…") {
+		t.Errorf("a terminal of 97 columns got %q", row)
+	}
 }
 
 func TestALongDiffGoesThroughThePagerBeforeTheQuestion(t *testing.T) {

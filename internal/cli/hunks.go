@@ -71,9 +71,13 @@ type picker struct {
 func (p *picker) pick(ctx context.Context, f plan.File, d gate.FileDiff) (taken bool, hunks []int) {
 	p.rest = nil
 	p.print.FileHeading(f, d)
-	whole := !d.Divisible || len(d.Hunks) == 0
-	if whole {
+	whole := !d.Divisible || len(d.Hunks) == 0 || d.Fold != ""
+	if d.Fold != "" {
+		fmt.Fprintf(p.print.W, "folded, as %s\n", d.Fold)
+	} else if whole {
 		p.print.Lines(f, d.Text)
+	}
+	if whole {
 		taken = p.takes(ctx, "this file")
 	} else if f.Renamed() {
 		taken = p.takes(ctx, "the new name")

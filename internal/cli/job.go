@@ -209,7 +209,7 @@ func (a *front) runs() *cobra.Command {
 					clip.Runes(j.Label, 20), clip.Runes(j.Task, 50),
 				})
 			}
-			return errors.Join(printTable("JOB CLI STATUS AGE PLAN RACE LABEL TASK", rows), unreadable)
+			return errors.Join(printOverview("JOB CLI STATUS AGE PLAN RACE LABEL TASK", rows), unreadable)
 		}),
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "follow JOB until it ends")

@@ -136,7 +136,7 @@ func (a *front) printListing(l *listing, where string) error {
 		}
 		rows = append(rows, append(row, string(e.Status), age(e.CreatedAt), files, clip.Runes(e.Origin.Describe(), 70)))
 	}
-	err := printTable(heading, rows)
+	err := printOverview(heading, rows)
 	if slices.ContainsFunc(l.entries, func(e listEntry) bool { return e.Status == plan.Running }) {
 		hint("for a running view, `drawbridge show ID` gives its diff so far, " +
 			"and `drawbridge snapshot ID` makes a plan of it")

@@ -122,6 +122,9 @@ func (a *front) runTry(ctx context.Context, g *gate.Gate, opts turn.Options, arg
 	var status int
 	r, err := turn.Take(ctx, g, opts, func(stage *turn.Stage) (failure string, err error) {
 		announce(stage.Report, opts.Isolation)
+		if stage.View != nil && stage.View.Merged != "" {
+			say("drawbridge: your HEAD has moved, so the plan was merged with it, and is now %s", clip.ID(stage.View.Merged))
+		}
 		status, err = stage.Run(ctx, command)
 		if stage.Overrun != "" {
 			warn("the command %s; the limits are in %s", stage.Overrun, g.Workspace.Home().ConfigPath())

@@ -27,7 +27,7 @@ func Revise(ctx context.Context, g *gate.Gate, id string, v gate.Verdict, bounds
 		return "", err
 	}
 	r.Prompt = cmp.Or(strings.TrimSpace(v.Reason), revisePrompt)
-	if err := cmp.Or(r.checkForm(), checkOutside()); err != nil {
+	if err := cmp.Or(r.checkForm(), checkOutside(), view.CheckIdle(g, c.View)); err != nil {
 		return "", err
 	}
 	if rec.Status == plan.Pending {

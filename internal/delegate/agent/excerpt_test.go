@@ -54,3 +54,16 @@ func TestNoCutLeavesPartOfAKey(t *testing.T) {
 		t.Error("a run that is longer than any key was left out")
 	}
 }
+
+func TestACallsLineShowsItsCommandOrFile(t *testing.T) {
+	for input, want := range map[string]string{
+		`{"command":"make\nmake test","timeout":5}`: "Tool make make test",
+		`{"content":"text","file_path":"a.go"}`:     "Tool a.go",
+		`{"query":"q"}`:                             `Tool {"query":"q"}`,
+		"ls -l":                                     "Tool ls -l",
+	} {
+		if got := (ToolCall{Name: "Tool", Input: input}).Line(); got != want {
+			t.Errorf("the line of %s is %q, want %q", input, got, want)
+		}
+	}
+}

@@ -53,9 +53,15 @@ type ToolCall struct {
 	id     string
 }
 
-// Line is the call in one short line.
+// Line is the call in one short line. A command or a file stands for the JSON that names it.
 func (c ToolCall) Line() string {
-	return clip.Bytes(strings.Join(strings.Fields(c.Name+" "+c.Input), " "), 120)
+	var subject struct {
+		Command string `json:"command"`
+		File    string `json:"file_path"`
+	}
+	_ = json.Unmarshal([]byte(c.Input), &subject) // any other input is shown as it is
+	input := cmp.Or(subject.Command, subject.File, c.Input)
+	return clip.Bytes(strings.Join(strings.Fields(c.Name+" "+input), " "), 100)
 }
 
 // A CallState is how far a tool call got.

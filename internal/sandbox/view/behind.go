@@ -68,6 +68,7 @@ func (c *comparison) leftBehind() (b Behind, notes []plan.Note) {
 	for _, dir := range b.Installs {
 		disposed(dir, "dependencies installed in "+dir+"; install them again after approving")
 	}
+	caches = slices.DeleteFunc(caches, func(dir string) bool { return slices.Contains(b.Installs, dir) })
 	for _, group := range byTopFolder(caches) {
 		disposed(commonFolder(group), human.Count(len(group), "cache file")+" in "+commonFolder(group))
 	}

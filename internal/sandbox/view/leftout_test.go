@@ -254,3 +254,11 @@ func TestWhateverATurnWroteCanBeHad(t *testing.T) {
 		})
 	})
 }
+
+func TestAnInstallIsNamedOnceWithItsCaches(t *testing.T) {
+	s := newSite(t, sandbox.Copy, map[string]string{".gitignore": "node_modules\n"})
+	o := s.try(use{script: "mkdir -p node_modules/dep; touch node_modules/dep/a.js node_modules/.package-lock.json"})
+	if left := o.Plan.LeftOut; len(left) != 1 || !strings.Contains(left[0].Message, "dependencies installed") {
+		t.Errorf("left out: %s", notes(left))
+	}
+}

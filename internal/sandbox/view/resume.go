@@ -78,7 +78,10 @@ func (v *View) followPlan(ctx context.Context, rebase bool) error {
 	first, current := plans[0], plans.last()
 	if rebase && current.Status == plan.Pending && v.EnteredAt.IsZero() {
 		// What cannot be merged stays a conflict in the next plan.
-		if _, _, err := v.gate.Rebase(ctx, current.ID, gate.RebaseOptions{}); err == nil {
+		if p, _, err := v.gate.Rebase(ctx, current.ID, gate.RebaseOptions{}); err == nil {
+			if p.ID != current.ID {
+				v.Merged = p.ID
+			}
 			return v.followPlan(ctx, false)
 		}
 	}

@@ -104,6 +104,9 @@ type record struct {
 // A View is a locked view folder.
 type View struct {
 	record
+	// Merged is the new id of the view's plan, if this turn began by merging it with the project's new commits.
+	Merged string
+
 	gate *gate.Gate
 	dir  string
 	lock *filelock.Lock
@@ -251,7 +254,16 @@ func create(g *gate.Gate, id string) (*View, error) {
 }
 
 func errBusy(id string) error {
-	return fault.New(fault.Conflict, "view %s is in use by another command", clip.ID(id)).Then("wait for it to end")
+	return fault.New(fault.Conflict, "view %s is in use by another command, such as a preview", clip.ID(id)).
+		Then("stop that command or wait for it to end, and try again")
+}
+
+// CheckIdle refuses a view in which a command is running.
+func CheckIdle(g *gate.Gate, id string) error {
+	if _, err := openRunning(g, id); err == nil {
+		return errBusy(id)
+	}
+	return nil
 }
 
 // acquire waits a moment, since a sweep holds each view's lock to look at it.
