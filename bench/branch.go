@@ -14,16 +14,12 @@ import (
 	"drawbridge/internal/testkit/pgtest"
 )
 
-// branching measures what a tenant costs a view that uses no data, and what a branch costs one that does.
+// branching measures what a branch costs a view that uses its data.
 func branching(ctx context.Context, a *arena) ([]row, error) {
-	start, err := a.startWithTenant(ctx)
-	if err != nil {
-		return nil, err
-	}
 	server, err := pgtest.Launch(ctx)
 	if errors.Is(err, pgtest.ErrMissing) {
 		fmt.Fprintln(os.Stderr, "skipped:", err)
-		return []row{start}, nil
+		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -51,29 +47,28 @@ func branching(ctx context.Context, a *arena) ([]row, error) {
 	large, largeErr := a.timeBranch(ctx, h.Tenants, server.URL, 500, min(a.rounds, 3))
 	small.target = 1.5
 	growth := row{measure: large.measure, unit: "ms", peer: "50 MB", ours: large.ours, theirs: medium.ours, target: 10}
-	return []row{start, small, medium, large, growth}, errors.Join(smallErr, mediumErr, largeErr)
+	return []row{small, medium, large, growth}, errors.Join(smallErr, mediumErr, largeErr)
 }
 
-func (a *arena) startWithTenant(ctx context.Context) (row, error) {
+// unusedBranch measures what a tenant costs a view that uses no data.
+func unusedBranch(ctx context.Context, a *arena) ([]row, error) {
 	r := row{measure: "a guarded start that could have a branch", unit: "ms", peer: "its keys only masked", target: 1.1}
 	plain, err := a.project(ctx, 100)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	const connect = `cp -a . "$1"; cd "$1"; trap '"$0" hub stop' EXIT
 		"$0" tenant create; "$0" tenant provision sqlite; "$0" tenant env
 		cp -a . "$2"; rm "$2/.cohesivity"`
 	connected, masked := filepath.Join(a.dir, "connected"), filepath.Join(a.dir, "masked")
 	if _, err := a.run(ctx, plain, "sh", "-ec", connect, a.binary, connected, masked); err != nil {
-		return r, err
+		return nil, err
 	}
 	try := func(project string) []string {
 		return []string{a.binary, "try", "--project", project, "--guard", "--", "true"}
 	}
-	samples, err := timeOnIsland(match{a.dir, a.env, 3 * a.rounds, [2][]string{try(connected), try(masked)}})
-	r.ours = samples[0]
-	r.theirs = samples[1]
-	return r, err
+	err = a.alternate(ctx, &r, a.dir, 3*a.rounds, try(connected), try(masked))
+	return []row{r}, err
 }
 
 // timeBranch copies a table with a primary key and rows of 200 bytes.

@@ -9,87 +9,41 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"drawbridge/internal/testkit/island"
 )
-
-// checkTimer is the part that this program plays in the checks group.
-const checkTimer = "check-timer"
 
 // checks measures what Drawbridge adds to a check's command, and races eight jobs.
 func checks(ctx context.Context, a *arena) (rows []row, err error) {
 	for _, files := range []int{5_000, 50_000} {
-		samples, err := a.timeCheck(ctx, files)
-		if err != nil {
+		measure := fmt.Sprintf("a guarded check of a 20-file plan, %d files", files)
+		r := row{measure: measure, unit: "ms", peer: "its bare command", margin: 100}
+		if err := a.timeCheck(ctx, &r, files); err != nil {
 			return nil, err
 		}
-		measure := fmt.Sprintf("a guarded check of a 20-file plan, %d files", files)
-		rows = append(rows, row{
-			measure: measure, unit: "ms", peer: "its bare command", ours: samples[0], theirs: samples[1], margin: 100,
-		})
+		rows = append(rows, r)
 	}
 	eight, err := a.raceEight(ctx)
 	return append(rows, eight), err
 }
 
-func (a *arena) timeCheck(ctx context.Context, files int) (samples [2][]float64, err error) {
+func (a *arena) timeCheck(ctx context.Context, r *row, files int) error {
 	project, err := a.project(ctx, files)
 	if err != nil {
-		return samples, err
+		return err
 	}
 	const command = "grep -q edited src/area0/part0/file19.js; true"
 	rules := filepath.Join(project, "drawbridge.toml")
 	defer os.Remove(rules)
 	if err := os.WriteFile(rules, []byte("[checks]\ntest = '"+command+"'\n"), 0o644); err != nil {
-		return samples, err
-	}
-	const edit = "for i in $(seq 0 19); do echo // edited >> src/area0/part0/file$i.js; done"
-	out, err := a.run(ctx, project, a.binary, "try", "--no-checks", "--", "sh", "-c", edit)
-	var made struct {
-		ID string `json:"operation_id"`
-	}
-	if err := errors.Join(err, json.Unmarshal(out, &made)); err != nil {
-		return samples, err
-	}
-	samples, err = timeOnIsland(match{
-		project, a.env, a.rounds,
-		[2][]string{{a.binary, "check", made.ID}, {"sh", "-c", command}},
-	})
-	_, denial := a.run(ctx, project, a.binary, "deny", made.ID)
-	return samples, errors.Join(err, denial)
-}
-
-// timeOnIsland plays a match in a network of its own, as whatever runs the guard must.
-func timeOnIsland(m match) (samples [2][]float64, err error) {
-	description, _ := json.Marshal(m) //nolint:errchkjson // it has only strings and a number
-	cmd, err := island.Again(checkTimer, string(description))
-	if err != nil {
-		return samples, err
-	}
-	cmd.Stderr = os.Stderr
-	out, err := cmd.Output()
-	return samples, errors.Join(err, json.Unmarshal(out, &samples))
-}
-
-func timeContenders(description string) error {
-	var m match
-	if err := json.Unmarshal([]byte(description), &m); err != nil {
 		return err
 	}
-	a := arena{env: m.Env}
-	var samples [2][]float64
-	// The first round warms the page cache, and has the tools asked for their registries.
-	for round := range m.Rounds + 1 {
-		for i, argv := range m.Contenders {
-			_, took, err := a.measure(context.Background(), nil, m.Dir, argv[0], argv[1:]...)
-			if err != nil {
-				return err
-			} else if round > 0 {
-				samples[i] = append(samples[i], took.ms)
-			}
-		}
+	const edit = "for i in $(seq 0 19); do echo // edited >> src/area0/part0/file$i.js; done"
+	id, err := a.plan(ctx, project, "--no-checks", "--", "sh", "-c", edit)
+	if err != nil {
+		return err
 	}
-	return json.NewEncoder(os.Stdout).Encode(samples)
+	err = a.alternate(ctx, r, project, a.rounds, []string{a.binary, "check", id}, []string{"sh", "-c", command})
+	_, denial := a.run(ctx, project, a.binary, "deny", id)
+	return errors.Join(err, denial)
 }
 
 // racingStandIn names its conversation after its view, and signs a file with that.

@@ -27,8 +27,6 @@ const (
 	guardedHost  = "allowed.test"
 	connections  = 300
 	downloadSize = 512 << 20
-	// The parts that this program plays in the guard group.
-	referee, client = "guard-referee", "guard-client"
 )
 
 // A match is what the referee is told. Each contender is the start of a command line.
@@ -54,15 +52,8 @@ func guard(ctx context.Context, a *arena) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	description, _ := json.Marshal(m) //nolint:errchkjson // it has only strings and a number
-	cmd, err := island.Again(referee, string(description))
-	if err != nil {
-		return nil, err
-	}
-	cmd.Stderr = os.Stderr
-	out, err := cmd.Output()
 	var s [2]score
-	if err != nil || json.Unmarshal(out, &s) != nil {
+	if err := playOnIsland(referee, m, &s); err != nil {
 		return nil, fmt.Errorf("the referee gave no scores: %w", err)
 	}
 	beside := func(measure string, ours, theirs []float64, factor float64) row {
@@ -95,26 +86,6 @@ func (a *arena) arrange(ctx context.Context) (*match, error) {
 		{a.binary, "try", "--allow", guardedHost + ":8080", "--"},
 		{filepath.Join(bin, "node"), filepath.Join(modules, ".bin", "srt"), "--settings", settings},
 	}}, os.WriteFile(settings, []byte(rules), 0o600)
-}
-
-// playGuardPart ends the process, if it was started to play one.
-func playGuardPart() {
-	var err error
-	switch {
-	case len(os.Args) == 3 && os.Args[1] == referee:
-		err = judge(os.Args[2])
-	case len(os.Args) == 2 && os.Args[1] == client:
-		err = fetchThroughProxy()
-	case len(os.Args) == 3 && os.Args[1] == checkTimer:
-		err = timeContenders(os.Args[2])
-	default:
-		return
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	os.Exit(0)
 }
 
 func judge(description string) error {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 )
 
 const (
@@ -18,11 +16,6 @@ const (
 func landing(ctx context.Context, shared *arena) ([]row, error) {
 	a, _, err := shared.approver(ctx, "landing")
 	if err != nil {
-		return nil, err
-	}
-	a.env = append(a.env, "GIT_CONFIG_GLOBAL="+filepath.Join(a.dir, "landing-config"))
-	const identity = "[user]\nname = Bench\nemail = bench@example.invalid\n[gc]\nauto = 0\n"
-	if err := os.WriteFile(filepath.Join(a.dir, "landing-config"), []byte(identity), 0o600); err != nil {
 		return nil, err
 	}
 	const (

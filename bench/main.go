@@ -25,11 +25,12 @@ import (
 
 // groups holds the benchmarks by name. Each has a file of its own.
 var groups = map[string]func(context.Context, *arena) ([]row, error){
+	"apply":     apply,
 	"branch":    branching,
 	"calls":     calls,
 	"catalogue": catalogue,
 	"checks":    checks,
-	"apply":     apply,
+	"crowd":     crowd,
 	"delegate":  delegation,
 	"discovery": discovery,
 	"edge":      edge,
@@ -38,15 +39,21 @@ var groups = map[string]func(context.Context, *arena) ([]row, error){
 	"landing":   landing,
 	"memory":    idleMemory,
 	"review":    review,
+	"scale":     scale,
+	"show":      show,
 	"startup":   startup,
 	"status":    status,
 	"tools":     toolList,
 	"try":       try,
+	"unused":    unusedBranch,
 	"view":      inView,
 }
 
+// guarded names the groups that run the guard, and so are measured in a network of their own.
+var guarded = []string{"checks", "crowd", "scale", "try", "unused"}
+
 func main() {
-	playGuardPart()
+	playPart()
 	names := slices.Sorted(maps.Keys(groups))
 	rounds := flag.Int("rounds", 15, "samples of each contender per measure")
 	flag.Usage = func() {
@@ -82,7 +89,12 @@ func run(names []string, rounds int) error {
 	var rows []row
 	for _, name := range names {
 		fmt.Fprintln(os.Stderr, "measuring", name)
-		measured, err := groups[name](ctx, a)
+		var measured []row
+		if slices.Contains(guarded, name) {
+			measured, err = a.measureOnIsland(name)
+		} else {
+			measured, err = groups[name](ctx, a)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}

@@ -52,12 +52,10 @@ func (a *arena) repository(ctx context.Context, kind string, files int, file fun
 	}
 	for _, args := range [][]string{
 		{"init", "--quiet"},
-		{"config", "gc.auto", "0"}, // nothing may run in the background of a measure
-		{"config", "maintenance.auto", "false"},
 		{"config", "core.bigFileThreshold", "1"}, // so that objects go straight into a pack, as in a clone
 		{"add", "--all"},
 		{"config", "--unset", "core.bigFileThreshold"},
-		{"-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "commit", "--quiet", "--message=Start"},
+		{"commit", "--quiet", "--message=Start"},
 	} {
 		if _, err := a.run(ctx, dir, "git", args...); err != nil {
 			return "", err

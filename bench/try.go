@@ -22,24 +22,32 @@ type cost struct{ ms, kib float64 }
 // merely making the worktree in which the edit could begin.
 func try(ctx context.Context, a *arena) (rows []row, err error) {
 	for _, size := range []struct {
-		files                  int
-		timeTarget, diskTarget float64
-	}{{files: 5_000}, {50_000, 1.0 / 15, 1.0 / 50}} {
+		files                                 int
+		timeTarget, guardedTarget, diskTarget float64
+	}{{files: 5_000}, {50_000, 1.0 / 15, 1.0 / 30, 1.0 / 50}} {
 		project, err := a.project(ctx, size.files)
 		if err != nil {
 			return nil, err
 		}
 		took := row{measure: fmt.Sprintf("try, %d files: time", size.files), unit: "ms", peer: "git worktree add", target: size.timeTarget}
 		disk := row{measure: fmt.Sprintf("try, %d files: disk", size.files), unit: "KiB", peer: took.peer, target: size.diskTarget}
+		guarded := took
+		guarded.measure = "guarded " + took.measure
+		guarded.target = size.guardedTarget
 		// The first round warms the page cache. The peer's few are spread among ours.
 		for round := range a.rounds + 1 {
 			ours, err := a.tryEdit(ctx, project, size.files)
 			if err != nil {
 				return nil, err
 			}
+			underGuard, err := a.tryEdit(ctx, project, size.files, "--guard")
+			if err != nil {
+				return nil, err
+			}
 			if round == 0 {
 				continue
 			}
+			guarded.ours = append(guarded.ours, underGuard.ms)
 			took.ours, disk.ours = append(took.ours, ours.ms), append(disk.ours, ours.kib)
 			if len(took.theirs) < round*worktreeRounds/a.rounds {
 				theirs, err := a.addWorktree(ctx, project)
@@ -49,13 +57,15 @@ func try(ctx context.Context, a *arena) (rows []row, err error) {
 				took.theirs, disk.theirs = append(took.theirs, theirs.ms), append(disk.theirs, theirs.kib)
 			}
 		}
-		rows = append(rows, took, disk)
+		guarded.theirs = took.theirs
+		rows = append(rows, took, guarded, disk)
 	}
 	return rows, nil
 }
 
-func (a *arena) tryEdit(ctx context.Context, project string, files int) (cost, error) {
-	args := []string{"try", "--json", "--", "sh", "-c", `for file; do echo "// edited" >> "$file"; done`, "sh"}
+func (a *arena) tryEdit(ctx context.Context, project string, files int, flags ...string) (cost, error) {
+	args := append([]string{"try", "--json"}, flags...)
+	args = append(args, "--", "sh", "-c", `for file; do echo "// edited" >> "$file"; done`, "sh")
 	for i := range editedFiles {
 		args = append(args, generatedName(i*files/editedFiles))
 	}
