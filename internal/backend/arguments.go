@@ -13,6 +13,9 @@ import (
 const (
 	MaxFeedback  = 20000 // UTF-16 units, before trimming
 	MaxResources = 16
+
+	minIdempotencyKey = 8
+	maxIdempotencyKey = 128
 )
 
 // Arguments are those of any tool, checked by [Tool.Parse].
@@ -110,8 +113,9 @@ func CheckIdempotencyKey(key string, secret bool) error {
 		return nil
 	case secret && !roomFor128Bits(key):
 		return Fail(CallFailed, "idempotency_key gives access to the tenant, so it must hold at least 128 random bits: 32 hex digits or 22 base64url characters; make one with openssl rand -hex 16, or leave it out")
-	case len(key) < 8 || len(key) > 128 || !only(key, digits+lower+upper+"_-"):
-		return Fail(CallFailed, "idempotency_key must be 8 to 128 letters, digits, dashes and underscores")
+	case len(key) < minIdempotencyKey || len(key) > maxIdempotencyKey || !only(key, digits+lower+upper+"_-"):
+		return Fail(CallFailed, "idempotency_key must be %d to %d letters, digits, dashes and underscores",
+			minIdempotencyKey, maxIdempotencyKey)
 	}
 	return nil
 }

@@ -29,6 +29,10 @@ const (
 	usualAddress = "127.0.0.1:7433"
 	drainTimeout = 20 * time.Second
 	sweepEvery   = 10 * time.Minute
+
+	headerTimeout = 10 * time.Second
+	idleTimeout   = 2 * time.Minute
+	maxHeaders    = 64 << 10 // bytes
 )
 
 // A Hub has its data folder, its store and its port.
@@ -174,9 +178,9 @@ func (h *Hub) Serve(ctx context.Context) error {
 	defer h.stop(nil)
 	server := &http.Server{
 		Handler:           h.front(),
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
+		ReadHeaderTimeout: headerTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaders,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	// Upkeep outlasts the requests, whose usage it has yet to record.

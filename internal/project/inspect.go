@@ -112,8 +112,11 @@ func (in Inspection) Page(offset, limit int) Inspection {
 // Page returns part of a list, made safe to show.
 func Page[T any](list []T, offset, limit int) []T { return shown(window(list, offset, limit)) }
 
+// maxShownText is where a text in a reply is cut, in bytes.
+const maxShownText = 500
+
 // shown redacts a value, and keeps one odd text in it from filling a reply.
-func shown[T any](value T) T { return secret.RedactAll(value, 500) }
+func shown[T any](value T) T { return secret.RedactAll(value, maxShownText) }
 
 // window copies part of a list. It is never nil, which JSON would show as null.
 func window[T any](list []T, offset, limit int) []T {

@@ -15,10 +15,13 @@ import (
 	"drawbridge/internal/fault"
 )
 
+// defaultLifetime is how long a sign-in waits for its code.
+const defaultLifetime = 15 * time.Minute
+
 // A Login relays agy's own sign-in, one at a time. Its zero value is ready, and
 // its owner must call [Login.Cancel] before exiting.
 type Login struct {
-	// Lifetime is how long a sign-in waits for its code; 15 minutes by default.
+	// Lifetime is how long a sign-in waits for its code, if not [defaultLifetime].
 	Lifetime time.Duration
 	// Patience is how long a call waits for agy's next page; 25 s by default,
 	// which leaves time for the probe within a minute.
@@ -84,7 +87,7 @@ func (l *Login) open() (_ *console, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.console == nil || !l.console.alive() {
-		l.console, err = openConsole(cmp.Or(l.Lifetime, 15*time.Minute))
+		l.console, err = openConsole(cmp.Or(l.Lifetime, defaultLifetime))
 	}
 	return l.console, err
 }

@@ -134,6 +134,9 @@ func (s *Service) baseline(ctx context.Context, r share) (*datadiff.Content, err
 	return datadiff.Parse(text)
 }
 
+// copiedFactor is how many times the size of its copy a branch may hold, on top of the usual cap.
+const copiedFactor = 2
+
 // storageCap lets a branch rewrite all that it was copied with, as a migration may.
 func (s *Service) storageCap(ctx context.Context, r share) (int64, error) {
 	var copied int64
@@ -142,7 +145,7 @@ func (s *Service) storageCap(ctx context.Context, r share) (int64, error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil // it is no branch
 	}
-	return s.CapsOf(r.name).StoredBytes + 2*copied, err
+	return s.CapsOf(r.name).StoredBytes + copiedFactor*copied, err
 }
 
 // contentOf describes one of a tenant's resources as it is now.

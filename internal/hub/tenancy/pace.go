@@ -15,13 +15,16 @@ import (
 // sends one request after another is thus slowed down, and never refused.
 const maxDelay = 20 * time.Millisecond
 
+// burstSeconds is how many seconds' worth of requests may come at once.
+const burstSeconds = 2
+
 // A pacer limits each tenant's rate on this replica. The store would be too slow for that.
 type pacer struct {
 	mu      sync.Mutex
 	buckets map[share]*rate.Limiter
 }
 
-// wait lets perSecond requests through each second, and twice as many at once.
+// wait lets perSecond requests through each second, and more in a burst.
 func (p *pacer) wait(who share, perSecond int) error {
 	p.mu.Lock()
 	if p.buckets == nil {
@@ -29,7 +32,7 @@ func (p *pacer) wait(who share, perSecond int) error {
 	}
 	bucket := p.buckets[who]
 	if bucket == nil {
-		bucket = rate.NewLimiter(rate.Limit(perSecond), 2*perSecond)
+		bucket = rate.NewLimiter(rate.Limit(perSecond), burstSeconds*perSecond)
 		p.buckets[who] = bucket
 	}
 	turn := bucket.Reserve()

@@ -11,6 +11,12 @@ import (
 	"drawbridge/internal/network"
 )
 
+// What a stranger's server can cost the hub.
+const (
+	publicTimeout    = 5 * time.Second
+	maxPublicHeaders = 16 << 10 // bytes
+)
+
 var errNotPublic = errors.New("its address is not a public one")
 
 // PublicClient reaches only public addresses, and this machine's loopback if that is allowed, since a
@@ -25,10 +31,10 @@ func PublicClient(loopback bool) *http.Client {
 		return errNotPublic
 	}}
 	return &http.Client{
-		Timeout: 5 * time.Second,
+		Timeout: publicTimeout,
 		Transport: &http.Transport{
 			DialContext: dialer.DialContext, DisableKeepAlives: true,
-			MaxResponseHeaderBytes: 16 << 10,
+			MaxResponseHeaderBytes: maxPublicHeaders,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}

@@ -1,7 +1,6 @@
 package design
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +17,14 @@ const tokenNames = `font-sans font-mono
 	space-0 space-1 space-2 space-3 space-4 space-5 space-6 space-7 space-8
 	radius radius-none radius-sm radius-lg radius-xl radius-full
 	shadow-sm shadow-md shadow-lg shadow-xl`
+
+// The limits of a profile.
+const (
+	maxThemes      = 8
+	maxScaleValues = 32
+	maxValueLength = 160
+	maxIconSizes   = 16
+)
 
 type scale struct {
 	name, prefix string
@@ -56,8 +63,8 @@ func (p *Profile) Tokens(theme string) map[string]string {
 }
 
 func (p *Profile) validate() error {
-	if n := len(p.Themes); n < 1 || n > 8 {
-		return fmt.Errorf("it has %d themes, and needs 1 to 8", n)
+	if n := len(p.Themes); n < 1 || n > maxThemes {
+		return fmt.Errorf("it has %d themes, and needs 1 to %d", n, maxThemes)
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Themes)) {
 		if !isKey(name, 40) || name[0] < 'a' {
@@ -68,15 +75,16 @@ func (p *Profile) validate() error {
 		}
 	}
 	for _, s := range append(p.scales(), scale{name: "breakpoints", values: p.Breakpoints}) {
-		if n := len(s.values); n < 1 || n > 32 {
-			return fmt.Errorf("%s has %d values, and needs 1 to 32", s.name, n)
+		if n := len(s.values); n < 1 || n > maxScaleValues {
+			return fmt.Errorf("%s has %d values, and needs 1 to %d", s.name, n, maxScaleValues)
 		}
 		if err := s.validate(); err != nil {
 			return err
 		}
 	}
-	if sizes := p.Icons.Sizes; len(sizes) < 1 || len(sizes) > 16 || slices.Min(sizes) < 12 || slices.Max(sizes) > 128 {
-		return errors.New("icons.sizes needs 1 to 16 sizes, each from 12 to 128")
+	sizes := p.Icons.Sizes
+	if len(sizes) < 1 || len(sizes) > maxIconSizes || slices.Min(sizes) < 12 || slices.Max(sizes) > 128 {
+		return fmt.Errorf("icons.sizes needs 1 to %d sizes, each from 12 to 128", maxIconSizes)
 	}
 	return nil
 }
@@ -91,7 +99,8 @@ func (s scale) validate() error {
 		case !isKey(key, 32), s.name != "breakpoints" && !slices.Contains(known, token), s.name == "typography" && family != "font" && family != "line":
 			return fmt.Errorf("%s has the unknown token %q", s.name, key)
 		case !isPlainCSS(value):
-			return fmt.Errorf("%s.%s must be one CSS value of up to 160 characters, without ; { } < > \\ or url()", s.name, key)
+			return fmt.Errorf("%s.%s must be one CSS value of up to %d characters, without ; { } < > \\ or url()",
+				s.name, key, maxValueLength)
 		case s.name != "breakpoints" && !isColour && (family == "color" || family == "primary" || family == "neutral"):
 			return fmt.Errorf("%s.%s is %q, and must be a colour such as #1a2b3c", s.name, key, value)
 		}
@@ -105,6 +114,6 @@ func isKey(s string, limit int) bool {
 
 func isPlainCSS(value string) bool {
 	packed := strings.ToLower(strings.Join(strings.Fields(value), ""))
-	return packed != "" && len(value) <= 160 && !strings.ContainsAny(value, `;{}<>\`) &&
+	return packed != "" && len(value) <= maxValueLength && !strings.ContainsAny(value, `;{}<>\`) &&
 		!slices.ContainsFunc([]string{"url(", "expression(", "javascript:"}, func(s string) bool { return strings.Contains(packed, s) })
 }

@@ -14,7 +14,11 @@ import (
 	"drawbridge/internal/sys/blob"
 )
 
-const maxNeeds = 50
+const (
+	maxNeeds       = 50
+	maxDescription = 500 // characters
+	maxQuery       = 200 // characters
+)
 
 // A Need is a component that a reference shows. Without a Decision, the audit makes one.
 type Need struct {
@@ -41,8 +45,10 @@ func CheckNeeds(needs []Need) error {
 			Then("list the components that the reference shows, each with an id and a description (--need or --requirements on the command line)")
 	}
 	for i, n := range needs {
-		if utf8.RuneCountInString(n.Description) > 500 || utf8.RuneCountInString(n.Query) > 200 {
-			return fault.New(fault.InvalidInput, "requirement %d is over a limit: 500 characters of description, 200 of query", i+1).Then("shorten it")
+		if utf8.RuneCountInString(n.Description) > maxDescription || utf8.RuneCountInString(n.Query) > maxQuery {
+			return fault.New(fault.InvalidInput,
+				"requirement %d is over a limit: %d characters of description, %d of query",
+				i+1, maxDescription, maxQuery).Then("shorten it")
 		}
 		made, _ := artifact.Slug(fmt.Sprintf("%.60s", n.Description)) // empty without Latin letters
 		needs[i].ID = cmp.Or(n.ID, made, "n"+blob.Hash([]byte(n.Description))[:6])

@@ -30,13 +30,15 @@ func (s *site) uses(f *source.File, words ...string) {
 	}
 }
 
+// maxFollowed is how many files are read from one config or middleware.
+const maxFollowed = 40
+
 // follow makes the app unknown if f imports, at any remove, a package that is
 // suspect or a file of the project's with one of the words.
 func (s *site) follow(f *source.File, suspect func(string) bool, words ...string) {
-	const most = 40
 	for i, queue := 0, []*source.File{f}; i < len(queue) && f != nil; i++ {
-		if i == most {
-			s.unknown("%s imports more than %d files", f.Name, most)
+		if i == maxFollowed {
+			s.unknown("%s imports more than %d files", f.Name, maxFollowed)
 			return
 		}
 		for _, name := range s.settings(queue[i]).imports {

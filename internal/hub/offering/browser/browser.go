@@ -29,6 +29,7 @@ const (
 	ScrapeTime     = 90 * time.Second
 	MaxDelay       = 30 * time.Second
 	MaxPage        = 16 << 20
+	maxRequests    = 10_000 // of an ephemeral tenant
 )
 
 // An Offering keeps its sessions in memory, and nothing of them afterwards.
@@ -57,7 +58,7 @@ func (*Offering) Name() string { return Name }
 
 // Terms implements [offering.Offering].
 func (*Offering) Terms() offering.Terms {
-	return offering.Terms{Costly: true, Branch: offering.Withheld, Caps: offering.Caps{Requests: 10_000}}
+	return offering.Terms{Costly: true, Branch: offering.Withheld, Caps: offering.Caps{Requests: maxRequests}}
 }
 
 // Configure implements [offering.Configurable].

@@ -29,8 +29,11 @@ type delivery struct {
 	Next     time.Time `json:"next"`
 }
 
+// maxAttempts is how often a webhook is posted before it is given up.
+const maxAttempts = 8
+
 // retries has the pause after each attempt. Each is longer than an attempt can take.
-var retries = []time.Duration{
+var retries = [maxAttempts]time.Duration{
 	6 * time.Second, 30 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 8 * time.Hour, 14 * time.Hour,
 	time.Minute,
 }
@@ -72,7 +75,7 @@ func (o *Offering) deliver(ctx context.Context, res offering.Resource) error {
 			return err
 		}
 		failure := o.post(ctx, res, d.Message)
-		if failure == nil || d.Attempts+1 >= len(retries) {
+		if failure == nil || d.Attempts+1 >= maxAttempts {
 			err = o.Change(ctx, res, func(w *shelf.Writer) error { return w.Delete(key) })
 		}
 		if failure != nil {
@@ -96,7 +99,7 @@ func (o *Offering) claim(ctx context.Context, res offering.Resource, key string)
 		} else if time.Now().Before(d.Next) {
 			return shelf.ErrMissing
 		}
-		d.Next = time.Now().Add(retries[min(d.Attempts, len(retries)-1)])
+		d.Next = time.Now().Add(retries[min(d.Attempts, maxAttempts-1)])
 		d.Attempts++
 		return w.Save(key, d, Retention)
 	})

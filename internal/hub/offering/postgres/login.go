@@ -42,7 +42,7 @@ func (o *Offering) asTenant(ctx context.Context, res offering.Resource, use func
 }
 
 // lockWait is how long the hub waits for a table that a native client keeps locked, in milliseconds.
-func (l login) lockWait() string { return milliseconds(3 * l.limits.Time) }
+func (l login) lockWait() string { return milliseconds(lockWaitFactor * l.limits.Time) }
 
 // open returns a session in which no setting or function of the tenant's counts.
 func (l login) open(ctx context.Context) (*pgx.Conn, error) {

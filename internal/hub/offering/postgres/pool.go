@@ -94,10 +94,13 @@ func (o *Offering) withSession(ctx context.Context, res offering.Resource, f fun
 	})
 }
 
+// rowFactor is how many times larger than a whole response a row may be, and still be read.
+const rowFactor = 4
+
 func (o *Offering) connect(ctx context.Context, res offering.Resource) (*session, error) {
 	config := &o.admin.Config().ConnConfig.Config
 	config.User, config.Database, config.Password = name(res), name(res), password(res)
-	config.MaxProtocolMessageBodyLen = 4 * o.limits.Bytes
+	config.MaxProtocolMessageBodyLen = rowFactor * o.limits.Bytes
 	// These outrank whatever the tenant has set on its role.
 	config.RuntimeParams = map[string]string{
 		"statement_timeout": milliseconds(o.limits.Time),

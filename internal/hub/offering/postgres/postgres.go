@@ -29,6 +29,13 @@ const (
 	roleSessions   = 32 // of one tenant, over all replicas and native clients
 	// allChanges has room for the export and the import of every copy that may run at once.
 	allChanges = 2*offering.MaxCopies + 2
+
+	// A tenant can lift its role's statement_timeout, so the hub ends a statement at this multiple of it.
+	overdueFactor = 2
+	// lockWaitFactor is larger, so that the hub outwaits an overdue statement that holds a lock.
+	lockWaitFactor = 3
+
+	maxTempFiles = 1 << 30 // bytes, of one session
 )
 
 // An Offering is one PostgreSQL server.
@@ -159,7 +166,7 @@ as JSON text; to store the string itself, write to_jsonb($1::text).
 
 The native connection string works with any PostgreSQL client. There, a session
 whose statement runs for more than %s is ended.
-`, 2*o.limits.Time)
+`, overdueFactor*o.limits.Time)
 }
 
 // name is that of the tenant's role and database.
@@ -240,6 +247,6 @@ func (o *Offering) watch(ctx context.Context) {
 				WHERE starts_with(usename, $1) AND pg_get_userbyid(datdba) = current_user
 					AND state = 'active' AND query_start < now() - $2::interval)
 			SELECT pg_terminate_backend(pid) FROM slow WHERE pg_try_advisory_xact_lock(hashtextextended(usename, 0))`,
-			prefix, 2*o.limits.Time)
+			prefix, overdueFactor*o.limits.Time)
 	}
 }

@@ -146,7 +146,7 @@ func (o *Offering) Provision(ctx context.Context, res offering.Resource) error {
 			"REVOKE ALL ON DATABASE %[1]s FROM PUBLIC; GRANT ALL ON DATABASE %[1]s TO %[1]s; ALTER DATABASE %[1]s ALLOW_CONNECTIONS true",
 			fmt.Sprintf("ALTER ROLE %%s SET statement_timeout = %d", o.limits.Time.Milliseconds()))
 		if o.superuser {
-			steps = append(steps, "ALTER ROLE %s SET temp_file_limit = '1GB'")
+			steps = append(steps, fmt.Sprintf("ALTER ROLE %%s SET temp_file_limit = '%dkB'", maxTempFiles>>10))
 		}
 		for _, step := range steps {
 			if err := c.exec(ctx, step); err != nil {

@@ -28,11 +28,25 @@ type API struct {
 // local is the gateway's prefix for a model server of the operator's own.
 const local = "local"
 
+// The default allowances for a day, each in the unit of its API.
+const (
+	modelTenantCap     = 1_000_000
+	modelHubCap        = 10_000_000
+	speechTenantCap    = 3600
+	speechHubCap       = 36_000
+	searchTenantCap    = 200
+	searchHubCap       = 2000
+	weatherTenantCap   = 200
+	weatherHubCap      = 1000
+	geocodingTenantCap = 100
+	geocodingHubCap    = 300
+)
+
 // APIs are the offerings that pass requests on to a provider.
 var APIs = []API{
 	{
 		Name: "openai-api", Makers: map[string]string{"": "https://api.openai.com"},
-		Unit: "tokens", TenantCap: 1_000_000, HubCap: 10_000_000,
+		Unit: "tokens", TenantCap: modelTenantCap, HubCap: modelHubCap,
 		about: "OpenAI's models, through its own client. " +
 			"Set the client's baseURL to this resource's URL followed by /v1.",
 		example: `curl -sS "URL/v1/responses?key=$APPLICATION_KEY" -H 'Content-Type: application/json' \
@@ -46,7 +60,7 @@ var APIs = []API{
 			"": "", local: "", "openai": "https://api.openai.com", "anthropic": "https://api.anthropic.com",
 			"google": "https://generativelanguage.googleapis.com/v1beta/openai", "xai": "https://api.x.ai",
 		},
-		Unit: "tokens", TenantCap: 1_000_000, HubCap: 10_000_000,
+		Unit: "tokens", TenantCap: modelTenantCap, HubCap: modelHubCap,
 		about: "Several providers' models in OpenAI's format. " +
 			"Set the client's baseURL to this resource's URL followed by /v1, and name a model as PROVIDER/MODEL.",
 		example: `curl -sS "URL/v1/chat/completions?key=$APPLICATION_KEY" -H 'Content-Type: application/json' \
@@ -56,7 +70,7 @@ var APIs = []API{
 	},
 	{
 		Name: "deepgram-api", Makers: map[string]string{"": "https://api.deepgram.com"},
-		Unit: "seconds", TenantCap: 3600, HubCap: 36_000,
+		Unit: "seconds", TenantCap: speechTenantCap, HubCap: speechHubCap,
 		about: "Deepgram's speech to text, and text to speech. GET /v1/listen is a WebSocket for live audio, " +
 			"which needs encoding=linear16, a sample_rate and one channel.",
 		example: `curl -sS "URL/v1/listen?model=nova-3&key=$APPLICATION_KEY" -H 'Content-Type: application/json' \
@@ -66,7 +80,7 @@ var APIs = []API{
 	},
 	{
 		Name: "exa-api", Makers: map[string]string{"": "https://api.exa.ai"},
-		Unit: "requests", TenantCap: 200, HubCap: 2000,
+		Unit: "requests", TenantCap: searchTenantCap, HubCap: searchHubCap,
 		about: "Exa's search of the web, through its own client. Give it this resource's URL as its base URL.",
 		example: `curl -sS "URL/search?key=$APPLICATION_KEY" -H 'Content-Type: application/json' \
   -d '{"query":"moats"}'`,
@@ -75,7 +89,7 @@ var APIs = []API{
 	},
 	{
 		Name: "openweather-api", Makers: map[string]string{"": "https://api.openweathermap.org"},
-		Unit: "requests", TenantCap: 200, HubCap: 1000,
+		Unit: "requests", TenantCap: weatherTenantCap, HubCap: weatherHubCap,
 		about: "OpenWeather's current weather and forecast, by q, by lat and lon, or by zip. " +
 			"It is always metric, and JSON.",
 		example: `curl -sS "URL/data/2.5/weather?q=London&key=$APPLICATION_KEY"`,
@@ -89,7 +103,7 @@ var APIs = []API{
 	},
 	{
 		Name: "google-geocoding-api", Makers: map[string]string{"": "https://maps.googleapis.com"},
-		Unit: "requests", TenantCap: 100, HubCap: 300,
+		Unit: "requests", TenantCap: geocodingTenantCap, HubCap: geocodingHubCap,
 		about:   "Google's geocoding: the place of an address, or the address of a latlng.",
 		example: `curl -sS "URL/maps/api/geocode/json?address=Tower+Bridge&key=$APPLICATION_KEY"`,
 		routes:  []string{"GET /maps/api/geocode/json"},

@@ -25,6 +25,8 @@ const (
 	MaxReply   = 64 << 20 // of a JSON reply, or of one line of a stream
 	MaxAtOnce  = 16       // requests of a tenant and its branches, on a replica
 	MaxTime    = time.Hour
+
+	maxRequests = 10_000 // of an ephemeral tenant
 )
 
 // A Provider is where requests go. A local server may need no key.
@@ -61,7 +63,7 @@ func (o *Offering) Name() string { return o.api.Name }
 
 // Terms implements [offering.Offering].
 func (o *Offering) Terms() offering.Terms {
-	terms := offering.Terms{Costly: true, Branch: offering.Withheld, Caps: offering.Caps{Requests: 10_000}}
+	terms := offering.Terms{Costly: true, Branch: offering.Withheld, Caps: offering.Caps{Requests: maxRequests}}
 	if _, ok := o.providers[local]; ok {
 		terms.Branch = offering.Blank
 	}

@@ -23,6 +23,14 @@ const (
 	MaxRequest = 1 << 20
 )
 
+// The defaults of [Limits].
+const (
+	defaultTime   = 15 * time.Second
+	defaultRows   = 10_000
+	defaultBytes  = 4 << 20
+	defaultStored = 512 << 20
+)
+
 // Limits bound what a tenant may use. A zero field has its default.
 type Limits struct {
 	Time   time.Duration // of one request, waiting included
@@ -33,7 +41,12 @@ type Limits struct {
 
 // OrDefaults fills in the fields that are zero.
 func (l Limits) OrDefaults() Limits {
-	return Limits{cmp.Or(l.Time, 15*time.Second), cmp.Or(l.Rows, 10_000), cmp.Or(l.Bytes, 4<<20), cmp.Or(l.Stored, 512<<20)}
+	return Limits{
+		Time:   cmp.Or(l.Time, defaultTime),
+		Rows:   cmp.Or(l.Rows, defaultRows),
+		Bytes:  cmp.Or(l.Bytes, defaultBytes),
+		Stored: cmp.Or(l.Stored, defaultStored),
+	}
 }
 
 // A Statement is one SQL statement and the values of $1, $2 and so on.

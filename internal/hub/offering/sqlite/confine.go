@@ -18,6 +18,7 @@ import (
 const (
 	pageSize   = 4096
 	maxColumns = 250
+	maxPattern = 500 // bytes
 )
 
 // confine sets the limits under which a tenant's SQL runs.
@@ -26,7 +27,7 @@ func (c *conn) confine(limits query.Limits) error {
 	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LENGTH, int32(limits.Bytes))
 	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_COLUMN, maxColumns)
 	// The time of a LIKE grows with its pattern.
-	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 500)
+	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, maxPattern)
 	args := libc.NewVaList(int32(1), uintptr(0))
 	defer libc.Xfree(c.tls, args)
 	if err := c.check(lib.Xsqlite3_db_config(c.tls, c.db, lib.SQLITE_DBCONFIG_DEFENSIVE, args)); err != nil {
