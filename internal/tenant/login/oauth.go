@@ -18,7 +18,7 @@ import (
 const (
 	scope          = "mcp:tenants:create"
 	requestTimeout = 30 * time.Second
-	maxLifetime    = 24 * 60 * 60 // seconds
+	maxLifetime    = 24 * time.Hour
 	formType       = "application/x-www-form-urlencoded"
 )
 
@@ -63,7 +63,7 @@ func redeem(ctx context.Context, hubURL, client string, form url.Values) (grant,
 		Lifetime int64  `json:"expires_in"`
 		Scope    string `json:"scope"`
 	}
-	if json.Unmarshal(answer, &issued) != nil || issued.Lifetime <= 0 || issued.Lifetime > maxLifetime {
+	if json.Unmarshal(answer, &issued) != nil || issued.Lifetime <= 0 || float64(issued.Lifetime) > maxLifetime.Seconds() {
 		return grant{}, nonsense(hubURL, "/oauth/token")
 	}
 	g := issued.grant

@@ -57,7 +57,7 @@ func New(dir string, limits query.Limits) (*Offering, error) {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
-	return &Offering{dir: dir, limits: limits.OrDefaults(), turns: query.NewTurns(1, maxWorkers)}, nil
+	return &Offering{dir: dir, limits: limits.OrDefaults(), turns: query.NewTurns(tenantWorkers, maxWorkers)}, nil
 }
 
 // Name implements [offering.Offering].

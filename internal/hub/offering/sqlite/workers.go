@@ -19,8 +19,9 @@ import (
 // a whole process. So a tenant's SQL runs in a process that can be killed.
 
 const (
-	maxWorkers = 16
-	workerRest = time.Minute // after which an idle one ends
+	tenantWorkers = 1 // at once
+	maxWorkers    = 16
+	workerRest    = time.Minute // after which an idle one ends
 )
 
 // A worker is the hub's end of a process that runs [work].
