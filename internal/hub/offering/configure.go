@@ -44,6 +44,12 @@ func Configure(o Offering, res Resource, asked json.RawMessage) (Setup, error) {
 	return Setup{}, Decode(o, asked, new(struct{}))
 }
 
+// ConfigOf reads the JSON that an offering gave as [Setup.Config]. Before there is any, it returns the zero T.
+func ConfigOf[T any](res Resource) (config T) {
+	_ = json.Unmarshal([]byte(res.Config), &config) // Configure wrote it, or it is empty
+	return config
+}
+
 // Decode reads a configuration that may have only the known settings. An empty one leaves into as it is.
 func Decode(o Offering, asked json.RawMessage, into any, known ...string) error {
 	if len(asked) == 0 {

@@ -25,7 +25,7 @@ func (o *Offering) Serve(w http.ResponseWriter, r *http.Request, res offering.Re
 
 func (o *Offering) describe(c *web.Call) (any, error) {
 	return map[string]string{
-		"address": o.addressOf(c.Resource), "webhook_url": configOf(c.Resource).Webhook,
+		"address": o.addressOf(c.Resource), "webhook_url": offering.ConfigOf[config](c.Resource).Webhook,
 		"webhook_secret": webhookSecret(c.Resource),
 	}, nil
 }

@@ -83,14 +83,9 @@ type config struct {
 	Webhook string `json:"webhook_url"`
 }
 
-func configOf(res offering.Resource) (c config) {
-	_ = json.Unmarshal([]byte(res.Config), &c) // Configure wrote it, or it is empty
-	return c
-}
-
 // Configure implements [offering.Configurable]. An empty webhook_url ends the webhooks.
 func (o *Offering) Configure(res offering.Resource, asked json.RawMessage) (offering.Setup, error) {
-	c := configOf(res)
+	c := offering.ConfigOf[config](res)
 	if err := offering.Decode(o, asked, &c, "webhook_url"); err != nil {
 		return offering.Setup{}, err
 	}

@@ -113,7 +113,7 @@ func webhookSecret(res offering.Resource) string {
 
 // post signs as the Standard Webhooks specification says.
 func (o *Offering) post(ctx context.Context, res offering.Resource, s summary) error {
-	address := configOf(res).Webhook
+	address := offering.ConfigOf[config](res).Webhook
 	if address == "" {
 		return nil // it is no longer wanted
 	}

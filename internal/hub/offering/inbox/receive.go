@@ -109,7 +109,8 @@ func (s *session) explain(err error) error {
 func (o *Offering) receive(ctx context.Context, res offering.Resource, raw []byte) error {
 	s := summarise(raw, received)
 	err := o.Change(ctx, res, func(w *shelf.Writer) error {
-		if err := keep(w, s, raw); err != nil || configOf(res).Webhook == "" || !o.reachesOut(res) {
+		hasWebhook := offering.ConfigOf[config](res).Webhook != ""
+		if err := keep(w, s, raw); err != nil || !hasWebhook || !o.reachesOut(res) {
 			return err
 		}
 		return w.Save(outboxPrefix+s.ID, delivery{Message: s}, Retention)

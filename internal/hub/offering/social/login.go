@@ -20,7 +20,7 @@ import (
 type trip struct{ Callback, ReturnTo string }
 
 func (t trip) check(res offering.Resource) error {
-	if !slices.Contains(configOf(res).Callbacks, t.Callback) {
+	if !slices.Contains(offering.ConfigOf[config](res).Callbacks, t.Callback) {
 		return offering.Refuse(http.StatusBadRequest, "invalid_redirect_uri",
 			"redirect_uri is not exactly one of this app's callback_urls; "+
 				"provision %s again, with it in the list", Name)
@@ -43,7 +43,8 @@ const testPurpose = "test sign-in"
 
 func (o *Offering) begin(c *web.Call) (any, error) {
 	t := trip{c.Query("redirect_uri"), c.Query("return_to")}
-	if callbacks := configOf(c.Resource).Callbacks; t.Callback == "" && len(callbacks) == 1 {
+	callbacks := offering.ConfigOf[config](c.Resource).Callbacks
+	if t.Callback == "" && len(callbacks) == 1 {
 		t.Callback = callbacks[0]
 	}
 	if err := t.check(c.Resource); err != nil {

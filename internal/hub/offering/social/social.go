@@ -59,11 +59,6 @@ type config struct {
 	Callbacks []string `json:"callback_urls"`
 }
 
-func configOf(res offering.Resource) (c config) {
-	_ = json.Unmarshal([]byte(res.Config), &c) // Configure wrote it, or it is empty
-	return c
-}
-
 // Configure implements [offering.Configurable]. A list replaces the last one.
 func (o *Offering) Configure(res offering.Resource, asked json.RawMessage) (offering.Setup, error) {
 	var given struct {
@@ -77,7 +72,7 @@ func (o *Offering) Configure(res offering.Resource, asked json.RawMessage) (offe
 	if given.One != "" {
 		c.Callbacks = append(c.Callbacks, given.One)
 	} else if c.Callbacks == nil {
-		c = configOf(res)
+		c = offering.ConfigOf[config](res)
 	}
 	if len(c.Callbacks) == 0 || len(c.Callbacks) > MaxCallbacks {
 		return offering.Setup{}, offering.Invalid("%s needs 1 to %d callback_urls; give a configuration such as %s",

@@ -147,7 +147,7 @@ func (o *Offering) scan(ctx context.Context, res offering.Resource, visit func([
 		}
 		o.cache.drop(res.Tenant)
 		x := &index{tenant: res.Tenant, revision: revision, places: map[string]int{}}
-		err = configOf(res).each(from, "", func(r *record) {
+		err = offering.ConfigOf[config](res).each(from, "", func(r *record) {
 			visit([]*record{r})
 			if x.size <= o.cache.limit {
 				x.size += x.set(r.key, r)

@@ -53,7 +53,7 @@ func read(c *web.Call) (q request, err error) {
 	if len(q.Vectors) > MaxBatch || len(q.IDs) > MaxBatch {
 		return q, offering.Invalid("a request has at most %d vectors or ids; send them in parts", MaxBatch)
 	}
-	q.config = configOf(c.Resource)
+	q.config = offering.ConfigOf[config](c.Resource)
 	q.Namespace = cmp.Or(q.Namespace, defaultNamespace)
 	if q.prefix, err = prefixOf(q.Namespace); err != nil {
 		return q, err

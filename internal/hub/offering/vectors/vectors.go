@@ -49,14 +49,9 @@ type config struct {
 	Metric     string `json:"metric"`
 }
 
-func configOf(res offering.Resource) (c config) {
-	_ = json.Unmarshal([]byte(res.Config), &c) // Configure wrote it, or it is empty
-	return c
-}
-
 // Configure implements [offering.Configurable].
 func (o *Offering) Configure(res offering.Resource, asked json.RawMessage) (offering.Setup, error) {
-	before := configOf(res)
+	before := offering.ConfigOf[config](res)
 	c := before
 	err := offering.Decode(o, asked, &c, "dimensions", "metric")
 	c.Metric = cmp.Or(c.Metric, cosine)
@@ -94,7 +89,7 @@ func (o *Offering) Describe(ctx context.Context, res offering.Resource, into *da
 // Browse implements [offering.Browsable].
 func (o *Offering) Browse(ctx context.Context, res offering.Resource, _ string) (offering.Listing, error) {
 	l := offering.Listing{Columns: []string{"namespace", "id", "metadata"}}
-	metadataAt := 4 * configOf(res).Dimensions
+	metadataAt := 4 * offering.ConfigOf[config](res).Dimensions
 	err := o.Of(ctx, res).Each(shelf.Range{Limit: offering.MaxListed + 1}, func(item shelf.Item) error {
 		namespace, id, _ := strings.Cut(item.Key, separator)
 		l.AddText(namespace, id, string(item.Content[metadataAt:]))
