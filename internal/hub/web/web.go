@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"log"
 	"math"
 	"net/http"
 	"os"
@@ -22,6 +23,9 @@ import (
 
 // MaxJSON is the usual limit for a request's body, in bytes.
 const MaxJSON = 1 << 20
+
+// Silent is the error log for a reverse proxy, which would otherwise print each caller who hangs up.
+var Silent = log.New(io.Discard, "", 0)
 
 // A Handler returns an error only if it has written nothing. See [Fail].
 type Handler func(http.ResponseWriter, *http.Request) error

@@ -4,7 +4,6 @@ import (
 	"crypto/subtle"
 	"errors"
 	"io"
-	"log"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -96,14 +95,10 @@ func (b *Branch) public(resource, prefix string) web.Handler {
 	}
 }
 
-var (
-	transport = &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DisableCompression: true, MaxIdleConnsPerHost: 16,
-		IdleConnTimeout: 10 * time.Second,
-	}
-	// A command's faults are not for the person's terminal.
-	silent = log.New(io.Discard, "", 0)
-)
+var transport = &http.Transport{
+	Proxy: http.ProxyFromEnvironment, DisableCompression: true, MaxIdleConnsPerHost: 16,
+	IdleConnTimeout: 10 * time.Second,
+}
 
 func relay(w http.ResponseWriter, r *http.Request, to way, path string) error {
 	target, err := url.Parse(to.hub)
@@ -118,7 +113,7 @@ func relay(w http.ResponseWriter, r *http.Request, to way, path string) error {
 	target.Path = path
 	target.RawQuery = query.Encode()
 	proxy := httputil.ReverseProxy{
-		Transport: transport, ErrorLog: silent,
+		Transport: transport, ErrorLog: web.Silent,
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL = target
 			p.Out.Host = ""

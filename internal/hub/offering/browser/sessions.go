@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"maps"
 	"net/http"
 	"net/http/httputil"
@@ -191,7 +189,7 @@ func (o *Offering) ServeTicket(w http.ResponseWriter, r *http.Request, res offer
 		return err
 	}
 	proxy := httputil.ReverseProxy{
-		Transport: s.chromium.Transport, ErrorLog: log.New(io.Discard, "", 0),
+		Transport: s.chromium.Transport, ErrorLog: web.Silent,
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL = s.chromium.socket
 			p.Out.Host = ""

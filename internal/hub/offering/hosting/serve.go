@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -36,7 +34,7 @@ func (o *Offering) ServePublic(w http.ResponseWriter, r *http.Request, res offer
 	}
 	w.Header().Del("X-Content-Type-Options") // which is the app's to set
 	proxy := httputil.ReverseProxy{
-		Transport: process.Transport, ErrorLog: log.New(io.Discard, "", 0),
+		Transport: process.Transport, ErrorLog: web.Silent,
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL.Scheme = "http"
 			p.Out.URL.Host = "app"

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -67,16 +66,13 @@ func (o *Offering) pass(c *web.Call, route string) (err error) {
 	return x.relay()
 }
 
-// The proxy would log each caller who hangs up.
-var silent = log.New(io.Discard, "", 0)
-
 func (x *exchange) relay() (err error) {
 	ctx, release := x.offering.Lease(x.Context(), x.Resource)
 	defer release()
 	ctx, cancel := context.WithTimeout(ctx, MaxTime)
 	defer cancel()
 	proxy := httputil.ReverseProxy{
-		Transport: x.offering.transport, ErrorLog: silent, Rewrite: x.rewrite, ModifyResponse: x.receive,
+		Transport: x.offering.transport, ErrorLog: web.Silent, Rewrite: x.rewrite, ModifyResponse: x.receive,
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, failure error) { err = x.explain(ctx, failure) },
 	}
 	proxy.ServeHTTP(x.W, x.R.WithContext(ctx))
