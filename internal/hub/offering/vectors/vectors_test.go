@@ -59,6 +59,11 @@ func TestASearchFindsTheNearestWhateverIsCached(t *testing.T) {
 		}
 		switch random.IntN(5) {
 		case 0:
+			if random.IntN(10) == 0 {
+				post("vectors/delete", `{"deleteAll":true}`)
+				clear(held[metric])
+				break
+			}
 			post("vectors/delete", `{"ids":[%q]}`, id)
 			delete(held[metric], id)
 		case 1, 2:

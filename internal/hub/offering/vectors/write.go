@@ -28,6 +28,18 @@ func (e *edit) put(r *record) error {
 	return e.shelf.Put(item)
 }
 
+// clear empties the namespace. The cache needs only the keys, so nothing is decoded.
+func (e *edit) clear() error {
+	err := e.shelf.Each(shelf.Range{Prefix: e.prefix}, func(item shelf.Item) error {
+		e.changed[item.Key] = nil
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return e.shelf.Clear(e.prefix)
+}
+
 func (o *Offering) change(c *web.Call, do func(*edit) error) error {
 	q, err := read(c)
 	if err != nil {
@@ -88,25 +100,26 @@ func (o *Offering) update(c *web.Call) (any, error) {
 }
 
 func (o *Offering) delete(c *web.Call) (any, error) {
-	return struct{}{}, o.change(c, func(e *edit) (err error) {
+	return struct{}{}, o.change(c, func(e *edit) error {
 		byFilter := e.DeleteAll || len(e.Filter) > 0
 		if byFilter == (len(e.IDs) > 0) {
 			return offering.Invalid("give one of ids, a filter and deleteAll")
+		}
+		if e.DeleteAll && len(e.Filter) == 0 {
+			return e.clear()
 		}
 		for _, id := range e.IDs {
 			e.changed[e.prefix+id] = nil
 		}
 		if byFilter {
-			err = e.each(e.shelf.Reader, e.prefix, func(r *record) {
+			err := e.each(e.shelf.Reader, e.prefix, func(r *record) {
 				if e.filter(r.Metadata) {
 					e.changed[r.key] = nil
 				}
 			})
-		}
-		if err != nil {
-			return err
-		} else if byFilter && len(e.Filter) == 0 {
-			return e.shelf.Clear(e.prefix)
+			if err != nil {
+				return err
+			}
 		}
 		return e.shelf.Delete(slices.Collect(maps.Keys(e.changed))...)
 	})
