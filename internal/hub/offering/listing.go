@@ -17,6 +17,8 @@ type Listing struct {
 	Tables  []string // that can be browsed
 	Columns []string
 	Rows    [][]string
+	// Texts is empty, or has a text for each row that is too long for a column.
+	Texts []string
 	// Paths is true if each row begins with the path of a public file, or with "".
 	Paths bool
 	More  bool

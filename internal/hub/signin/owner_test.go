@@ -66,10 +66,13 @@ func TestAnOwnersPagesInChromium(t *testing.T) {
 	keys, err := h.Tenants.Create(t.Context(), tenancy.Creation{AccountID: signintest.Add(t, h.Store, "ada")})
 	testkit.Must(t, err)
 	api := signintest.NewBrowser(t, h.URL)
+	mail := `{"to": "ada@example.com", "subject": "Welcome", "text": "Hello Ada,\n\n` +
+		`Confirm your address at https://example.com/confirm/` + strings.Repeat("0123456789", 12) + `"}`
 	for _, call := range [][4]string{
-		{"POST", "/api/resources", keys.ManagementKey, `{"resources": ["sqlite", "object-storage"]}`},
+		{"POST", "/api/resources", keys.ManagementKey, `{"resources": ["sqlite", "object-storage", "inbox"]}`},
 		{"POST", "/edge/sqlite", keys.ApplicationKey, `{"query": "CREATE TABLE \"my notes\" AS SELECT '<b>café</b>' AS title"}`},
 		{"PUT", "/edge/object-storage/day 1/hello.txt", keys.ApplicationKey, "hello"},
+		{"POST", "/edge/inbox/send", keys.ApplicationKey, mail},
 		{"POST", "/api/branches/0123456789ab/resources/sqlite", keys.ManagementKey, "{}"},
 	} {
 		expect(t, api.Send(call[0], call[1], call[3], "Authorization", "Bearer "+call[2]), 200, "")
@@ -106,6 +109,9 @@ func TestAnOwnersPagesInChromium(t *testing.T) {
 	sees("table", "<b>café</b>")
 	run(browsertest.Click("main p a"), browsertest.Click(`a[href$="data/object-storage"]`))
 	sees("files", "day 1/hello")
+	run(browsertest.Click("main p a"), browsertest.Click(`a[href$="data/inbox"]`),
+		browsertest.WaitVisible(`//td[@colspan=5][contains(., "Confirm your address")]`))
+	look(ctx, t, "inbox")
 	run(browsertest.Click("main p a"), browsertest.Click(`a[href="/offerings/sqlite"]`))
 	sees("manual", "CREATE TABLE notes")
 

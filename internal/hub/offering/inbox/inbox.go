@@ -142,12 +142,14 @@ func (o *Offering) Work(ctx context.Context, find offering.Finder) {
 
 // Browse implements [offering.Browsable].
 func (o *Offering) Browse(ctx context.Context, res offering.Resource, _ string) (offering.Listing, error) {
-	l := offering.Listing{Columns: []string{"when", "status", "from", "to", "subject", "text"}}
+	l := offering.Listing{Columns: []string{"when", "status", "from", "to", "subject"}}
 	messages, err := shelf.List[summary](o.Of(ctx, res),
 		shelf.Range{Prefix: summaryPrefix, Backward: true, Limit: offering.MaxListed + 1})
 	for _, m := range messages {
 		// The text is not cut to a cell's length, since a link in it is what the owner has come for.
-		l.Add(offering.When(m.At), m.Status, m.From, strings.Join(m.To, ", "), m.Subject, m.Preview)
+		if l.Add(offering.When(m.At), m.Status, m.From, strings.Join(m.To, ", "), m.Subject) {
+			l.Texts = append(l.Texts, m.Preview)
+		}
 	}
 	return l, err
 }
