@@ -63,7 +63,8 @@ func redeem(ctx context.Context, hubURL, client string, form url.Values) (grant,
 		Lifetime int64  `json:"expires_in"`
 		Scope    string `json:"scope"`
 	}
-	if json.Unmarshal(answer, &issued) != nil || issued.Lifetime <= 0 || float64(issued.Lifetime) > maxLifetime.Seconds() {
+	if json.Unmarshal(answer, &issued) != nil ||
+		issued.Lifetime <= 0 || issued.Lifetime > int64(maxLifetime.Seconds()) {
 		return grant{}, nonsense(hubURL, "/oauth/token")
 	}
 	g := issued.grant
