@@ -1,4 +1,4 @@
-# .ci/release runs this; see docs/releasing.md.
+# .ci/release runs this; see CONTRIBUTING.md.
 version: 2
 project_name: drawbridge
 

@@ -1,6 +1,8 @@
 package drawbridge_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -42,5 +44,19 @@ func TestEveryRelativeLinkAndAnchorInTheMarkdownResolves(t *testing.T) {
 	}
 	if checked == 0 {
 		t.Error("no link was found in the manual")
+	}
+}
+
+func TestTheManualStaysShort(t *testing.T) {
+	pages, err := filepath.Glob("docs/*.md")
+	check(err)
+	words := 0
+	for _, page := range append(pages, "README.md") {
+		text, err := os.ReadFile(page)
+		check(err)
+		words += len(strings.Fields(string(text)))
+	}
+	if words > 32_000 {
+		t.Errorf("the manual has %d words; move details into --help or the code until it has 32,000", words)
 	}
 }

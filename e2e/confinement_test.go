@@ -220,14 +220,14 @@ func TestEachIsolationBlocksWhatTheTableSays(t *testing.T) {
 }
 
 func TestTheSecurityPageHasTheTestedTable(t *testing.T) {
-	table := "| Action |"
+	table := "Action"
 	for _, in := range settings {
-		table += " " + in.name + " |"
+		table += " | " + in.name
 	}
-	table += "\n|---|" + strings.Repeat("---|", len(settings)) + "\n"
-	cells := strings.NewReplacer("B", " blocked |", "P", " **possible** |", "R", " **as root** |")
+	table += "\n---" + strings.Repeat("|---", len(settings)) + "\n"
+	cells := strings.NewReplacer("B", " | blocked", "P", " | **possible**", "R", " | **as root**")
 	for _, g := range guards {
-		table += "| " + g.action + " |" + cells.Replace(g.outcomes) + "\n"
+		table += g.action + cells.Replace(g.outcomes) + "\n"
 	}
 	page, err := os.ReadFile("../docs/security.md")
 	testkit.Must(t, err)

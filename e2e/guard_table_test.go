@@ -182,13 +182,13 @@ func contactsOf(r network.Report) (text string) {
 }
 
 func TestTheSecurityPageHasTheGuardsTable(t *testing.T) {
-	table := "| Action | no guard |"
+	table := "Action | no guard"
 	for _, in := range guardedSettings {
-		table += " " + in.name + " |"
+		table += " | " + in.name
 	}
-	table += "\n|---|---|" + strings.Repeat("---|", len(guardedSettings)) + "\n"
+	table += "\n---|---" + strings.Repeat("|---", len(guardedSettings)) + "\n"
 	for _, l := range leaks {
-		table += "| " + l.action + " | **possible** |" + strings.Repeat(" blocked |", len(guardedSettings)) + "\n"
+		table += l.action + " | **possible**" + strings.Repeat(" | blocked", len(guardedSettings)) + "\n"
 	}
 	page, err := os.ReadFile("../docs/security.md")
 	testkit.Must(t, err)

@@ -24,7 +24,7 @@ import (
 )
 
 func addCheckFlag(cmd *cobra.Command, o *turn.CheckOptions) {
-	cmd.Flags().StringArrayVar(&o.Commands, "check", nil, "also check the plan by this shell `COMMAND` (repeatable)")
+	cmd.Flags().StringArrayVar(&o.Commands, "check", nil, "also run this shell `COMMAND` as a check of the plan (repeatable)")
 }
 
 func addCheckFlags(cmd *cobra.Command, o *turn.CheckOptions) {
@@ -37,7 +37,7 @@ func (a *front) check() *cobra.Command {
 	var opts turn.CheckOptions
 	var yes bool
 	cmd := &cobra.Command{
-		Use: "check ID", Short: "Run a pending plan's checks, on exactly what approving it would write",
+		Use: "check ID", Short: "Run the tests and other checks on a pending plan",
 		Long: `Run a pending plan's checks: those under [checks] in drawbridge.toml, and your own.
 Each runs in a throwaway view that holds exactly what approving would write.
 

@@ -87,13 +87,10 @@ func (a *front) bareRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "drawbridge",
 		Short: "Let any coding agent work unattended. Nothing reaches your project until you approve that exact diff.",
-		Example: `  drawbridge install              add the server and the skill to your coding clients
-  drawbridge try -- gofmt -w .    run a command on a private view, then review what it changed
-  drawbridge run claude "Fix it"  hand a task to an agent, behind the same gate
-  drawbridge guard on             let them reach only allowed hosts, and hold no real keys
-  drawbridge review               read and decide in your browser
-  drawbridge list                 see the plans that wait for you
-  drawbridge approve 3f2a         read one plan's diff, and decide`,
+		Long: `Let any coding agent work unattended. Nothing reaches your project until you approve that exact diff.
+
+An agent or a command works on a view, a private version of your project. What it
+changes there becomes a plan, which you read and then approve or deny.`,
 		Version: version.Number, SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			a.running = true
@@ -111,16 +108,16 @@ func (a *front) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Work behind the gate:", []*cobra.Command{
-			a.try(), a.run(), a.resume(), a.runs(), a.compare(), a.cancel(), a.guard(), a.inspect(), a.mcp(),
+		{"Start here:", []*cobra.Command{a.run(), a.try(), a.guard(), a.review(), a.approve()}},
+		{"Follow an agent's work:", []*cobra.Command{a.resume(), a.revise(), a.runs(), a.compare(), a.cancel()}},
+		{"Work with plans:", []*cobra.Command{
+			a.list(), a.show(), a.check(), a.deny(), a.branch(), a.edit(), a.snapshot(), a.include(), a.rebase(),
+			a.undo(), a.audit(),
 		}},
-		{"Review and decide:", []*cobra.Command{
-			a.review(), a.list(), a.show(), a.check(), a.approve(), a.revise(), a.deny(), a.branch(), a.edit(),
-			a.snapshot(), a.include(), a.rebase(), a.bind(), a.undo(), a.audit(),
-		}},
-		{"Take a feature from brief to release:", []*cobra.Command{a.spec(), a.ux(), a.ref(), a.design(), a.qa()}},
-		{"Give agents a backend:", []*cobra.Command{a.tenant(), a.login(), a.logout(), a.hub()}},
-		{"Look after Drawbridge:", []*cobra.Command{a.install(), a.uninstall(), a.doctor(), a.gc(), a.pack(), a.agent(), a.version()}},
+		{"Take a feature from brief to release:", []*cobra.Command{a.spec(), a.ux(), a.ref(), a.design(), a.qa(), a.bind()}},
+		{"Give your app a backend:", []*cobra.Command{a.tenant(), a.login(), a.logout(), a.hub()}},
+		{"Connect coding clients:", []*cobra.Command{a.install(), a.uninstall(), a.mcp(), a.inspect(), a.pack(), a.agent()}},
+		{"Look after Drawbridge:", []*cobra.Command{a.doctor(), a.gc(), a.version()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

@@ -48,7 +48,7 @@ func (a *front) approve() *cobra.Command {
 	v := gate.Verdict{Choice: plan.Approve, Channel: plan.ByCLI}
 	var yes, byHunk bool
 	cmd := &cobra.Command{
-		Use: "approve ID", Short: "Show a plan's diff, and ask whether to approve it",
+		Use: "approve ID", Short: "Read a plan's diff, and write it to your project if you agree",
 		Long: `Show a plan's diff on the terminal, and ask whether to approve it.
 
 A plan from try, run or undo is written at once. One that your client's agent

@@ -16,7 +16,7 @@ import (
 func (a *front) gc() *cobra.Command {
 	var opts view.GCOptions
 	cmd := &cobra.Command{
-		Use: "gc", Short: "Report the disk that sandboxes' views use, and free the finished ones", Args: noArgs,
+		Use: "gc", Short: "List the views and their sizes, and remove the finished ones", Args: noArgs,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) (err error) {
 			var report struct {
 				Views []view.Info `json:"views"`

@@ -19,12 +19,12 @@ import (
 
 func (a *front) guard() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "guard", Short: "Show or change the guard, which keeps your code and keys from leaving a view", Args: noArgs,
-		Long: `Under the guard, a command reaches only allowed hosts, has no real API key, and
-sees masks for the secrets in untracked .env files. Its agent's model and your
-tools' package registries are allowed already.
+		Use: "guard", Short: "Limit which hosts agents can reach, and hide your keys from them", Args: noArgs,
+		Long: `Under the guard, a command or an agent can reach only allowed hosts. It gets no
+real API key, and the secrets in your untracked .env files are masked. The agent's
+model and your package registries are always allowed.
 
-Without a command, show the setting and what it allows.`,
+On its own, "drawbridge guard" shows the setting and the allowed hosts.`,
 		Example: `  drawbridge guard on
   drawbridge guard allow docs.example.com '*.example.org' localhost:5432`,
 		RunE: onHome(a.showGuard),

@@ -19,7 +19,7 @@ import (
 
 func (a *front) hub() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "hub", Short: "Run a backend that agents provision databases and storage from", Args: noArgs,
+		Use: "hub", Short: "Run the server that holds projects' databases and other resources", Args: noArgs,
 	}
 	cmd.PersistentFlags().String("data", "", "keep the hub's data in `DIR` (default: hub, in your Drawbridge folder)")
 	cmd.AddCommand(a.hubServe(), a.hubStatus(), a.hubStop(), a.hubUser(), a.hubTenants(), a.hubBackup(), a.hubRestore())
@@ -68,7 +68,7 @@ func (a *front) hubServe() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve the hub until Ctrl-C, and print its URL", Args: noArgs,
 		Long: `Serve the hub until Ctrl-C, and print its URL. With no settings it listens on
-loopback, and offers sqlite and object-storage from its data folder.
+loopback, and offers the resources that need no other server or key.
 
 Settings are environment variables that start with DRAWBRIDGE_HUB_. Add _FILE to
 a name to read its value from a file.

@@ -14,7 +14,7 @@ import (
 
 func (a *front) install() *cobra.Command {
 	return a.installer(&cobra.Command{
-		Use: "install", Short: "Add the server and the skill to your coding clients",
+		Use: "install", Short: "Add Drawbridge's tools to your coding clients",
 		Long: `Add the server and the skill to the coding clients that are found: for you, or
 with --project for that project alone. It shows the changes and asks first. In a
 client's file, nothing but the drawbridge entry is touched.`,
@@ -27,7 +27,7 @@ client's file, nothing but the drawbridge entry is touched.`,
 
 func (a *front) uninstall() *cobra.Command {
 	return a.installer(&cobra.Command{
-		Use: "uninstall", Short: "Take out of your coding clients what install put in",
+		Use: "uninstall", Short: "Remove Drawbridge from your coding clients",
 		Long: `Take out what install put in, and restore what it replaced: for you, or with
 --project for that project. An entry that you added, or a skill that you edited,
 is left alone.`,

@@ -39,7 +39,7 @@ type listEntry struct {
 func (a *front) list() *cobra.Command {
 	l := listing{entries: []listEntry{}}
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the plans that wait for a decision or a write, and the running views", Args: noArgs,
+		Use: "list", Short: "List the waiting plans, and the views in which a command is running", Args: noArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			h, err := home.Find()
 			if err != nil {

@@ -34,8 +34,8 @@ func (a *front) mcp() *cobra.Command {
 	var guard guardFlags
 	cmd := &cobra.Command{
 		Use:   "mcp",
-		Short: "Serve the tools to an MCP client, on standard input and output",
-		Long: `Serve the tools to an MCP client, on standard input and output.
+		Short: "Run the MCP server that a coding client starts",
+		Long: `Run the MCP server that a coding client starts.
 
 The project is --project, else CLAUDE_PROJECT_DIR, else the client's roots, else
 the working directory. If that is the home folder, the root or the client's own
@@ -118,8 +118,8 @@ func (a *front) agent() *cobra.Command {
 		f.add(cmd)
 		return cmd
 	}
-	cmd := server("agent [PROJECT]", "Stand in for the CocoFrame Agent Bridge's commands")
-	cmd.Long = `Stand in for the CocoFrame Agent Bridge's commands. Without one, serve just the
+	cmd := server("agent [PROJECT]", "Accept the commands of the CocoFrame Agent Bridge")
+	cmd.Long = `Accept the commands of the CocoFrame Agent Bridge. Without one, serve just the
 bridge's toolsets on PROJECT.`
 	cmd.AddCommand(server("serve [PROJECT]", "Serve the bridge's toolsets"), a.approve(), a.deny(),
 		a.ending(plan.Cancel, "Withdraw a plan"), a.ending(plan.Expire, "Mark a plan as lapsed"))

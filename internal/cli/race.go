@@ -125,12 +125,12 @@ func printStandings(race *delegate.Race, standings []delegate.Standing) error {
 
 func (a *front) compare() *cobra.Command {
 	return &cobra.Command{
-		Use: "compare [GROUP] [AGENT AGENT]", Short: "Set the agents of a race side by side, or show how two differ",
-		Long: `Set the agents of a race side by side: their status, checks, diff, time, cost and
-the hosts that they contacted. GROUP is the race's ID; without it, the latest race.
+		Use: "compare [GROUP] [AGENT AGENT]", Short: "Compare the agents of a race, or show how two of their plans differ",
+		Long: `Compare the agents of a race: their status, checks, diff, time, cost and the
+hosts that they contacted. GROUP is the race's ID; without it, the latest race.
 
-With two agents, named as in that table or by their plans' IDs, show how the
-second would leave the files against how the first would.`,
+To see a diff between two of the plans, name their agents as the table does, or
+give their IDs.`,
 		Example: `  drawbridge compare 7b1d
   drawbridge compare 7b1d claude codex`,
 		Args: func(_ *cobra.Command, args []string) error {

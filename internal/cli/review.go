@@ -27,7 +27,7 @@ func (a *front) review() *cobra.Command {
 	var port int
 	var noOpen, everywhere bool
 	cmd := &cobra.Command{
-		Use: "review", Short: "Open a local page to review plans, runs and features", Args: noArgs,
+		Use: "review", Short: "Read and approve plans in your browser", Args: noArgs,
 		Long: `Serve the review page on 127.0.0.1 until Ctrl-C, and open it in your browser.
 
 The link works once; press Enter for another. Whoever opens it can approve, so

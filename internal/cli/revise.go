@@ -18,13 +18,12 @@ func (a *front) revise() *cobra.Command {
 	var bounds delegate.Bounds
 	var detach bool
 	cmd := &cobra.Command{
-		Use: "revise ID [NOTE]", Short: "Send a plan back to its delegate, with your feedback",
-		Long: `Send a plan back to the delegate that made it. A pending plan is denied first.
+		Use: "revise ID [NOTE]", Short: "Send a plan back to its agent, with your feedback",
+		Long: `Send a plan back to the agent that made it. A pending plan is denied first.
 
-The conversation resumes with your note, the reason and line comments of the
-denial, and the output of failed checks. If you have changed the same lines, the
-delegate finds both sides between conflict markers. Its new plan opens on what
-changed since your review.`,
+The agent gets your note, any line comments from the review page, and the output
+of failed checks. If you have changed the same lines, it finds both versions
+between conflict markers. Its new plan first shows what changed since your review.`,
 		Example: `  drawbridge revise 3f2a "Keep the old name as an alias"
   drawbridge revise 3f2a --fix 2    only the failed checks, until they pass`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {

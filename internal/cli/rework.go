@@ -15,9 +15,9 @@ import (
 
 func (a *front) undo() *cobra.Command {
 	return a.takesPlan(&cobra.Command{
-		Use: "undo ID", Short: "Offer the reverse of a write from the last seven days, as a new plan",
-		Long: `Offer the reverse of a write from the last seven days, as a new plan. ID is the
-plan that was written; "drawbridge list --all" shows it as completed.
+		Use: "undo ID", Short: "Make a plan that takes back an approved one",
+		Long: `Make a plan that takes back one that was written in the last seven days. ID is
+the written plan; "drawbridge list --all" shows it as completed.
 
 Later changes to the same files are kept. The reverse changes only files: add
 --commit when you approve it, to commit it too.`,
@@ -34,7 +34,7 @@ Later changes to the same files are kept. The reverse changes only files: add
 func (a *front) bind() *cobra.Command {
 	var purpose plan.Purpose
 	cmd := &cobra.Command{
-		Use: "bind ID", Short: "Bind a sandbox's plan to a feature's approved spec, as a new plan",
+		Use: "bind ID", Short: "Link a plan to the approved spec that it implements, as a new plan",
 		Example: `  drawbridge bind 3f2a --feature checkout --reference none
   drawbridge bind 3f2a    to the same feature, as it now stands`,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {

@@ -34,7 +34,7 @@ func addJobFlags(cmd *cobra.Command, r *delegate.Request, detach *bool) {
 	r.TimeoutSeconds = flags.Int("timeout-seconds", int(delegate.DefaultTimeout.Seconds()),
 		"stop a turn after `N` seconds")
 	flags.IntVar(&r.Fix, "fix", 0, "send failed checks back to the agent, up to `N` times")
-	flags.BoolVar(detach, "detach", false, "print the job and return at once")
+	flags.BoolVar(detach, "detach", false, "leave the agent working in the background")
 }
 
 func (f *turnFlags) add(cmd *cobra.Command) {
@@ -144,7 +144,7 @@ func (a *front) run() *cobra.Command {
 	builtIn := strings.Join(delegate.Names(delegate.CLIs), ", ")
 	cmd := &cobra.Command{
 		Use:   "run CLI[,CLI...] [PROMPT]",
-		Short: "Hand a task to an agent in a sandbox; its edits become a plan",
+		Short: "Hand a task to a coding agent, and review what it changed",
 		Long: `Hand a task to an agent's CLI (` + builtIn + `),
 or to any agent that speaks ACP. It works unattended on a private view, its
 edits become a plan, and the plan's checks run before you are asked.
@@ -204,7 +204,7 @@ func (a *front) resume() *cobra.Command {
 	var follow delegate.Follow
 	cmd := &cobra.Command{
 		Use:   "continue [PROMPT]",
-		Short: "Send a follow-up to an agent's conversation",
+		Short: "Send an agent a follow-up to its last task",
 		Long: `Send a follow-up to a conversation: the latest, unless one is named. It keeps
 its view and its settings, and its new plan replaces the pending one. If you have
 denied its plan, the agent gets your reason and comments too.`,

@@ -16,8 +16,8 @@ import (
 
 func (a *front) spec() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "spec", Short: "Say what a feature must do, and approve that", Args: noArgs,
-		Long: `Say what a feature must do, and approve that.
+		Use: "spec", Short: "Write down what a feature must do, and approve it", Args: noArgs,
+		Long: `Write down what a feature must do, and approve it.
 
 list, show, check and approve also take spec-kit, OpenSpec and Kiro specs.`,
 		Example: `  drawbridge spec create wishlist --brief "Shoppers lose track of what they liked"

@@ -38,9 +38,10 @@ func (a *front) tenantDeploy() *cobra.Command {
 		Use: "deploy [FOLDER]", Short: "Upload the project, and serve it as a preview", Args: cobra.MaximumNArgs(1),
 		Long: `Upload the project, or one of its folders, and serve it as a preview.
 
-It lists the files that git does not ignore, and asks. Credential files and links
-are left out. The tenant needs railway-hosting, for a static site or a Node app,
-or cloudflare-workers. If the deployment fails, the last one goes on serving.`,
+It lists the files to upload, which are those that git does not ignore, and asks.
+Credential files and links are left out. The tenant needs railway-hosting, for a
+static site or a Node app, or cloudflare-workers. If the deployment fails, the
+last one goes on serving.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.onProject(func(ctx context.Context, g *gate.Gate, _ []string) error {
 				return a.onTenant(func(_ context.Context, t *tenant.Tenant) error {
@@ -190,7 +191,7 @@ func (a *front) tenantLogs() *cobra.Command {
 	var named string
 	cmd := &cobra.Command{
 		Use: "logs", Short: "Show what the latest deployment has printed", Args: noArgs,
-		Long: "Show what the latest deployment has printed, and then the one that is served, if that is another.",
+		Long: "Show the output of the latest deployment, and of the one that is serving.",
 		RunE: a.onTenant(func(ctx context.Context, t *tenant.Tenant) error {
 			resource, err := hostingOf(ctx, t, named, appHosting)
 			if err != nil {

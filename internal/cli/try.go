@@ -41,7 +41,7 @@ func (a *front) try() *cobra.Command {
 	var guard guardFlags
 	cmd := &cobra.Command{
 		Use:   "try [flags] -- COMMAND [ARGUMENT...]",
-		Short: "Run a command on a private view of the project; its changes become a plan",
+		Short: "Run a command on a private view of the project, and review what it changed",
 		Long: `Run a command on a private view of the project. What it changes there becomes a
 plan, and reaches the project only when you approve it.
 
@@ -74,9 +74,9 @@ with the same confinement, and its changes go in that view's plan.`,
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
-	cmd.Flags().StringVar(&opts.In, "in", "", "work on top of the pending plan, or in the view, with this `ID`")
+	cmd.Flags().StringVar(&opts.In, "in", "", "start from the pending plan or the view with this `ID`")
 	cmd.Flags().StringArrayVar(&opts.Writable, "writable", nil,
-		"let the command really write `PATH`, outside the project (repeatable)")
+		"keep the command's writes to `PATH`, which is outside the project (repeatable)")
 	cmd.Flags().BoolVar(&opts.ReadOnly, "read-only", false, "let the command change nothing in the project")
 	guard.add(cmd)
 	addCheckFlags(cmd, &opts.Checks)

@@ -8,6 +8,7 @@ import (
 
 	"drawbridge/internal/sandbox"
 	"drawbridge/internal/secret"
+	"drawbridge/internal/text/human"
 )
 
 // A redactor removes secrets: those of a known shape, and the very keys that
@@ -70,7 +71,7 @@ func (l *log) Write(p []byte) (int, error) {
 func (l *log) save(n int) {
 	l.written += n
 	if l.err == nil && l.written > MaxLog {
-		l.err = errors.New("it reached its limit of 1 GiB")
+		l.err = errors.New("it reached its limit of " + human.Size(MaxLog))
 	}
 	if l.err == nil && n > 0 {
 		_, l.err = l.file.WriteString(l.redact(string(l.pending[:n])))

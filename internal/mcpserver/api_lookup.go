@@ -27,8 +27,8 @@ type lookupResult struct {
 }
 
 func lookUpAPI(c *call, s *gate.Session, p lookupParams) (any, error) {
-	if utf8.RuneCountInString(p.Query) > 200 {
-		return nil, fault.New(fault.InvalidInput, "query is over the limit of 200 characters").
+	if utf8.RuneCountInString(p.Query) > maxQuery {
+		return nil, fault.New(fault.InvalidInput, "query is over the limit of %d characters", maxQuery).
 			Then("give a few words, or a path")
 	}
 	apis, err := project.Of(s.Workspace).APIs(c.ctx, p.Query)

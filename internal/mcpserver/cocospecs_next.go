@@ -17,7 +17,7 @@ import (
 
 var cocospecsNext = &tool{
 	name: "cocospecs_next", title: "Spec questions", toolset: lifecycleTools, effect: reads,
-	description: "Draft a feature's spec. Only where project_inspect lists specs, or the person asks for one.",
+	description: "Get the next questions for a feature's spec. Use it only if project_inspect lists specs, or the person asks for one.",
 	properties: `"feature": {"type": "string"}, "title": {"type": "string"}, "brief": {"type": "string"},
 		"mode": {"type": "string", "enum": ["quick", "standard", "thorough"]}, "limit": {"type": "integer"}`,
 	required: []string{"feature"},

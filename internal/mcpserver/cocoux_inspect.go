@@ -11,7 +11,7 @@ import (
 
 var cocouxInspect = &tool{
 	name: "cocoux_inspect", title: "Inspect UX", toolset: lifecycleTools, effect: reads,
-	description: "A feature's UX contract and what it lacks.",
+	description: "Read a feature's UX contract, and list what it still lacks.",
 	properties:  `"feature": {"type": "string"}, "cursor": {"type": "string"}`,
 	required:    []string{"feature"},
 	handler:     handle(inspectUX),

@@ -9,7 +9,7 @@ import (
 
 var projectInspect = &tool{
 	name: "project_inspect", title: "Inspect the project", toolset: projectTools, effect: reads,
-	description: "Start here: frameworks, routes, APIs, components, middleware, dependencies and Design Profile. One cursor pages all lists.",
+	description: "Start here. Lists the project's frameworks, routes, APIs, components, middleware, dependencies and Design Profile. Pass nextCursor as cursor for more.",
 	properties:  pageProperties,
 	handler:     handle(inspectProject),
 }

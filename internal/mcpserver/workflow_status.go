@@ -11,8 +11,8 @@ import (
 
 var workflowStatus = &tool{
 	name: "workflow_status", title: "Show the lifecycle's state", toolset: lifecycleTools, effect: reads,
-	description: "Where a project has specs: list them, UX, refs and QA, with next steps. " +
-		"With feature, list its acceptance criteria.",
+	description: "Only for a project that has specs. List them, and its UX contracts, references and QA plans, " +
+		"each with its next step. With feature, list its acceptance criteria.",
 	properties: `"lifecycle": {"type": "string", "enum": ["all", "cocospec", "cocoux", "cocoref", "cocoqa"]}, "feature": {"type": "string"}, ` + pageProperties,
 	handler:    handle(showWorkflow),
 }

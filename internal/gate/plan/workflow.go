@@ -133,14 +133,17 @@ type Feature struct {
 	Unlisted int `json:"unlistedCriteria,omitempty"`
 }
 
-// maxCriteria is how many of a feature's criteria a plan repeats.
-const maxCriteria = 20
+// A plan repeats so many of a feature's criteria, and so many characters of each.
+const (
+	maxCriteria  = 20
+	maxCriterion = 300
+)
 
 // NewFeature makes a spec's words fit for a record.
 func NewFeature(title, file string, criteria []string) *Feature {
 	f := &Feature{Title: Label(title, 200), File: file, Criteria: []string{}, Unlisted: max(0, len(criteria)-maxCriteria)}
 	for _, text := range criteria[:len(criteria)-f.Unlisted] {
-		f.Criteria = append(f.Criteria, Label(text, 300))
+		f.Criteria = append(f.Criteria, Label(text, maxCriterion))
 	}
 	return f
 }
