@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"drawbridge/internal/backend"
@@ -120,7 +121,14 @@ func End(ctx context.Context, project *workspace.Workspace, view string) {
 func Sweep(ctx context.Context, project *workspace.Workspace, exists func(view string) bool) {
 	entries, _ := os.ReadDir(project.StatePath(ledgerDir)) // there is no folder before the first branch
 	for _, e := range entries {
-		tend(ctx, project, e.Name(), exists(e.Name()))
+		if !strings.HasPrefix(e.Name(), atomicfile.TempPrefix) {
+			tend(ctx, project, e.Name(), exists(e.Name()))
+			continue
+		}
+		// No lock keeps writers out, so only its age shows that a killed process left it.
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
+			_ = os.Remove(project.StatePath(ledgerDir, e.Name())) // or the next sweep does
+		}
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"drawbridge/internal/home"
 	"drawbridge/internal/hub"
 	"drawbridge/internal/hub/tenancy"
+	"drawbridge/internal/sys/atomicfile"
 	"drawbridge/internal/testkit"
 	"drawbridge/internal/testkit/hubtest"
 	"drawbridge/internal/workspace"
@@ -49,6 +51,23 @@ func TestAVersion1EntryKeepsItsBranchAsLongAsItsView(t *testing.T) {
 		}
 		if _, err := readEntry(project, "view"); fmt.Sprint(days) != step.days || (err == nil) != step.exists {
 			t.Errorf("with the view %t, the branches last %v days, and the entry gives %v", step.exists, days, err)
+		}
+	}
+}
+
+func TestAnUnfinishedEntryIsRemovedOnceNobodyCanBeWritingIt(t *testing.T) {
+	own, err := home.At(t.TempDir())
+	testkit.Must(t, err)
+	project, err := workspace.Open(testkit.Repo(t, map[string]string{"a.txt": ""}), own)
+	testkit.Must(t, err)
+	defer project.Close()
+	file := project.StatePath(ledgerDir, atomicfile.TempPrefix+"x")
+	for age, stays := range map[time.Duration]bool{0: true, 2 * time.Hour: false} {
+		testkit.WriteFile(t, file, "")
+		testkit.Must(t, os.Chtimes(file, time.Time{}, time.Now().Add(-age)))
+		Sweep(t.Context(), project, func(string) bool { return false })
+		if _, err := os.Stat(file); (err == nil) != stays {
+			t.Errorf("at the age of %v: %v", age, err)
 		}
 	}
 }
