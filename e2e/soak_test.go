@@ -227,7 +227,8 @@ func (s *soak) wantWholeChanges() {
 }
 
 // wantNothingLeft turns down all that waits, and has gc run as if a year later.
-func (s *soak) wantNothingLeft() {
+// Each of also is a pattern for more files that may stay.
+func (s *soak) wantNothingLeft(also ...string) {
 	var plans []soakPlan
 	s.ask(&plans, "list")
 	// What stays is of a fixed size, or lists the operations.
@@ -256,7 +257,7 @@ func (s *soak) wantNothingLeft() {
 	}
 	s.ask(&report, args...)
 
-	stays := regexp.MustCompile(`^(` + kept + `)$`)
+	stays := regexp.MustCompile(`^(` + strings.Join(append(also, kept), "|") + `)$`)
 	for _, path := range filesIn(s.t, own) {
 		if !stays.MatchString(path) {
 			s.t.Errorf("gc left ~/.drawbridge/%s", path)
