@@ -52,6 +52,9 @@ func readWrangler(files fs.FS) (w wrangler, err error) {
 		} else if text, err = hujson.Standardize(append(text, '\n')); err == nil {
 			err = json.Unmarshal(text, &w)
 		}
+		if err == nil {
+			_, err = json.Marshal(w.Vars) // workerd takes them as JSON, which lacks TOML's inf and nan
+		}
 		if err != nil {
 			return w, unfit("%s cannot be read: %v", name, err)
 		}
@@ -127,7 +130,7 @@ func (w wrangler) config(modules, variables []string) []byte {
 		listed = append(listed, fmt.Sprintf("(name = %s, %s = embed %[1]s)", quote(name), moduleTypes[path.Ext(name)]))
 	}
 	for name, value := range w.Vars {
-		text, _ := json.Marshal(value) // it came from a file
+		text, _ := json.Marshal(value) // readWrangler has tried that
 		if !slices.Contains(variables, name) {
 			bindings = append(bindings, fmt.Sprintf("(name = %s, json = %s)", quote(name), quote(string(text))))
 		}
