@@ -35,10 +35,7 @@ const insideVariable = "DRAWBRIDGE_TEST_ISLAND"
 // once in a test, and first: what comes before runs twice.
 func Run(t *testing.T, body func(t *testing.T), env ...string) {
 	t.Helper()
-	if os.Getenv(insideVariable) != "" {
-		if interfaces, err := net.Interfaces(); err != nil || len(interfaces) > 1 && interfaces[1].Flags&net.FlagUp != 0 {
-			t.Fatalf("%s is set outside an island; unset it", insideVariable)
-		}
+	if isInside(t) {
 		body(t)
 		return
 	}
@@ -56,6 +53,18 @@ func Run(t *testing.T, body func(t *testing.T), env ...string) {
 		testkit.Missing(t, "this user cannot create namespaces: "+err.Error())
 	}
 	Adopt(t)(output, err)
+}
+
+func isInside(t testing.TB) bool {
+	t.Helper()
+	if os.Getenv(insideVariable) == "" {
+		return false
+	}
+	interfaces, err := net.Interfaces()
+	if err != nil || len(interfaces) > 1 && interfaces[1].Flags&net.FlagUp != 0 {
+		t.Fatalf("%s is set outside an island; unset it", insideVariable)
+	}
+	return true
 }
 
 // Exactly returns the -test.run pattern that selects one test and its subtests.
