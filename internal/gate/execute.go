@@ -148,7 +148,7 @@ func (tx *txn) conclude(rec *plan.Record, result workspace.Result) error {
 		// The journal stays until this is done, so files, index and branch end in agreement.
 		if d := rec.Decision; result.Written && d != nil && d.Landing != nil && d.Landing.Commits > 0 {
 			var err error
-			if e.Uncommitted, err = land.Finish(context.Background(), tx.Workspace.Top(), d.Landing); err != nil {
+			if e.Uncommitted, err = land.Finish(context.Background(), tx.Workspace, d.Landing); err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"drawbridge/internal/gate/land"
 	"drawbridge/internal/gate/plan"
 	"drawbridge/internal/sys/atomicfile"
 )
@@ -60,6 +61,10 @@ func (g *Gate) tidy(ctx context.Context, pause time.Duration) (freed int64, err 
 	freed += g.expireUndoCopies(pause)
 	freed += removeIf(filepath.Dir(packPath(s.w, "")), func(path string, _ time.Duration) bool {
 		return !s.queued(strings.TrimSuffix(filepath.Base(path), ".zip"))
+	})
+	// A branch is made without the lock, so only its age shows that a file is no longer needed.
+	freed += removeIf(g.Workspace.StatePath(land.ScratchDir), func(_ string, age time.Duration) bool {
+		return age > time.Hour
 	})
 	removeIf(g.Workspace.Home().Path("run"), func(path string, age time.Duration) bool {
 		return age > time.Minute && !listening(path)

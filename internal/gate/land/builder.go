@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -135,12 +134,12 @@ func (b *builder) build(staged versions) (*plan.Landing, error) {
 	for _, s := range steps {
 		needed = slices.AppendSeq(needed, maps.Values(s.files))
 	}
-	dir, err := os.MkdirTemp("", "drawbridge-commit-")
+	index, err := scratchPath(b.Project)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	repo := b.repo.With("GIT_INDEX_FILE=" + filepath.Join(dir, "index"))
+	defer os.Remove(index)
+	repo := b.repo.With("GIT_INDEX_FILE=" + index)
 	if _, err := repo.Output(b.ctx, nil, "read-tree", cmp.Or(b.onto, "--empty")); err != nil {
 		return nil, err
 	}
@@ -148,11 +147,12 @@ func (b *builder) build(staged versions) (*plan.Landing, error) {
 		return nil, err
 	}
 	l := &plan.Landing{From: b.onto, To: b.onto, Commits: len(steps), Index: b.entries(staged)}
+	sign, _ := repo.Word(b.ctx, nil, "config", "--type=bool", "commit.gpgSign") // it may not be set
 	for _, s := range steps {
-		if err := updateIndex(b.ctx, repo, b.entries(s.files)); err != nil {
+		if err := updateIndex(b.ctx, b.Project, repo, b.entries(s.files)); err != nil {
 			return nil, err
 		}
-		if l.To, err = commit(b.ctx, repo, s.Commit, l.To); err != nil {
+		if l.To, err = commit(b.ctx, repo, s.Commit, l.To, sign == "true"); err != nil {
 			return nil, err
 		}
 	}
@@ -204,7 +204,7 @@ func (b *builder) store(states []workspace.State) error {
 }
 
 // commit commits the index. One that is as it was in the view, on the same parent, gets the same id.
-func commit(ctx context.Context, repo git.Repo, c plan.Commit, parent string) (string, error) {
+func commit(ctx context.Context, repo git.Repo, c plan.Commit, parent string, sign bool) (string, error) {
 	tree, err := repo.Word(ctx, nil, "write-tree")
 	if err != nil {
 		return "", err
@@ -213,7 +213,7 @@ func commit(ctx context.Context, repo git.Repo, c plan.Commit, parent string) (s
 	if parent != "" {
 		args = append(args, "-p", parent)
 	}
-	if sign, _ := repo.Word(ctx, nil, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+	if sign {
 		args = append(args, "-S")
 		c.Committer = "" // who signs is the committer
 	}

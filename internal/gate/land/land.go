@@ -8,6 +8,7 @@ package land
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"drawbridge/internal/fault"
 	"drawbridge/internal/gate/plan"
+	"drawbridge/internal/home"
 	"drawbridge/internal/sys/blob"
 	"drawbridge/internal/sys/crashpoint"
 	"drawbridge/internal/sys/git"
@@ -106,7 +108,8 @@ func Stale(ctx context.Context, top string, l *plan.Landing) string {
 
 // Finish moves the branch and the index, once the files are written. It can be repeated
 // until it succeeds. If the branch can no longer be moved, it says why and changes nothing.
-func Finish(ctx context.Context, top string, l *plan.Landing) (obstacle string, err error) {
+func Finish(ctx context.Context, project *workspace.Workspace, l *plan.Landing) (obstacle string, err error) {
+	top := project.Top()
 	if obstacle := Stale(ctx, top, l); obstacle != "" {
 		return obstacle, nil
 	}
@@ -125,7 +128,8 @@ func Finish(ctx context.Context, top string, l *plan.Landing) (obstacle string, 
 	if err != nil && !moved() {
 		return err.Error(), nil
 	}
-	if err := persist("update the index", func() error { return updateIndex(ctx, repo, l.Index) }); err != nil {
+	err = persist("update the index", func() error { return updateIndex(ctx, project, repo, l.Index) })
+	if err != nil {
 		return "", fault.New(fault.Unavailable, "the files are written and committed, but %w", err).
 			Then("remove the cause and run `drawbridge list`, which finishes the job")
 	}
@@ -143,13 +147,24 @@ func persist(step string, do func() error) (err error) {
 	return err
 }
 
+// ScratchDir, in a project's state, holds the files that git needs for a moment. A killed process leaves its own.
+const ScratchDir = "scratch"
+
+func scratchPath(project *workspace.Workspace) (string, error) {
+	return project.StatePath(ScratchDir, rand.Text()), home.MakeDir(project.StatePath(ScratchDir))
+}
+
 // updateIndex reads from a file, since git would take the half of an entry that a killed process left in a pipe.
-func updateIndex(ctx context.Context, repo git.Repo, entries []string) error {
-	file, err := os.CreateTemp("", "drawbridge-index-")
+func updateIndex(ctx context.Context, project *workspace.Workspace, repo git.Repo, entries []string) error {
+	path, err := scratchPath(project)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(path)
 	defer file.Close()
 	if _, err := file.WriteAt([]byte(strings.Join(append(entries, ""), "\x00")), 0); err != nil {
 		return err
