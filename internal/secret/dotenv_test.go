@@ -20,6 +20,7 @@ var dotenvFiles = []string{
 	"DATABASE_URL=postgres://app:‹postgres›@db.example.com:5432/app\nREDIS_URL=redis://:‹x›@cache,redis://:‹y›@spare\n",
 	"SENTRY_DSN=https://‹0123456789abcdef0123456789abcdef›@errors.example.com/7\nWHATEVER=‹Zm9vYmFyMTIzNDU2Nzg5MGFiY2Rl+/x==›\n",
 	"PRIVATE_KEY=\"‹-----BEGIN KEY-----\nshort\n\\\"lines\\\"\n-----END KEY-----›\"\nAFTER=1\n",
+	"\u00a0A_SECRET=‹hush›\nexport\u00a0B_SECRET\u00a0=\u00a0'‹hush too›'\n",
 	"TITLE=\"never closed\nPASSWORD=‹hidden›\nOTHER=\"x\"\n",
 }
 
