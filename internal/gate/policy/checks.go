@@ -23,10 +23,19 @@ const (
 )
 
 // addChecks takes the checks of the policy file in dir, ahead of those of the folders below it.
-func (p *Policy) addChecks(file, dir string, commands map[string]string) error {
+func (p *Policy) addChecks(file, dir string, commands map[string]any) error {
 	var checks plan.Checks
 	for _, name := range slices.Sorted(maps.Keys(commands)) {
-		c := plan.Check{Name: plan.Label(name, maxCheckName), Command: strings.TrimSpace(commands[name]), Dir: dir}
+		command, isText := commands[name].(string)
+		c := plan.Check{Name: plan.Label(name, maxCheckName), Command: strings.TrimSpace(command), Dir: dir}
+		if slices.Contains([]string{"guard", "required_role", "require_specs", "protected_paths"}, name) {
+			return fault.New(fault.InvalidState, "%s: %s stands below [checks], where it has no effect", file, name).
+				Then("move it to the top of the file")
+		}
+		if !isText {
+			return fault.New(fault.InvalidState, "%s: the command of the check %q has the wrong type", file, c.Name).
+				Then(`write it in quotes, as in test = "go test ./..."`)
+		}
 		if objection := objectionTo(c.Command); objection != "" {
 			return fault.New(fault.InvalidState, "%s: the command of the check %q %s", file, c.Name, objection).
 				Then(`write it as in test = "go test ./...", with anything long or secret in a script`)

@@ -62,12 +62,12 @@ func (r protection) covers(name string) bool {
 // settings are the content of a policy file.
 type settings struct {
 	tomlfile.Versioned
-	RequiredRole   plan.Role         `toml:"required_role"`
-	ProtectedPaths []string          `toml:"protected_paths"`
-	RequireSpecs   bool              `toml:"require_specs"`
-	Guard          bool              `toml:"guard"`
-	Checks         map[string]string `toml:"checks"`
-	Start          string            `toml:"start"`
+	RequiredRole   plan.Role      `toml:"required_role"`
+	ProtectedPaths []string       `toml:"protected_paths"`
+	RequireSpecs   bool           `toml:"require_specs"`
+	Guard          bool           `toml:"guard"`
+	Checks         map[string]any `toml:"checks"`
+	Start          string         `toml:"start"`
 }
 
 // RequiresSpecs reports whether the text of a policy file sets require_specs. It

@@ -52,7 +52,30 @@ func Parse(path string, data []byte, v any) error {
 	if toml.Unmarshal(data, &head) == nil && head.Version > 1 {
 		return fault.Newer(path, head.Version, 1)
 	}
+	var table map[string]any
+	_ = toml.Unmarshal(data, &table) // the decoder says what is wrong
+	if key := spelledTwice(table); key != "" {
+		return fault.New(fault.InvalidState, "%s: %q is set twice, with different capitals", path, key).Then("keep one")
+	}
 	return explain(path, data, toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(v))
+}
+
+// spelledTwice finds a key that the decoder, which ignores case, would silently let another override.
+func spelledTwice(table map[string]any) string {
+	seen := map[string]bool{}
+	for key, value := range table {
+		key = strings.ToLower(key)
+		if seen[key] {
+			return key
+		}
+		seen[key] = true
+		if inner, ok := value.(map[string]any); ok {
+			if below := spelledTwice(inner); below != "" {
+				return key + "." + below
+			}
+		}
+	}
+	return ""
 }
 
 func explain(path string, data []byte, err error) error {

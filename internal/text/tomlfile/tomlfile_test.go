@@ -45,6 +45,8 @@ func TestFaultsNameTheFileAndTheLine(t *testing.T) {
 		"name =\u00a0'a'":           "a.toml:1: the character U+00A0",
 		"\nname = “a”":              "a.toml:2: the character U+201C",
 		"version = 1\rname = 'a'":   "lone carriage return",
+		"name = 'a'\nName = 'b'":    `"name" is set twice`,
+		"[t]\nOn = 1\non = 2":       `"t.on" is set twice`,
 		"name = 'a":                 "a.toml:1",
 		"name = 'a'\nname = 'b'":    "already defined",
 		"version = 2\nnew_rule = 1": "a.toml has version 2, and this Drawbridge reads version 1; upgrade Drawbridge",
