@@ -129,7 +129,7 @@ func (a *front) printJob(job *delegate.Job, asJSON bool) error {
 		facts = append(facts, job.Summary)
 	}
 	say("Job %s (%s): %s", clip.ID(job.ID), job.CLI, strings.Join(facts, ", "))
-	if job.Permissions != "" {
+	if usual := job.SkipPermissions && job.Enforced; job.Permissions != "" && !usual {
 		say("%s", job.Permissions)
 	}
 	for _, denial := range job.DeniedHints {

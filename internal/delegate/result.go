@@ -161,7 +161,7 @@ func (j *Job) Activity() string {
 	running := j.Checks.Only(func(c plan.Check) bool { return c.Status == plan.CheckRunning })
 	switch {
 	case j.Status == agent.Queued:
-		return "waiting for another job to end"
+		return "waiting to start"
 	case len(running) > 0:
 		return "the check `" + running[0].Name + "` is " + running[0].Outcome()
 	case len(j.ToolCalls) == 0:

@@ -147,6 +147,9 @@ func collect(ctx context.Context, g *gate.Gate, id string, dryRun, discard bool)
 	defer v.unlock()
 	err = v.load()
 	info := Info{ID: id, Plan: v.Plan, Isolation: v.Isolation, From: v.Origin.Describe(), UsedAt: v.UsedAt, Turns: v.Turns}
+	if len(v.Turns) > 0 && v.Origin.Kind == "" {
+		info.From = v.Turns[0].Origin.Describe()
+	}
 	unborn := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case v.lock == nil || unborn && time.Since(dir.ModTime()) < time.Minute:
@@ -158,9 +161,6 @@ func collect(ctx context.Context, g *gate.Gate, id string, dryRun, discard bool)
 		info.Standing = damaged
 	default:
 		info.Standing = v.standing(ctx)
-	}
-	if len(v.Turns) > 0 && v.Origin.Kind == "" {
-		info.From = v.Turns[0].Origin.Describe()
 	}
 	if dryRun {
 		return info, nil
