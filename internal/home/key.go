@@ -109,6 +109,16 @@ func (k Key) Open(kind string, sealed []byte, v any) error {
 	if at < 0 || !hmac.Equal(sealed[at+len(signatureField):], []byte(k.sign(kind, sealed[:at])+signatureEnd)) {
 		return ErrUnsigned
 	}
+	if err := checkVersion(sealed); err != nil {
+		return err
+	}
+	return json.Unmarshal(sealed, v)
+}
+
+func checkVersion(sealed []byte) error {
+	if bytes.HasPrefix(sealed, fmt.Appendf(nil, `{"version":%d,`, RecordVersion)) {
+		return nil // which spares a large plan a second parse
+	}
 	var head struct{ Version int }
 	if err := json.Unmarshal(sealed, &head); err != nil {
 		return err
@@ -116,7 +126,7 @@ func (k Key) Open(kind string, sealed []byte, v any) error {
 	if head.Version != RecordVersion {
 		return fault.Newer("it", head.Version, RecordVersion)
 	}
-	return json.Unmarshal(sealed, v)
+	return nil
 }
 
 // WriteFile seals v into the file at path.

@@ -10,6 +10,9 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
 
 	"drawbridge/internal/backend"
 	"drawbridge/internal/home"
@@ -53,31 +56,33 @@ func (r *Reach) findDotenvs(ctx context.Context) {
 // dotenvsBelow reads folders side by side, and describes no file, since a command waits for it.
 func dotenvsBelow(top string) (names []string) {
 	var mu sync.Mutex
-	var walks sync.WaitGroup
-	readers := make(chan struct{}, runtime.GOMAXPROCS(0))
-	var walk func(dir string)
-	walk = func(dir string) {
-		readers <- struct{}{}
-		defer func() { <-readers }()
+	var walks errgroup.Group
+	walks.SetLimit(runtime.GOMAXPROCS(0))
+	var walk func(dir string) error
+	walk = func(dir string) error {
 		for _, entry := range unsortedEntries(filepath.Join(top, dir)) {
 			switch base := entry.Name(); {
 			case base == ".git" || base == "node_modules" || base == "site-packages":
 			case entry.IsDir():
-				walks.Go(func() { walk(path.Join(dir, base)) })
+				below := func() error { return walk(path.Join(dir, base)) }
+				if !walks.TryGo(below) {
+					_ = below()
+				}
 			case secret.IsDotenv(base):
 				mu.Lock()
 				names = append(names, path.Join(dir, base))
 				mu.Unlock()
 			}
 		}
+		return nil
 	}
-	walk(".")
-	walks.Wait()
+	walks.Go(func() error { return walk(".") })
+	_ = walks.Wait() // a folder that cannot be listed is passed over
 	return names
 }
 
 func unsortedEntries(dir string) []fs.DirEntry {
-	f, err := os.Open(dir)
+	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0) // which spares Go four calls to try that itself
 	if err != nil {
 		return nil // what we cannot list, the command cannot either
 	}

@@ -102,16 +102,13 @@ func (t *write) run(content blob.Source) error {
 // checkDisplaced looks at what the swaps displaced. That is what was really
 // there at that instant, so this catches an edit that no check beforehand could.
 func (t *write) checkDisplaced() error {
-	w, end := t.w.pass()
-	defer end()
-	for _, s := range t.Steps {
-		if same, err := w.holds(s.Slot, s.Before); err != nil {
+	return t.w.inShares(len(t.Steps), leastShare, func(w *Workspace, i int) error {
+		s := t.Steps[i]
+		if same, err := w.holds(s.Slot, s.Before); err != nil || same {
 			return err
-		} else if !same {
-			return errRaced(s)
 		}
-	}
-	return nil
+		return errRaced(s)
+	})
 }
 
 func errRaced(s step) error {
@@ -124,25 +121,19 @@ func (t *write) stage(content blob.Source) error {
 	flushAll, end := t.beginBulk()
 	defer end()
 	var group errgroup.Group
-	group.SetLimit(flushers)
 	group.Go(t.saveUndoCopy)
 	var modeless atomic.Bool
 	staged := make([]Mode, len(t.Steps))
-	share := max(1, len(t.Steps)/flushers)
-	for first := 0; first < len(t.Steps); first += share {
-		group.Go(func() (err error) {
-			tree, end := t.w.tree().Pass()
-			defer end()
-			for i := first; i < min(first+share, len(t.Steps)); i++ {
-				s := t.Steps[i]
-				if staged[i], err = t.fill(tree, s, s.After, content, flushAll == nil); err != nil {
-					return fmt.Errorf("writing %s: %w", s.Path, Cause(err))
-				}
-				modeless.CompareAndSwap(false, staged[i] != s.After.Mode)
+	group.Go(func() error {
+		return t.w.inShares(len(t.Steps), 1, func(w *Workspace, i int) (err error) {
+			s := t.Steps[i]
+			if staged[i], err = t.fill(w.tree(), s, s.After, content, flushAll == nil); err != nil {
+				return fmt.Errorf("writing %s: %w", s.Path, Cause(err))
 			}
+			modeless.CompareAndSwap(false, staged[i] != s.After.Mode)
 			return nil
 		})
-	}
+	})
 	if err := group.Wait(); err != nil {
 		return err
 	}

@@ -34,22 +34,27 @@ func (w *Workspace) Conflicts(changes []Change) ([]Conflict, error) {
 	for _, c := range changes {
 		planned[c.Path] = c.After
 	}
-	w, end := w.pass()
-	defer end()
-	var conflicts []Conflict
-	for _, c := range changes {
-		found := Conflict{Path: c.Path}
-		var err error
-		found.Reason, err = w.conflict(c, planned)
-		if found.Reason == "" && err == nil && c.Before == Absent {
-			found.Reason, err = w.obstacle(c.Path, planned)
-			found.blocked = true
+	found := make([]Conflict, len(changes))
+	err := w.inShares(len(changes), leastShare, func(w *Workspace, i int) (err error) {
+		c := changes[i]
+		found[i].Path = c.Path
+		found[i].Reason, err = w.conflict(c, planned)
+		if found[i].Reason == "" && err == nil && c.Before == Absent {
+			found[i].Reason, err = w.obstacle(c.Path, planned)
+			found[i].blocked = true
 		}
 		if err != nil {
-			return nil, fmt.Errorf("checking %s: %w", c.Path, Cause(err))
+			return fmt.Errorf("checking %s: %w", c.Path, Cause(err))
 		}
-		if found.Reason != "" {
-			conflicts = append(conflicts, found)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var conflicts []Conflict
+	for _, c := range found {
+		if c.Reason != "" {
+			conflicts = append(conflicts, c)
 		}
 	}
 	return conflicts, nil

@@ -1,6 +1,13 @@
 package workspace
 
-import "os"
+import (
+	"os"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// leastShare is the number of paths below which looking at them is quicker than starting another pass.
+const leastShare = 64
 
 // A lastFolder is the folder that a pass has open.
 type lastFolder struct {
@@ -15,6 +22,25 @@ func (w *Workspace) pass() (_ *Workspace, end func()) {
 	other := *w
 	other.last = new(lastFolder)
 	return &other, other.last.close
+}
+
+// inShares calls do for each index below n, in up to [flushers] passes at once. Each takes at least least neighbours.
+func (w *Workspace) inShares(n, least int, do func(w *Workspace, i int) error) error {
+	var group errgroup.Group
+	share := max(least, (n+flushers-1)/flushers)
+	for first := 0; first < n; first += share {
+		group.Go(func() error {
+			w, end := w.pass()
+			defer end()
+			for i := first; i < min(first+share, n); i++ {
+				if err := do(w, i); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 // Pass is the same for a tree.

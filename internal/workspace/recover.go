@@ -157,20 +157,23 @@ func (t *write) refill(s step) error {
 
 // clear removes the slots and, after a complete write, the folders it emptied.
 func (t *write) clear() error {
-	w, end := t.w.pass()
-	defer end()
-	for _, s := range t.Steps {
+	err := t.w.inShares(len(t.Steps), leastShare, func(w *Workspace, i int) error {
+		s := t.Steps[i]
 		err := w.tree().inParent(s.Slot, func(dir *os.Root, slot string) error {
 			return crashpoint.Do("clear the slot of "+s.Path.name, func() error {
-				return errors.Join(dir.RemoveAll(slot), dir.RemoveAll(path.Base(s.witness())), dir.RemoveAll(path.Base(s.spare())))
+				return errors.Join(
+					dir.RemoveAll(slot), dir.RemoveAll(path.Base(s.witness())), dir.RemoveAll(path.Base(s.spare())))
 			})
 		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
 		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	_ = t.w.root.Remove(t.notice()) // there may be none
-	end()                           // Windows does not remove a folder that is open
 	for _, s := range t.Steps {
 		if t.phase != written || s.Prune == (Path{}) {
 			continue

@@ -225,8 +225,9 @@ func (s *survey) inPlace(name string, now stamp) bool {
 		return true
 	}
 	dir := path.Dir(name)
-	if l, listed := s.Folders[dir]; listed && now.Mode.IsDir() {
-		return l.Entries[path.Base(name)].Inode == now.Inode && l.Entries[path.Base(name)].Mode.IsDir()
+	l, listed := s.Folders[dir]
+	if was := l.Entries[path.Base(name)]; listed && (now.Mode.IsDir() || was == now) {
+		return was.Inode == now.Inode && was.Mode.IsDir() == now.Mode.IsDir()
 	}
 	parent, ok := s.now(dir)
 	return ok && (!now.after(s.start) || !parent.after(s.start)) && s.inPlace(dir, parent)

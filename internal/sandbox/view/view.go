@@ -335,7 +335,7 @@ func (v *View) remove() error {
 		return err
 	}
 	branch.End(context.Background(), v.Workspace(), filepath.Base(v.dir))
-	return filetree.Remove(v.dir)
+	return filetree.RemoveMany(v.dir)
 }
 
 func removeAll(trees ...string) (err error) {

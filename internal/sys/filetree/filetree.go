@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Remove is [os.RemoveAll] for trees with folders that deny their owner.
@@ -21,6 +23,23 @@ func Remove(dir string) error {
 		return nil
 	})
 	return os.RemoveAll(dir)
+}
+
+// RemoveMany is [Remove] for a tree that may hold thousands of files. Each removal may wait for the disk, so it makes several at once.
+func RemoveMany(dir string) error {
+	if root, err := os.OpenRoot(dir); err == nil {
+		var group errgroup.Group
+		group.SetLimit(16)
+		_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				group.Go(func() error { return root.Remove(name) })
+			}
+			return nil
+		})
+		_ = group.Wait() // Remove reports whatever stays
+		root.Close()
+	}
+	return Remove(dir)
 }
 
 // Size adds up the sizes of all that is in dir.
