@@ -177,9 +177,10 @@ func (p Printer) Review(r *gate.Review, changes plan.Changes) error {
 
 // Body writes all of a review but its cautions.
 func (p Printer) Body(r *gate.Review, changes plan.Changes) error {
-	var diffs bytes.Buffer
+	var diffs [][]byte // one buffer for all would take several times their size as it grew
+	var one bytes.Buffer
 	later := p
-	later.W = &diffs
+	later.W = &one
 	var rows []row
 	for _, f := range r.Files(changes) {
 		d, err := r.Diff(f, diff.Options{})
@@ -189,7 +190,9 @@ func (p Printer) Body(r *gate.Review, changes plan.Changes) error {
 		rows = append(rows, row{f, d.Added, d.Removed})
 		// The summary says all that there is to say of a file that has only moved.
 		if !f.Renamed() || f.Before != f.After || len(changes) == 2 {
+			one.Reset()
 			later.diff(r, f, d)
+			diffs = append(diffs, bytes.Clone(one.Bytes()))
 		}
 	}
 	p.Heading(r.Record)
@@ -202,8 +205,10 @@ func (p Printer) Body(r *gate.Review, changes plan.Changes) error {
 	if len(rows) > 1 {
 		p.summary(rows)
 	}
-	if _, err := diffs.WriteTo(p.W); err != nil {
-		return err
+	for _, text := range diffs {
+		if _, err := p.W.Write(text); err != nil {
+			return err
+		}
 	}
 	p.Database(r.Database)
 	return p.commits(r, changes)
