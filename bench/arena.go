@@ -48,7 +48,9 @@ func newArena(ctx context.Context, dir string, rounds int) (*arena, error) {
 func (a *arena) run(ctx context.Context, dir, program string, args ...string) ([]byte, error) {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, a.env, &stderr
+	cmd.Dir = dir
+	cmd.Env = a.env
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	a.meter.add(cmd.ProcessState)
 	if err != nil {

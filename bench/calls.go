@@ -93,7 +93,8 @@ func calls(ctx context.Context, a *arena) ([]row, error) {
 		{row{measure: "plan 256 KiB of JSX, beside a write", target: 5}, 10, largePage, planTurn},
 		{row{measure: "the same, adding a link", target: 5}, 1, linkingPage, planTurn},
 	} {
-		m.unit, m.peer = "µs", peer.name
+		m.unit = "µs"
+		m.peer = peer.name
 		err := serveBoth(ctx, ours, peer, func(ours, theirs *session) error {
 			for i := range (warmUpRounds + a.rounds) * m.calls {
 				our, their, err := m.turn(ours, theirs, m.file, i+1)

@@ -49,7 +49,8 @@ func delegation(ctx context.Context, shared *arena) ([]row, error) {
 		a.env = append([]string{"REPEAT=" + repeat}, env...)
 		stop := a.watchPeak("drawbridge-worker")
 		_, err := a.delegate(ctx, project)
-		if *samples = append(*samples, stop()); err != nil {
+		*samples = append(*samples, stop())
+		if err != nil {
 			return nil, err
 		}
 	}

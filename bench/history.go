@@ -90,7 +90,10 @@ func history(ctx context.Context, shared *arena) ([]row, error) {
 	for round := range shared.rounds + 1 {
 		_, err := old.server(old.project).serve(ctx, func(first *session) (float64, error) {
 			return fresh.server(fresh.project).serve(ctx, func(second *session) (float64, error) {
-				old.session, fresh.session, old.round, fresh.round = first, second, round, round
+				old.session = first
+				fresh.session = second
+				old.round = round
+				fresh.round = round
 				for i, step := range steps {
 					samples := [2]*[]float64{&rows[i].ours, &rows[i].theirs}
 					for n := range 2 * step.repeats {

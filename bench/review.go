@@ -95,7 +95,8 @@ func (a *arena) reviewPage(ctx context.Context, project string) (string, error) 
 		return "", err
 	}
 	cmd := exec.CommandContext(ctx, a.binary, "review", "--no-open")
-	cmd.Dir, cmd.Env = project, a.env
+	cmd.Dir = project
+	cmd.Env = a.env
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return "", err

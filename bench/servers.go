@@ -58,6 +58,8 @@ func (a *arena) compareServers(ctx context.Context, files int, r row, sample fun
 			samples[i] = append(samples[i], value)
 		}
 	}
-	r.peer, r.ours, r.theirs = peer.name, samples[0][1:], samples[1][1:]
+	r.peer = peer.name
+	r.ours = samples[0][1:]
+	r.theirs = samples[1][1:]
 	return []row{r}, nil
 }

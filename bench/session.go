@@ -30,7 +30,9 @@ func (c contender) serve(ctx context.Context, use func(*session) (float64, error
 	defer cancel()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr = c.dir, c.env, &stderr
+	cmd.Dir = c.dir
+	cmd.Env = c.env
+	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return 0, err

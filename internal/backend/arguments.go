@@ -188,7 +188,8 @@ func trimFeedback(feedback string) (string, error) {
 	if n := len(utf16.Encode([]rune(feedback))); n > MaxFeedback {
 		return "", Fail(CallFailed, "feedback has %d characters, and the limit is %d; shorten it", n, MaxFeedback)
 	}
-	if feedback = strings.TrimSpace(feedback); feedback == "" {
+	feedback = strings.TrimSpace(feedback)
+	if feedback == "" {
 		return "", Fail(CallFailed, "feedback is blank")
 	}
 	return feedback, nil

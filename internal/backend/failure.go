@@ -41,7 +41,8 @@ func (f *Failure) Error() string { return f.Message }
 // Text is the failure as JSON, without secrets.
 func (f *Failure) Text() string {
 	shown := *f
-	if shown.Message = Scrub(f.Message); leaks(shown.Message) {
+	shown.Message = Scrub(f.Message)
+	if leaks(shown.Message) {
 		shown.Message = withheld
 	}
 	data, _ := json.Marshal(shown) // strings and a number cannot fail

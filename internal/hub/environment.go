@@ -55,7 +55,8 @@ func FromEnvironment(environ []string) (c Config, unknown []string, err error) {
 	}
 	for _, entry := range environ {
 		variable, value, _ := strings.Cut(entry, "=")
-		if value = strings.TrimSpace(value); value == "" || !strings.HasPrefix(variable, envPrefix) {
+		value = strings.TrimSpace(value)
+		if value == "" || !strings.HasPrefix(variable, envPrefix) {
 			continue
 		}
 		name, inFile := strings.CutSuffix(variable, "_FILE")
@@ -155,6 +156,7 @@ func (c *Config) setBucket(address string) error {
 	if c.S3.AccessKey == "" || c.S3.SecretKey == "" {
 		return mistake("S3 needs both %s and %s", envS3AccessKey, envS3SecretKey).Then("set them")
 	}
-	c.S3.Endpoint, c.S3.Bucket = u.Scheme+"://"+u.Host, strings.Trim(u.Path, "/")
+	c.S3.Endpoint = u.Scheme + "://" + u.Host
+	c.S3.Bucket = strings.Trim(u.Path, "/")
 	return nil
 }

@@ -55,7 +55,10 @@ func (c *Change) apply(r *receipt) error {
 	case err != nil:
 		return err
 	case !o.action.writes():
-		if c.Action, c.Diff, c.Note = o.action, nil, o.note; len(o.record.Clients) == 0 {
+		c.Action = o.action
+		c.Diff = nil
+		c.Note = o.note
+		if len(o.record.Clients) == 0 {
 			r.prune()
 		}
 		return r.put(c, o.record)

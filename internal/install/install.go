@@ -233,7 +233,9 @@ func (p *Plan) add(r *receipt, c *Change) {
 	if _, o, err := c.work(r); err != nil {
 		c.fail(err)
 	} else {
-		c.Action, c.Diff, c.Note = o.action, o.diff, o.note
+		c.Action = o.action
+		c.Diff = o.diff
+		c.Note = o.note
 	}
 }
 

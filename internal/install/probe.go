@@ -39,7 +39,10 @@ func probe(ctx context.Context, argv, env []string, dir string) (string, int, er
 	defer cancel()
 	var complaint head
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, append(os.Environ(), env...), &complaint, time.Second
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stderr = &complaint
+	cmd.WaitDelay = time.Second
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return "", 0, err

@@ -96,20 +96,24 @@ func (r *receipt) put(c *Change, next record) error {
 	case len(next.Clients) > 0 && i >= 0:
 		r.Records[i] = next
 	case len(next.Clients) > 0:
-		next.Kind, next.Path, next.Project = c.Kind, c.Path, c.project
+		next.Kind = c.Kind
+		next.Path = c.Path
+		next.Project = c.project
 		r.Records = append(r.Records, next)
 	case i >= 0:
 		r.Records = slices.Delete(r.Records, i, i+1)
 	}
 	if len(r.Records) == 0 {
-		r.saved, r.Folders = nil, nil
+		r.saved = nil
+		r.Folders = nil
 		if err := os.Remove(r.path); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
 	}
 	text, err := json.MarshalIndent(r, "", "  ")
-	if text = append(text, '\n'); err != nil || bytes.Equal(text, r.saved) {
+	text = append(text, '\n')
+	if err != nil || bytes.Equal(text, r.saved) {
 		return err
 	}
 	r.saved = text

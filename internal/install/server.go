@@ -98,7 +98,8 @@ func (c client) undo(f file, r record) (outcome, error) {
 		}
 	}
 	after, err := c.entryIn(f.path, o.text)
-	switch o.diff = c.difference(before, after); {
+	o.diff = c.difference(before, after)
+	switch {
 	case bytes.Equal(o.text, f.text):
 		o.action = None
 	case after == nil:

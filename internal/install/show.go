@@ -19,7 +19,8 @@ func (p *Plan) Show(w io.Writer, colour bool) error {
 			fmt.Fprintf(&out, "    %s\n", diff.Visible(strings.TrimPrefix(c.Note, c.Path+": ")))
 		}
 		for _, line := range c.Diff {
-			switch line = diff.Visible(line); {
+			line = diff.Visible(line)
+			switch {
 			case !colour:
 			case line[0] == '+':
 				line = "\x1b[32m" + line + "\x1b[0m"

@@ -82,7 +82,9 @@ func folders(k artifact.Kind, load func(context.Context, *gate.Gate, string) (Re
 			if err == nil {
 				r, err = load(ctx, g, id)
 			}
-			if r.ID, r.File = id, k.File(id); err != nil {
+			r.ID = id
+			r.File = k.File(id)
+			if err != nil {
 				r = broken(id, k.File(id), err)
 			}
 			records = append(records, r)

@@ -66,7 +66,8 @@ func broken(id, file string, err error) Record {
 // shown returns r as it may be shown: true to the ledger, bounded, and without secrets.
 func (r Record) shown() Record {
 	if r.State != Invalid {
-		r.Valid, r.Version = true, artifact.Version
+		r.Valid = true
+		r.Version = artifact.Version
 	}
 	// Stale or failed evidence says more than the approval that went with it.
 	if r.State != Stale && r.State != string(qa.StateFailed) && (r.Approval == artifact.Lapsed || r.Approval == artifact.NeedsConfirmation) {
@@ -87,8 +88,10 @@ func (r Record) shown() Record {
 func (r Record) Brief() Record {
 	size := 0
 	for i, c := range r.Criteria {
-		if size += len(c.ID) + len(c.Text); size > briefBytes && i > 0 {
-			r.Criteria, r.More = r.Criteria[:i], true
+		size += len(c.ID) + len(c.Text)
+		if size > briefBytes && i > 0 {
+			r.Criteria = r.Criteria[:i]
+			r.More = true
 			break
 		}
 	}

@@ -114,7 +114,8 @@ func (o *output) render(ctx context.Context, commit string) error {
 				return invalid("in the package for %s, %w", s.client, err)
 			}
 		}
-		if trees[s.client] = t; s.marker != "" {
+		trees[s.client] = t
+		if s.marker != "" {
 			o.files.graft(s.dir(), t)
 			o.dirs = append(o.dirs, s.dir())
 		}
@@ -125,7 +126,8 @@ func (o *output) render(ctx context.Context, commit string) error {
 			return err
 		}
 		o.files.graft(p.releaseDir(), release)
-		o.dirs, o.Manifest = append(o.dirs, p.releaseDir()), p.releaseDir()+"/"+manifestFile
+		o.dirs = append(o.dirs, p.releaseDir())
+		o.Manifest = p.releaseDir() + "/" + manifestFile
 	} else if commit != "" {
 		p.warn("SOURCE_COMMIT stamps nothing, as %s turns archives off", settingsFile)
 	}

@@ -93,7 +93,8 @@ func parseServer(where string, data []byte) (server, error) {
 		if err := decodeClosed(where, data, &remote); err != nil {
 			return server{}, err
 		}
-		if problem = checkURL(remote.URL); problem == nil {
+		problem = checkURL(remote.URL)
+		if problem == nil {
 			problem = checkHeaders(remote.Headers)
 		}
 	default:

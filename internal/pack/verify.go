@@ -39,7 +39,8 @@ func Verify(target string) ([]Verified, error) {
 	defer root.Close()
 	names := []string{name}
 	if _, err := root.Lstat(name); err != nil {
-		if names = manifestsIn(root); names == nil {
+		names = manifestsIn(root)
+		if names == nil {
 			return nil, invalid("there is no %s in %s, or under its %s folder", manifestFile, target, artifactsDir).
 				Then("name a manifest, or make one with `drawbridge pack build`")
 		}

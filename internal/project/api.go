@@ -141,7 +141,13 @@ func describe(handlers []API, operations []openapi.Operation) (apis []API) {
 				return sharedDepth(handlers[i].File, o.File) - sharedDepth(handlers[j].File, o.File)
 			})
 			h := handlers[i]
-			a.ID, a.Pattern, a.File, a.Line, a.Handler, a.App, described[i] = h.ID, h.Pattern, h.File, h.Line, h.Handler, h.App, true
+			a.ID = h.ID
+			a.Pattern = h.Pattern
+			a.File = h.File
+			a.Line = h.Line
+			a.Handler = h.Handler
+			a.App = h.App
+			described[i] = true
 			if a.Parameters == nil {
 				a.Parameters = h.Parameters
 			}

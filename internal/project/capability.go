@@ -32,7 +32,8 @@ var generated = []Capability{
 func (p *Project) capabilities(t *source.Tree, dirs, descriptions []string) (list []Capability) {
 	for _, dir := range dirs {
 		for _, c := range generated {
-			if c.File = path.Join(dir, c.File); t.File(c.File) != nil || t.Hides(c.File) && p.holdsFile(c.File) {
+			c.File = path.Join(dir, c.File)
+			if t.File(c.File) != nil || t.Hides(c.File) && p.holdsFile(c.File) {
 				list = append(list, c)
 			}
 		}

@@ -41,7 +41,8 @@ var goModule = source.Fact[*modfile.File]{Learn: func(name string, text []byte) 
 func (in *Inspection) addPackages(t *source.Tree, packages route.PackageList) {
 	for _, p := range packages {
 		if p.Dir == "." {
-			in.PackageName, in.PackageVersion = p.Name, p.Version
+			in.PackageName = p.Name
+			in.PackageVersion = p.Version
 		}
 		kinds := [...]string{"dependency", "devDependency", "peerDependency", "optionalDependency"}
 		for i, ranges := range [...]map[string]string{p.Dependencies, p.DevDependencies, p.PeerDependencies, p.OptionalDependencies} {
@@ -58,7 +59,8 @@ func (in *Inspection) addPackages(t *source.Tree, packages route.PackageList) {
 		if err != nil {
 			problem := source.Problem{File: f.Name, Message: err.Error()}
 			if list, ok := errors.AsType[modfile.ErrorList](err); ok && len(list) > 0 {
-				problem.Line, problem.Message = list[0].Pos.Line, list[0].Err.Error()
+				problem.Line = list[0].Pos.Line
+				problem.Message = list[0].Err.Error()
 			}
 			in.Problems = append(in.Problems, problem)
 			continue

@@ -58,13 +58,19 @@ func (t Totals) Longest() int {
 var contents = source.Summary[Inspection]{Make: func(t *source.Tree) Inspection {
 	in := Inspection{Framework: "none", Version: 1, dirs: []string{"."}}
 	s := endpoints.Of(t)
-	if in.Frameworks, in.Routes, in.APIs, in.Middleware = s.apps, s.routes, s.apis, s.middleware; len(s.apps) > 0 {
+	in.Frameworks = s.apps
+	in.Routes = s.routes
+	in.APIs = s.apis
+	in.Middleware = s.middleware
+	if len(s.apps) > 0 {
 		in.Framework = s.apps[0].Framework
 	}
 	packages, ofPackages := route.Packages(t)
 	components, ofComponents := component.List(t)
 	islands, ofIslands := component.Islands(t)
-	in.Components, in.Islands, in.Problems = components, islands, slices.Concat(s.problems, ofPackages, ofComponents, ofIslands)
+	in.Components = components
+	in.Islands = islands
+	in.Problems = slices.Concat(s.problems, ofPackages, ofComponents, ofIslands)
 	for _, p := range packages {
 		if p.Dir != "." {
 			in.dirs = append(in.dirs, p.Dir)

@@ -53,7 +53,8 @@ func (b *Box) limit(wanted Limits) {
 	if b.Confinement.Namespaces && os.Geteuid() != 0 {
 		b.Limits.Processes = wanted.Processes // the supervisor has set it
 	}
-	if b.group = joinGroup(ownGroup(), b.process.ID(), wanted); b.group != "" {
+	b.group = joinGroup(ownGroup(), b.process.ID(), wanted)
+	if b.group != "" {
 		b.Limits.Memory = wanted.Memory
 		if b.group.limitProcesses(wanted.Processes) {
 			b.Limits.Processes = wanted.Processes

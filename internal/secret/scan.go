@@ -136,7 +136,8 @@ func merge(spans []span) []span {
 		last := &out[len(out)-1]
 		last.end = max(last.end, s.end)
 		if last.guessed && !s.guessed {
-			last.rule, last.guessed = s.rule, false
+			last.rule = s.rule
+			last.guessed = false
 		}
 	}
 	return out

@@ -79,7 +79,8 @@ func (t *Tenant) WriteEnv(ctx context.Context, name string) (Env, error) {
 			return Env{}, err
 		}
 	}
-	env.File, env.Inactive = name, inactive
+	env.File = name
+	env.Inactive = inactive
 	return env, atomicfile.Write(filepath.Join(t.root, name), []byte(text), 0o600)
 }
 
@@ -156,7 +157,8 @@ func mergeEnv(text string, settings []setting) (string, Env) {
 			continue
 		}
 		env.Names = append(env.Names, s.Name)
-		if values[s.Name] = s.Value; strings.Trim(s.Value, plain+":/@") != "" {
+		values[s.Name] = s.Value
+		if strings.Trim(s.Value, plain+":/@") != "" {
 			values[s.Name] = "'" + s.Value + "'"
 		}
 	}

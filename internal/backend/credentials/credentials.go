@@ -96,14 +96,16 @@ func Parse(data []byte) (File, error) {
 	// A damaged hub_url line must not send the key to the default service.
 	if mentionsHub {
 		var ok bool
-		if f.HubURL, ok = hubURL(values["hub_url"]); !ok {
+		f.HubURL, ok = hubURL(values["hub_url"])
+		if !ok {
 			return File{}, fault.New(fault.InvalidState, "%s has no valid hub_url", Name).
 				Then("write it as hub_url=https://HOST on a line of its own; http is for loopback only")
 		}
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
 		t, err := time.Parse(layout, strings.Replace(values["expires_at"], " ", "T", 1))
-		if t = t.UTC(); err == nil && t.Year() >= 0 && t.Year() <= 9999 {
+		t = t.UTC()
+		if err == nil && t.Year() >= 0 && t.Year() <= 9999 {
 			f.ExpiresAt = t.Format("2006-01-02T15:04:05.000Z")
 		}
 	}

@@ -106,7 +106,8 @@ func (c *client) permit(asked params) (outcome object) {
 		return outcome
 	}
 	c.progress.Return(call.ToolCallID, agent.CallDenied, "refused under "+mode+": "+call.Title)
-	if outcome = pick("reject_once", "reject_always"); outcome == nil {
+	outcome = pick("reject_once", "reject_always")
+	if outcome == nil {
 		return cancelled
 	}
 	return outcome

@@ -78,7 +78,8 @@ func (e *endpoint) create(ctx context.Context, args backend.Arguments) (created,
 		return created{}, err
 	}
 	out := created{TenantID: tenant.ID, ExpiresAt: tenant.Expiry(), Lifecycle: tenant.Lifecycle, RuntimeProfile: tenancy.RuntimeProfile}
-	out.File.Name, out.File.Content = ".cohesivity", tenant.File()
+	out.File.Name = ".cohesivity"
+	out.File.Content = tenant.File()
 	if from.grant == nil {
 		return out, nil
 	}

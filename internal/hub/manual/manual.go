@@ -74,8 +74,11 @@ func (m *Manual) Page(path string) (string, error) {
 	if page == nil {
 		return "", offering.Refuse(http.StatusNotFound, "not_found", "there is no such page; %s/llms.txt lists them", f.URL)
 	}
-	f.Scope.Create, f.Scope.Claim, f.Scope.Read = oauth.ScopeCreate, oauth.ScopeClaim, oauth.ScopeRead
-	f.Scope.Provision, f.Scope.Feedback = oauth.ScopeProvision, oauth.ScopeFeedback
+	f.Scope.Create = oauth.ScopeCreate
+	f.Scope.Claim = oauth.ScopeClaim
+	f.Scope.Read = oauth.ScopeRead
+	f.Scope.Provision = oauth.ScopeProvision
+	f.Scope.Feedback = oauth.ScopeFeedback
 	var text strings.Builder
 	err := page.Execute(&text, f)
 	return text.String(), err

@@ -47,14 +47,16 @@ func (s *Server) Read(ctx context.Context, query url.Values, address string) (*R
 	if err != nil {
 		return nil, err
 	}
-	if r.ClientName = name; r.redirect == "" && len(redirects) == 1 {
+	r.ClientName = name
+	if r.redirect == "" && len(redirects) == 1 {
 		r.redirect = redirects[0]
 	}
 	if !slices.ContainsFunc(redirects, func(uri string) bool { return sameRedirect(uri, r.redirect) }) {
 		return nil, refuse("invalid_request", "the app's redirect_uri is not one that it registered; clear its saved sign-in, and sign in again")
 	}
 	if e := s.check(r, query); e != nil {
-		r.Refused, r.Reason = r.fail(e), e.Description
+		r.Refused = r.fail(e)
+		r.Reason = e.Description
 	}
 	return r, nil
 }
@@ -68,7 +70,8 @@ func (s *Server) check(r *Request, query url.Values) *Error {
 		return refuse("invalid_request", "send a code_challenge, with code_challenge_method S256")
 	}
 	var e *Error
-	if r.Scopes, e = narrow(query.Get("scope"), Scopes()); e != nil {
+	r.Scopes, e = narrow(query.Get("scope"), Scopes())
+	if e != nil {
 		return e
 	}
 	return s.checkResource(query["resource"])

@@ -105,7 +105,8 @@ func (s *Site) askToSignIn(v *visit, status int, form signInForm) error {
 	form.Issuer = s.issuerHost()
 	switch {
 	case next.Path == "/oauth/authorize":
-		form.Reason, form.Authorizing = "An app asks to use this hub. You will see what it asks for next.", true
+		form.Reason = "An app asks to use this hub. You will see what it asks for next."
+		form.Authorizing = true
 		form.Guest = s.takesGuests() && next.Query().Get("account_required") != "true"
 	case strings.HasPrefix(next.Path, "/c/"):
 		form.Reason = "Sign in with the account that is to own the tenant."

@@ -89,7 +89,8 @@ func sentence(message string) string {
 }
 
 func (v *visit) run(serve func(*visit) error) (err error) {
-	if v.browser, v.session = v.cookie(browserCookie), v.cookie(sessionCookie); v.session != "" {
+	v.browser, v.session = v.cookie(browserCookie), v.cookie(sessionCookie)
+	if v.session != "" {
 		if v.account, err = v.site.accounts.Session(v.r.Context(), v.session); err != nil {
 			return err
 		}

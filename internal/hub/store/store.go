@@ -103,7 +103,8 @@ func connect(c Config) (*Store, error) {
 		if err != nil { // the parser's message may quote the password
 			return nil, fault.New(fault.InvalidInput, "the store's URL is not a PostgreSQL URL").Then("write it as postgres://USER:PASSWORD@HOST/DATABASE")
 		}
-		s.DB, s.lockDB = stdlib.OpenDB(*config), stdlib.OpenDB(*config)
+		s.DB = stdlib.OpenDB(*config)
+		s.lockDB = stdlib.OpenDB(*config)
 		s.lockDB.SetMaxOpenConns(maxHeldLocks)
 	}
 	s.SetMaxOpenConns(maxConnections)

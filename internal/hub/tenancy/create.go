@@ -76,7 +76,8 @@ func (s *Service) Create(ctx context.Context, c Creation) (Credentials, error) {
 	now, expires := time.Now(), int64(0)
 	if c.AccountID == "" {
 		expires = now.Add(s.config.Lifetime).UnixMilli()
-		made.Lifecycle, made.ExpiresAt = Ephemeral, time.UnixMilli(expires)
+		made.Lifecycle = Ephemeral
+		made.ExpiresAt = time.UnixMilli(expires)
 	}
 	inserted, err := store.Changed(ctx, s.db, `
 		INSERT INTO tenants (id, management_hash, application_hash, sealed_keys, idempotency_hash,

@@ -109,7 +109,8 @@ func (s *Service) Resources(ctx context.Context) ([]Held, error) {
 	}
 	held := make([]Held, len(rows))
 	for i, r := range rows {
-		held[i].Name, held[i].Shut = r.name, r.way != wayOpen
+		held[i].Name = r.name
+		held[i].Shut = r.way != wayOpen
 		if held[i].Resource, err = s.unseal(r.owner, r.record); err != nil {
 			return nil, err
 		}

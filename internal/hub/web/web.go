@@ -109,7 +109,8 @@ func ReadJSON(w http.ResponseWriter, r *http.Request, limit int64, into any) err
 	} else if err != nil {
 		return err
 	}
-	if body = bytes.TrimSpace(textfile.Decode(body)); len(body) == 0 {
+	body = bytes.TrimSpace(textfile.Decode(body))
+	if len(body) == 0 {
 		return nil
 	}
 	err = json.Unmarshal(body, into)

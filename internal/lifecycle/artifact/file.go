@@ -174,7 +174,9 @@ func (d *Doc) Save(ctx context.Context, w *workspace.Workspace, v any) error {
 	if err := WriteFile(w, d.File, data); err != nil {
 		return err
 	}
-	d.stored, d.tree, d.decoded = data, tree, decoded
+	d.stored = data
+	d.tree = tree
+	d.decoded = decoded
 	return nil
 }
 

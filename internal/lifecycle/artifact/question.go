@@ -88,7 +88,8 @@ func (n *node) words() []string {
 	if n.open == 0 {
 		text := n.scalar
 		_ = json.Unmarshal([]byte(n.scalar), &text) // a number stays as it is written
-		if text = strings.TrimSpace(text); text == "" || n.scalar == "null" {
+		text = strings.TrimSpace(text)
+		if text == "" || n.scalar == "null" {
 			return nil
 		}
 		return []string{text}
@@ -115,7 +116,8 @@ func (q Question) Answer(status Status, typed ...string) (Answer, error) {
 	a := Answer{Status: status, UpdatedAt: Now()}
 	var words []string
 	for _, word := range typed {
-		if word = strings.TrimSpace(word); word != "" {
+		word = strings.TrimSpace(word)
+		if word != "" {
 			words = append(words, word)
 		}
 	}

@@ -38,7 +38,8 @@ func miscased(file, decoded *node) (got, want string) {
 	for i, item := range file.items {
 		var known *node
 		if file.open == '{' {
-			if known = decoded.index[file.keys[i]]; known == nil {
+			known = decoded.index[file.keys[i]]
+			if known == nil {
 				if at := slices.IndexFunc(decoded.keys, func(key string) bool { return strings.EqualFold(key, file.keys[i]) }); at >= 0 {
 					return file.keys[i], decoded.keys[at]
 				}
@@ -46,7 +47,8 @@ func miscased(file, decoded *node) (got, want string) {
 		} else if i < len(decoded.items) {
 			known = decoded.items[i]
 		}
-		if got, want = miscased(item, known); got != "" {
+		got, want = miscased(item, known)
+		if got != "" {
 			break
 		}
 	}

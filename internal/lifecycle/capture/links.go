@@ -19,7 +19,8 @@ const (
 // redirect out of it.
 func checkLinks(ctx context.Context, p *Page, links []string, within confinement) {
 	slices.Sort(links)
-	if links = slices.Compact(links); len(links) > maxLinks {
+	links = slices.Compact(links)
+	if len(links) > maxLinks {
 		p.add(Finding{Check: Links, Where: p.URL, Message: fmt.Sprintf("the page has %d links, over the limit of %d that are checked", len(links), maxLinks)})
 		return
 	}

@@ -74,7 +74,8 @@ func Parse(file string, data []byte) (*Profile, error) {
 	if err != nil {
 		return nil, artifact.Invalid(file, "%v", err)
 	}
-	p.File, p.Hash = file, doc.Hash()
+	p.File = file
+	p.Hash = doc.Hash()
 	return p, nil
 }
 

@@ -128,7 +128,11 @@ func ours(w *workspace.Workspace, id string) *Feature {
 	if f.Err = err; err != nil {
 		return f
 	}
-	f.Spec, f.Title, f.Hash, f.subject, f.Criteria = s, s.Feature.Title, s.Hash(), s.Subject(), number(s.Criteria())
+	f.Spec = s
+	f.Title = s.Feature.Title
+	f.Hash = s.Hash()
+	f.subject = s.Subject()
+	f.Criteria = number(s.Criteria())
 	if report := s.Check(); !report.Complete {
 		f.Open = []string{fmt.Sprintf("%d of its %d questions are answered", report.Answered, report.Total)}
 	}
@@ -145,7 +149,11 @@ func theirs(w *workspace.Workspace, project fs.FS, e entry) *Feature {
 	if len(s.Files) == 1 {
 		f.File = s.Files[0]
 	}
-	f.Foreign, f.Title, f.Hash, f.Open, f.Criteria = s, s.Title, s.Hash, s.Open, number(s.Criteria())
+	f.Foreign = s
+	f.Title = s.Title
+	f.Hash = s.Hash
+	f.Open = s.Open
+	f.Criteria = number(s.Criteria())
 	// The ledger knows it by its folder, which stays when a clash changes its id.
 	f.subject = artifact.Subject{Kind: artifact.Kind(e.Source), ID: e.Name, Hash: s.Hash}
 	f.Approval, f.Err = artifact.Check(w, f.subject, s.MarkedApproved)

@@ -151,7 +151,8 @@ func blockOf(node ast.Node, src []byte) block {
 	if h, ok := node.(*ast.Heading); ok {
 		b.level = h.Level
 	} else if list, ok := node.Parent().Parent().(*ast.List); ok && node.PreviousSibling() == nil {
-		b.item, b.ordered = true, list.IsOrdered()
+		b.item = true
+		b.ordered = list.IsOrdered()
 		if box := patterns().box.Find(src[b.offset:node.Lines().At(0).Stop]); box != nil {
 			b.box, b.text = box[1], strings.TrimSpace(strings.TrimPrefix(b.text, string(box[:3])))
 		}

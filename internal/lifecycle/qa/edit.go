@@ -56,7 +56,8 @@ func (r *Record) save(ctx context.Context) error {
 func (r *Record) Question(id string) (artifact.Question, error) {
 	var known []string
 	for _, q := range r.Questions() {
-		if known = append(known, q.ID); q.ID == id {
+		known = append(known, q.ID)
+		if q.ID == id {
 			return q.Question, nil
 		}
 	}
@@ -106,7 +107,9 @@ func (r *Record) Judge(id string, status Status, evidence string) (Case, error) 
 			Then("say what you did and saw, with --evidence").
 			OnPage("say what you did and saw, in the field below the cases")
 	}
-	c.Status, c.Evidence, c.UpdatedAt = status, strings.TrimSpace(evidence), artifact.Now()
+	c.Status = status
+	c.Evidence = strings.TrimSpace(evidence)
+	c.UpdatedAt = artifact.Now()
 	c.Required = c.Required && status != NotApplicable
 	return c, fitToKeep(evidence)
 }
@@ -135,7 +138,8 @@ func (r *Record) Report(ctx context.Context, d Defect) (err error) {
 	if len(d.Steps) == 0 {
 		d.Steps = []string{d.Title}
 	}
-	d.Status, d.CreatedAt = defectOpen, artifact.Now()
+	d.Status = defectOpen
+	d.CreatedAt = artifact.Now()
 	return r.putDefect(ctx, d)
 }
 
@@ -146,10 +150,12 @@ func (r *Record) Resolve(ctx context.Context, id, resolution string, accept bool
 		return fault.New(fault.InvalidInput, "there is no defect %.60q", id).Then("`drawbridge qa check %s` lists the open ones", r.Feature.ID)
 	}
 	d := r.Defects[i]
-	if d.Resolution = strings.TrimSpace(resolution); d.Resolution == "" {
+	d.Resolution = strings.TrimSpace(resolution)
+	if d.Resolution == "" {
 		return fault.New(fault.InvalidInput, "closing a defect needs a reason").Then("give it with --resolution")
 	}
-	if d.Status = defectResolved; accept {
+	d.Status = defectResolved
+	if accept {
 		d.Status = defectAccepted
 	}
 	return r.putDefect(ctx, d)

@@ -81,7 +81,9 @@ func (r *Ref) Audit(ctx context.Context, t *source.Tree, needs []Need) error {
 		}
 		requirements, used = append(requirements, q), append(used, q.Existing)
 	}
-	r.Requirements, r.Inventory, r.AuditedAt = requirements, Snapshot(inventory, used), artifact.Now()
+	r.Requirements = requirements
+	r.Inventory = Snapshot(inventory, used)
+	r.AuditedAt = artifact.Now()
 	return r.save(ctx)
 }
 
@@ -104,7 +106,9 @@ func (r *Ref) decide(t *source.Tree, inventory []Item, n Need) (Requirement, err
 	q := Requirement{ID: n.ID, Description: n.Description, UpdatedAt: artifact.Now()}
 	switch {
 	case found:
-		q.Status, q.Existing, q.Rationale = reused, item.ID, cmp.Or(n.Rationale, item.Name+" fits the description.")
+		q.Status = reused
+		q.Existing = item.ID
+		q.Rationale = cmp.Or(n.Rationale, item.Name+" fits the description.")
 		r.note(q.ID, "reuse", item.ID)
 	case n.Decision == "reuse" || n.Existing != "":
 		return q, fault.New(fault.InvalidInput, "%s reuses %.100q, which is not in this project", n.ID, cmp.Or(n.Existing, n.Description)).
@@ -112,7 +116,8 @@ func (r *Ref) decide(t *source.Tree, inventory []Item, n Need) (Requirement, err
 	case old.ID != "" && old.Status != reused && old.Status != cancelled:
 		return old, nil
 	default:
-		q.Status, q.Rationale = awaitingConsent, cmp.Or(n.Rationale, "No component fits the description.")
+		q.Status = awaitingConsent
+		q.Rationale = cmp.Or(n.Rationale, "No component fits the description.")
 		r.note(q.ID, "missing", q.Rationale)
 	}
 	return q, nil

@@ -66,7 +66,8 @@ func (r *Ref) find(name string, statuses ...string) (*Requirement, error) {
 }
 
 func (r *Ref) set(q *Requirement, status, action, detail string) {
-	q.Status, q.UpdatedAt = status, artifact.Now()
+	q.Status = status
+	q.UpdatedAt = artifact.Now()
 	r.note(q.ID, action, detail)
 }
 
@@ -117,13 +118,15 @@ func (r *Ref) Preview(ctx context.Context, id, into, address string) error {
 	if into == "" && c.TargetComponent != "" {
 		into = path.Dir(c.TargetComponent)
 	}
-	if into = path.Clean(filepath.ToSlash(cmp.Or(into, r.componentDir()))); path.IsAbs(into) || into == ".." || strings.HasPrefix(into, "../") {
+	into = path.Clean(filepath.ToSlash(cmp.Or(into, r.componentDir())))
+	if path.IsAbs(into) || into == ".." || strings.HasPrefix(into, "../") {
 		return fault.New(fault.InvalidInput, "%s is not a folder inside the project", into).Then("give one such as src/components")
 	}
 	if err := r.gather(c, q.ID, into); err != nil {
 		return err
 	}
-	c.PreviewURL, c.Hashes = cmp.Or(address, c.PreviewURL), map[string]string{}
+	c.PreviewURL = cmp.Or(address, c.PreviewURL)
+	c.Hashes = map[string]string{}
 	for _, m := range c.moves() {
 		data, err := artifact.ReadFile(r.Project, m.from)
 		if err != nil {
@@ -168,9 +171,13 @@ func (r *Ref) gather(c *Candidate, id, into string) error {
 		return fault.New(fault.InvalidInput, "%s has %d component files and %d style sheets", id, len(components), len(styles)).
 			Then("put one component, and at most one style sheet, in %s/", r.candidateDirs(id)[0])
 	}
-	c.Component, c.TargetComponent, c.Style, c.TargetStyle = components[0], path.Join(into, path.Base(components[0])), "", ""
+	c.Component = components[0]
+	c.TargetComponent = path.Join(into, path.Base(components[0]))
+	c.Style = ""
+	c.TargetStyle = ""
 	if len(styles) == 1 {
-		c.Style, c.TargetStyle = styles[0], path.Join(into, path.Base(styles[0]))
+		c.Style = styles[0]
+		c.TargetStyle = path.Join(into, path.Base(styles[0]))
 	}
 	return nil
 }

@@ -149,7 +149,8 @@ func (r *Ref) derivedState() string {
 func (r *Ref) Appraise() error {
 	content := []any{r.Doc.Hash("inventory", "auditedAt", "requirements", "decisions")}
 	for _, q := range r.Requirements {
-		if q.UpdatedAt = ""; q.Status == previewReady {
+		q.UpdatedAt = ""
+		if q.Status == previewReady {
 			q.Status = approved // so that approving leaves the hash as it was shown
 		}
 		content = append(content, q)
@@ -169,7 +170,8 @@ func (r *Ref) Appraise() error {
 }
 
 func (r *Ref) save(ctx context.Context) error {
-	r.State, r.UpdatedAt = r.derivedState(), artifact.Now()
+	r.State = r.derivedState()
+	r.UpdatedAt = artifact.Now()
 	if err := r.Validate(r.Name); err != nil {
 		return shape.Refuse("the input", err)
 	}

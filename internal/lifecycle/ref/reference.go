@@ -61,8 +61,10 @@ func checkAddress(address string) error {
 // add keeps the requirements, as a start for the next audit.
 func (r *Ref) add(reference Reference) {
 	if !slices.ContainsFunc(r.References, func(had Reference) bool { return had.Source == reference.Source }) {
-		reference.Note, reference.AddedAt = strings.TrimSpace(reference.Note), artifact.Now()
-		r.References, r.AuditedAt = append(r.References, reference), ""
+		reference.Note = strings.TrimSpace(reference.Note)
+		reference.AddedAt = artifact.Now()
+		r.References = append(r.References, reference)
+		r.AuditedAt = ""
 	}
 }
 

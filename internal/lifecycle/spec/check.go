@@ -83,7 +83,8 @@ func mentions(text string, terms ...string) bool {
 			if at < 0 {
 				break
 			}
-			if from += at; !inWord(text[from-1]) && !inWord(text[from+len(term)]) {
+			from += at
+			if !inWord(text[from-1]) && !inWord(text[from+len(term)]) {
 				return true
 			}
 		}
@@ -108,13 +109,15 @@ func (s *Spec) Items(id string) []string {
 	}
 	parts := a.Items()
 	if len(parts) == 1 && a.Value[0] == '"' {
-		if parts = strings.Split(parts[0], "->"); len(parts) == 1 {
+		parts = strings.Split(parts[0], "->")
+		if len(parts) == 1 {
 			parts = strings.FieldsFunc(parts[0], func(r rune) bool { return r == '\n' || r == ';' })
 		}
 	}
 	var items []string
 	for _, part := range parts {
-		if part = bullet().ReplaceAllString(strings.TrimSpace(part), ""); part != "" {
+		part = bullet().ReplaceAllString(strings.TrimSpace(part), "")
+		if part != "" {
 			items = append(items, part)
 		}
 	}

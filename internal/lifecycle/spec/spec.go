@@ -97,7 +97,8 @@ func New(w *workspace.Workspace, name, title, brief string, mode Mode) (*Spec, e
 	if utf8.RuneCountInString(title) > MaxTitle || utf8.RuneCountInString(brief) > MaxBrief {
 		return nil, fault.New(fault.InvalidInput, "a title may have %d characters and a brief %d", MaxTitle, MaxBrief).Then("shorten it; the answers hold the detail")
 	}
-	if name = strings.TrimSpace(name); title == "" && name != id && utf8.RuneCountInString(name) <= MaxTitle {
+	name = strings.TrimSpace(name)
+	if title == "" && name != id && utf8.RuneCountInString(name) <= MaxTitle {
 		title = name // with the accents and capitals that the id loses
 	}
 	now := artifact.Now()
@@ -224,7 +225,8 @@ func Approve(ctx context.Context, g *gate.Gate, id, shownHash string, channel pl
 	}
 	// The mark is for CocoFrame and for teammates; here only the ledger counts.
 	if s.State != Approved {
-		s.State, s.UpdatedAt = Approved, artifact.Now()
+		s.State = Approved
+		s.UpdatedAt = artifact.Now()
 		if err := s.Save(ctx, g.Workspace); err != nil {
 			return err
 		}

@@ -68,7 +68,8 @@ func (u *Contract) redesigned(ctx context.Context, t *source.Tree) error {
 			u.Components[i].InventoryID, used = item.ID, append(used, item.ID)
 		}
 	}
-	u.Inventory, u.Previews = ref.Snapshot(inventory, used), nil
+	u.Inventory = ref.Snapshot(inventory, used)
+	u.Previews = nil
 	u.Revision++
 	return u.record(ctx, u.designState(), "design", "The design was changed.")
 }

@@ -82,12 +82,18 @@ func (u *Contract) Check() (r Report) {
 		c.refer(c.states, "states", i.StateID, "UX_INTERACTION_STATE_UNKNOWN", "interactions."+i.ID+".stateId")
 	}
 	c.checkVisuals()
-	r.Valid, r.ReadyForPreview = len(c.found) == 0, len(c.found) == 0
+	r.Valid = len(c.found) == 0
+	r.ReadyForPreview = len(c.found) == 0
 	r.Diagnostics = c.found[:min(len(c.found), maxDiagnostics)]
 	slices.SortStableFunc(r.Diagnostics, func(a, b Diagnostic) int { return cmp.Compare(a.Code, b.Code) })
 	n := &r.Counts
-	n.Actors, n.Journeys, n.Screens, n.States = len(u.Actors), len(u.Journeys), len(u.Screens), len(u.States)
-	n.Transitions, n.Interactions, n.Visuals = len(u.Transitions), len(u.Interactions), len(u.Visuals)
+	n.Actors = len(u.Actors)
+	n.Journeys = len(u.Journeys)
+	n.Screens = len(u.Screens)
+	n.States = len(u.States)
+	n.Transitions = len(u.Transitions)
+	n.Interactions = len(u.Interactions)
+	n.Visuals = len(u.Visuals)
 	return r
 }
 

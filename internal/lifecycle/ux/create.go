@@ -83,7 +83,8 @@ type Status struct {
 func (u *Contract) Status() Status {
 	s := Status{u.Feature, u.State, u.Revision, u.File(), u.Hash, u.Standing, u.Check(), u.Questions(), u.LatestPreview(), u.Approval, u.Handoff, u.Next()}
 	if u.marked() && !u.Approved() {
-		s.State, s.Approval = string(u.Standing), nil
+		s.State = string(u.Standing)
+		s.Approval = nil
 	}
 	return s
 }

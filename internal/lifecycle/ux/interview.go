@@ -112,7 +112,8 @@ func put[T any](items []T, item T, id func(T) string) []T {
 // cut splits a line at sep, and refuses it unless both sides say something.
 func cut(line, sep, form string) (before, after string, err error) {
 	before, after, _ = strings.Cut(line, sep)
-	if before, after = strings.TrimSpace(before), strings.TrimSpace(after); before == "" || after == "" {
+	before, after = strings.TrimSpace(before), strings.TrimSpace(after)
+	if before == "" || after == "" {
 		err = fault.New(fault.InvalidInput, "%.80q is not in the form %s", line, form).Then("write it that way; nothing was saved")
 	}
 	return before, after, err
@@ -163,12 +164,16 @@ func (u *Contract) setState(screen Screen, kind int, a artifact.Answer) error {
 	if i := slices.IndexFunc(u.States, func(had State) bool { return had.ID == s.ID }); i >= 0 {
 		s = u.States[i]
 	}
-	s.Applicability, s.Content, s.Rationale = "applicable", text, "It can happen."
+	s.Applicability = "applicable"
+	s.Content = text
+	s.Rationale = "It can happen."
 	if a.Status == artifact.NotApplicable {
 		if text == "" {
 			return fault.New(fault.InvalidInput, "a state is ruled out with a reason").Then("say why it cannot happen")
 		}
-		s.Applicability, s.Content, s.Rationale = "not-applicable", "None.", text
+		s.Applicability = "not-applicable"
+		s.Content = "None."
+		s.Rationale = text
 	}
 	u.States = put(u.States, s, func(s State) string { return s.ID })
 	return nil
@@ -197,7 +202,8 @@ func (u *Contract) setJourney(actor Actor, a artifact.Answer) error {
 		} else {
 			j.Steps[i-1].Next = []string{step.ID}
 		}
-		j.Steps, j.SuccessOutcome = append(j.Steps, step), outcome
+		j.Steps = append(j.Steps, step)
+		j.SuccessOutcome = outcome
 	}
 	u.Journeys = put(u.Journeys, j, func(j Journey) string { return j.ID })
 	return nil
@@ -217,7 +223,10 @@ func (u *Contract) setVisual(t *source.Tree, screen Screen, a artifact.Answer) e
 			d.ID += fmt.Sprint("-", i+1)
 		}
 		if item, ok := ref.Best(t, inventory, name); ok {
-			d.Decision, d.InventoryID, d.Consent, d.Rationale = "reuse", item.ID, "not-required", item.Name+" fits."
+			d.Decision = "reuse"
+			d.InventoryID = item.ID
+			d.Consent = "not-required"
+			d.Rationale = item.Name + " fits."
 		}
 		u.Components = append(u.Components, d)
 	}

@@ -153,7 +153,8 @@ func (u *Contract) Revise(ctx context.Context, message string) error {
 	if p == nil || u.State != previewReady && u.State != revising {
 		return u.refuse("given feedback")
 	}
-	if message = strings.TrimSpace(message); message == "" {
+	message = strings.TrimSpace(message)
+	if message == "" {
 		return fault.New(fault.InvalidInput, "the feedback is empty").Then("say what should change")
 	}
 	p.Status, p.Feedback = revising, append(p.Feedback, ref.Feedback{Message: message, CreatedAt: artifact.Now()})

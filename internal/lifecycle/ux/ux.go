@@ -136,8 +136,10 @@ func (u *Contract) save(ctx context.Context) error {
 
 // record moves to a state, and saves.
 func (u *Contract) record(ctx context.Context, state, action, detail string) error {
-	if u.State = state; !u.marked() {
-		u.Approval, u.Handoff = nil, nil
+	u.State = state
+	if !u.marked() {
+		u.Approval = nil
+		u.Handoff = nil
 	}
 	// A run of answers is one line of history.
 	if n := len(u.Decisions); n > 0 && action == "design" && u.Decisions[n-1].Action == action {

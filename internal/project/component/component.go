@@ -66,7 +66,8 @@ var listed = &source.Summary[listing]{Make: func(t *source.Tree) (l listing) {
 	}
 	found, errs := declared.All(scripts)
 	for i, f := range scripts {
-		if l.all = append(l.all, found[i]...); errs[i] != nil {
+		l.all = append(l.all, found[i]...)
+		if errs[i] != nil {
 			l.problems = append(l.problems, source.Problem{File: f.Name, Message: errs[i].Error()})
 		}
 	}

@@ -27,27 +27,34 @@ func (s script) declarations() (all []declaration) {
 			continue
 		}
 		d, j := declaration{from: i, to: len(s.tokens)}, i
-		if d.exported = s.at(j) == "export"; d.exported {
+		d.exported = s.at(j) == "export"
+		if d.exported {
 			j++
 		}
-		if d.isDefault = d.exported && s.at(j) == "default"; d.isDefault {
+		d.isDefault = d.exported && s.at(j) == "default"
+		if d.isDefault {
 			j++
 		}
 		if s.at(j) == "async" {
 			j++
 		}
-		switch d.keyword, d.body = s.at(j), j+1; {
+		d.keyword = s.at(j)
+		d.body = j + 1
+		switch {
 		case slices.Contains([]string{"function", "class", "const", "let", "var", "type", "interface"}, d.keyword):
 			if s.word(j+1) && s.at(j+1) != "extends" {
-				d.name, d.body = s.at(j+1), j+2
+				d.name = s.at(j + 1)
+				d.body = j + 2
 			}
 		case d.isDefault:
-			d.keyword, d.body = "", j
+			d.keyword = ""
+			d.body = j
 			defaults = s.wrapped(j)
 		case d.exported && d.keyword == "{":
 			if names, end := s.bindings(j); s.at(end) != "from" {
 				for _, b := range names {
-					if exports[b.outer] = b.inner; b.inner == "default" {
+					exports[b.outer] = b.inner
+					if b.inner == "default" {
 						defaults = []string{b.outer}
 					}
 				}
@@ -62,14 +69,16 @@ func (s script) declarations() (all []declaration) {
 	}
 	for _, name := range slices.Backward(defaults) {
 		if i := slices.IndexFunc(all, func(d declaration) bool { return d.name == name && d.keyword != "type" && d.keyword != "interface" }); i >= 0 && capitalised(name) {
-			all[i].exported, all[i].isDefault = true, true
+			all[i].exported = true
+			all[i].isDefault = true
 			all = slices.DeleteFunc(all, func(d declaration) bool { return d.keyword == "" })
 			break
 		}
 	}
 	for i, d := range all {
 		if as, ok := exports[d.name]; ok {
-			if all[i].exported = true; as != "default" {
+			all[i].exported = true
+			if as != "default" {
 				all[i].name = as
 			}
 		}

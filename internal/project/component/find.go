@@ -14,7 +14,8 @@ import (
 // best first, and the more used of equals. An empty query matches all of them.
 func Find(t *source.Tree, query string) []Component {
 	all, _ := List(t)
-	if query = strings.TrimSpace(query); query == "" {
+	query = strings.TrimSpace(query)
+	if query == "" {
 		return slices.Clone(all)
 	}
 	type match struct {

@@ -67,7 +67,8 @@ func (r reader) add(p Prop, hasDefault bool) {
 	if i := slices.IndexFunc(r.props, func(q Prop) bool { return q.Name == p.Name }); i >= 0 {
 		r.props[i].Required = r.props[i].Required && !hasDefault
 	} else if len(r.props) < maxProps && len(p.Name) <= maxTypeLength {
-		if p.Type = secret.Redact(p.Type); len(p.Type) > maxTypeLength {
+		p.Type = secret.Redact(p.Type)
+		if len(p.Type) > maxTypeLength {
 			p.Type = strings.ToValidUTF8(p.Type[:maxTypeLength], "") + "…"
 		}
 		p.Required = p.Required && !hasDefault

@@ -168,12 +168,14 @@ func divide(text []byte) (code, markup string) {
 		if i < 0 {
 			return string(c), string(append(m, text...))
 		}
-		switch m, text = append(m, text[:i]...), text[i:]; {
+		m, text = append(m, text[:i]...), text[i:]
+		switch {
 		case bytes.HasPrefix(text, []byte("<!--")):
 			_, text, _ = bytes.Cut(text, []byte("-->"))
 		case bytes.HasPrefix(text, []byte("<script")):
 			end := tagEnd(text)
-			if text, i = text[end:], int(text[end-2]); i != '/' {
+			text, i = text[end:], int(text[end-2])
+			if i != '/' {
 				var body []byte
 				body, text, _ = bytes.Cut(text, []byte("</script"))
 				c = append(append(c, '\n'), body...)
@@ -188,7 +190,8 @@ func divide(text []byte) (code, markup string) {
 func tagEnd(text []byte) int {
 	inQuotes := false
 	for i, c := range text {
-		if inQuotes = inQuotes != (c == '"'); c == '>' && !inQuotes {
+		inQuotes = inQuotes != (c == '"')
+		if c == '>' && !inQuotes {
 			return i + 1
 		}
 	}
@@ -211,7 +214,8 @@ func (s script) members(open int, yield func(name string, from, to int)) {
 		} else if s.word(i) {
 			yield(s.at(i), i+1, end)
 		}
-		if i = end; s.at(i) == "," || s.at(i) == ";" {
+		i = end
+		if s.at(i) == "," || s.at(i) == ";" {
 			i++
 		}
 	}

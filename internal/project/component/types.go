@@ -28,7 +28,8 @@ func (r reader) typed(i int) {
 		case r.at(i-1) != ".":
 			r.named(name)
 		}
-		if i = r.skip(i); r.at(i) == "<" {
+		i = r.skip(i)
+		if r.at(i) == "<" {
 			i = r.skip(i)
 		}
 		if r.at(i) != "&" && r.at(i) != "|" {
@@ -60,7 +61,8 @@ func (r reader) named(name string) {
 		if r.at(i+1) != name || r.at(i) != "interface" && r.at(i) != "type" {
 			continue
 		}
-		if i += 2; r.at(i) == "<" {
+		i += 2
+		if r.at(i) == "<" {
 			i = r.skip(i)
 		}
 		for ; i < len(r.tokens) && r.at(i) != "=" && r.at(i) != "{"; i = r.skip(i) {

@@ -23,7 +23,8 @@ func (s script) imports() (all []imported) {
 		var names []binding
 		j := i + 1
 		if s.word(j) {
-			if names, j = append(names, binding{"default", s.at(j)}), j+1; s.at(j) == "," {
+			names, j = append(names, binding{"default", s.at(j)}), j+1
+			if s.at(j) == "," {
 				j++
 			}
 		}

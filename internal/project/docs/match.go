@@ -81,12 +81,14 @@ func (r *Results) passage(body []byte) int {
 				return
 			}
 			if at-from >= maxExcerpt*3/4 {
-				if from, score, seen = at, 0, seen[:0]; at < maxExcerpt/2 {
+				from, score, seen = at, 0, seen[:0]
+				if at < maxExcerpt/2 {
 					from = 0
 				}
 			}
 			if w := r.wants[i]; !slices.Contains(seen, w.group) {
-				if seen, score = append(seen, w.group), score+w.weight; score > most {
+				seen, score = append(seen, w.group), score+w.weight
+				if score > most {
 					best, most = offset+from, score
 				}
 			}
@@ -98,7 +100,8 @@ func (r *Results) passage(body []byte) int {
 
 // clip puts text on one line of at most limit bytes.
 func clip(text string, limit int) string {
-	if text = strings.Join(strings.Fields(text), " "); len(text) > limit {
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) > limit {
 		return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
 	}
 	return text

@@ -87,7 +87,8 @@ var indexed = &source.Fact[*page]{Learn: func(name string, text []byte) (*page, 
 			words.Each(slices.Concat(summary, []byte(" "+stem)), func(t words.Term, _ int) { all = append(all, posting(t)<<32|2) })
 		}
 		words.Each(heading, func(t words.Term, _ int) {
-			if all = append(all, posting(t)<<32|at|inHeading); !words.IsFiller(t) {
+			all = append(all, posting(t)<<32|at|inHeading)
+			if !words.IsFiller(t) {
 				s.headingLength++
 			}
 		})
@@ -164,8 +165,10 @@ func (p *page) divide(text []byte, body int, isMDX bool) (code [][2]int) {
 		s.body = int32(lineEnd(text, max(from, to-1)))
 		if title := string(headingText(text[from:to])); last == 0 && h.Level == 1 && (p.title == "" || p.title == title) {
 			// The document's own title begins no second section.
-			if p.title = title; len(bytes.TrimSpace(text[body:s.from])) == 0 {
-				p.sections[0].from, p.sections[0].body = s.from, s.body
+			p.title = title
+			if len(bytes.TrimSpace(text[body:s.from])) == 0 {
+				p.sections[0].from = s.from
+				p.sections[0].body = s.body
 			}
 			continue
 		}
@@ -224,7 +227,8 @@ func frontMatter(text []byte) (title string, description []byte, end int) {
 	end = lineEnd(text, 0)
 	var key string
 	for line := range bytes.Lines(text[end:]) {
-		if end += len(line); bytes.Equal(bytes.TrimRight(line, " \r\n"), fence) {
+		end += len(line)
+		if bytes.Equal(bytes.TrimRight(line, " \r\n"), fence) {
 			return strings.TrimSpace(title), description, end
 		}
 		if i := bytes.IndexAny(line, ":="); i > 0 && line[0] > ' ' {

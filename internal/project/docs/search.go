@@ -159,7 +159,8 @@ func (r *Results) score(index int, tallies []tally) {
 			for i := range tallies {
 				t := &tallies[i]
 				if parent := p.sections[i].parent; parent >= 0 && tallies[parent].headed {
-					t.count, t.headed = t.count+trailWeight, true
+					t.count = t.count + trailWeight
+					t.headed = true
 				}
 				t.best = max(t.best, w.weight*t.count/(t.count+saturation))
 			}
@@ -167,7 +168,8 @@ func (r *Results) score(index int, tallies []tally) {
 		if n+1 == len(r.wants) || r.wants[n+1].group != w.group {
 			whole, wholeBest = whole+wholeBest, 0
 			for i := range tallies {
-				tallies[i].score, tallies[i].best = tallies[i].score+tallies[i].best, 0
+				tallies[i].score = tallies[i].score + tallies[i].best
+				tallies[i].best = 0
 			}
 		}
 	}
@@ -182,16 +184,19 @@ func (r *Results) score(index int, tallies []tally) {
 // count notes how much of one term each section has, and returns how much the page has.
 func (c *corpus) count(p *page, postings []posting, tallies []tally) (whole float64) {
 	for i := range tallies {
-		tallies[i].count, tallies[i].headed = 0, false
+		tallies[i].count = 0
+		tallies[i].headed = false
 	}
 	for _, at := range postings {
 		t, mentions := &tallies[at.section()], at.mentions()
-		t.count, t.matched = mentions/normal(p.sections[at.section()].length, c.length/c.sections), true
+		t.count = mentions / normal(p.sections[at.section()].length, c.length/c.sections)
+		t.matched = true
 		whole += mentions / normal(p.length, c.length/float64(len(c.pages)))
 		if at&inLead != 0 {
 			t.count += leadWeight
 		}
-		if t.headed = at&inHeading != 0; t.headed {
+		t.headed = at&inHeading != 0
+		if t.headed {
 			t.count, t.covered = t.count+headingWeight, t.covered+1
 			if whole++; at.section() == 0 {
 				whole += headingWeight

@@ -103,7 +103,8 @@ func (c *Checker) Check(file string, l Link) (Result, error) {
 	if r.Broken() && l.doubt != "" {
 		r = unverified("%s", l.doubt)
 	}
-	r.File, r.Link = file, l
+	r.File = file
+	r.Link = l
 	return r, nil
 }
 

@@ -94,7 +94,8 @@ func (s *site) followRelative(f *source.File, own served, to address) Result {
 		var r Result
 		for _, dir := range []string{path.Dir(here), here} {
 			next := s.followPath(f, to.from(dir))
-			if r = next; !r.Broken() {
+			r = next
+			if !r.Broken() {
 				return r
 			}
 		}

@@ -107,7 +107,8 @@ func (s *skimmer) code(closing byte) bool {
 			s.depth--
 			return c == closing
 		case '(':
-			if ok = s.code(')'); now == beforeCondition {
+			ok = s.code(')')
+			if now == beforeCondition {
 				next = beforeValue
 			}
 		case '[':
@@ -129,7 +130,8 @@ func (s *skimmer) code(closing byte) bool {
 				ok = s.element()
 			}
 		case '.':
-			if next = afterDot; s.take("..") {
+			next = afterDot
+			if s.take("..") {
 				next = beforeValue
 			}
 		case '#':
@@ -239,7 +241,8 @@ func (s *skimmer) attribute(leading *[]attribute) bool {
 		_, ok := s.value()
 		return ok
 	}
-	s.line, s.counted = s.line+bytes.Count(s.text[s.counted:start], []byte("\n")), start
+	s.line = s.line + bytes.Count(s.text[s.counted:start], []byte("\n"))
+	s.counted = start
 	a, outerWord := attribute{name: string(name), value: Computed, line: s.line}, s.firstWord
 	s.firstWord = nil
 	written, ok := s.value()

@@ -49,7 +49,8 @@ type cache struct {
 // candidate is nil for a file that is no description. Most are told so unparsed.
 var candidate = source.Fact[*cache]{Learn: func(name string, text []byte) (*cache, error) {
 	for rest, found := text, true; found; {
-		if _, rest, found = bytes.Cut(rest, []byte("openapi")); found && declaresVersion(rest) {
+		_, rest, found = bytes.Cut(rest, []byte("openapi"))
+		if found && declaresVersion(rest) {
 			return new(cache), nil
 		}
 	}
@@ -118,7 +119,8 @@ const maxSteps = 200_000
 var methods = []string{"GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE", "QUERY"}
 
 func (r *reader) read(root node) {
-	if r.valid = strings.HasPrefix(root.get("openapi").text(), "3"); !r.valid {
+	r.valid = strings.HasPrefix(root.get("openapi").text(), "3")
+	if !r.valid {
 		if version := cmp.Or(root.get("swagger").text(), root.get("openapi").text()); version != "" && namedSo(root.file) {
 			r.report(root, "it has version %.20s, and only OpenAPI 3 is read", version)
 		}

@@ -66,7 +66,8 @@ func parseJSON(text []byte) (root *yaml.Node, line int, err error) {
 				n.Content = append(n.Content, convert(&v.Elements[i]))
 			}
 		case hujson.Literal:
-			if n.Value = v.String(); v.Kind() == 'n' {
+			n.Value = v.String()
+			if v.Kind() == 'n' {
 				n.Tag = "!!null"
 			}
 		}

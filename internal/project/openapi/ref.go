@@ -29,7 +29,8 @@ func (r *reader) load(name string) node {
 		return root
 	}
 	f, root := r.tree.File(name), node{file: name}
-	if r.files[name] = f; f != nil {
+	r.files[name] = f
+	if f != nil {
 		line := 0
 		text, err := f.Text()
 		if err == nil {

@@ -51,7 +51,8 @@ func bracketPattern(parts []string, emptyRest bool) string {
 			if m[3] > m[2] || rest && emptyRest {
 				b.WriteByte('?')
 			}
-			if part = part[m[1]:]; part != "" && isWord(part[0]) { // or it would lengthen the name
+			part = part[m[1]:]
+			if part != "" && isWord(part[0]) { // or it would lengthen the name
 				fmt.Fprintf(&b, "%%%02X", part[0])
 				part = part[1:]
 			}

@@ -26,7 +26,10 @@ func cocoFrameApps(t *source.Tree) (apps []App) {
 			r := Route{Kind: Page, Pattern: bracketPattern(parts, false), File: f.Name}
 			if strings.HasPrefix(name[len(stem):], ".route.") {
 				contract, _ := cocoContract.Of(f)
-				r.Kind, r.ID, r.Methods, r.Line = API, contract.ID, contract.Methods, contract.Line
+				r.Kind = API
+				r.ID = contract.ID
+				r.Methods = contract.Methods
+				r.Line = contract.Line
 			} else {
 				r.Layouts = s.layouts("app/routes", f, func(dir string) *source.File { return siteFile(t, dir+"/_layout", extensions) })
 			}

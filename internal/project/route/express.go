@@ -69,7 +69,8 @@ func (r *jsReader) routerCall(c jsCall) *jsValue {
 
 func (r *jsReader) handle(c jsCall, paths []string, method string) {
 	var methods []string
-	if method = strings.ToUpper(method); method != "ALL" {
+	method = strings.ToUpper(method)
+	if method != "ALL" {
 		methods = []string{method}
 	}
 	for _, p := range paths {

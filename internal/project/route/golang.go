@@ -136,7 +136,10 @@ func (r *goReader) read(files []*source.File) {
 	}
 	before := r.app
 	for pass := range 2 {
-		r.app.Unknown, r.app.Middleware, r.routers, r.steps = slices.Clone(before.Unknown), nil, nil, 0
+		r.app.Unknown = slices.Clone(before.Unknown)
+		r.app.Middleware = nil
+		r.routers = nil
+		r.steps = 0
 		r.stored, r.defaultMux = map[goSlot]goValue{}, r.newRouter("net/http", codeAt{}, false)
 		r.closures = nil
 		for _, d := range r.literals {
@@ -184,7 +187,8 @@ func (r *goReader) declared(dir string) map[string]*goDecl {
 				if d.Recv != nil && len(d.Recv.List) > 0 {
 					name = goTypeName(d.Recv.List[0].Type) + "." + name
 				}
-				if decls[name] = decl; f.hot && d.Body != nil {
+				decls[name] = decl
+				if f.hot && d.Body != nil {
 					r.hot = append(r.hot, decl)
 				}
 			case *ast.GenDecl:
@@ -202,7 +206,8 @@ func (r *goReader) specs(f *goFile, d *ast.GenDecl, decls map[string]*goDecl) {
 			decls[s.Name.Name] = &goDecl{file: f, typ: s.Type, isType: true}
 		case *ast.ValueSpec:
 			for i, name := range s.Names {
-				if decls[name.Name] = (&goDecl{file: f, typ: s.Type}); i < len(s.Values) {
+				decls[name.Name] = (&goDecl{file: f, typ: s.Type})
+				if i < len(s.Values) {
 					decls[name.Name].value = s.Values[i]
 					if f.hot {
 						r.literals = append(r.literals, decls[name.Name])

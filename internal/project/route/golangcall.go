@@ -32,7 +32,8 @@ func (c goCall) argName(i int) string {
 	}
 	e := c.expr.Args[i]
 	if call, ok := e.(*ast.CallExpr); ok {
-		if e = call.Fun; goTypeName(e) == "HandlerFunc" && len(call.Args) == 1 {
+		e = call.Fun
+		if goTypeName(e) == "HandlerFunc" && len(call.Args) == 1 {
 			e = call.Args[0]
 		}
 	}
@@ -85,7 +86,8 @@ func (r *goReader) call(s *goScope, e *ast.CallExpr, discarded bool) goValue {
 	var given goValue
 	for _, arg := range e.Args {
 		v := r.eval(s, arg)
-		if c.args = append(c.args, v); v.router != nil {
+		c.args = append(c.args, v)
+		if v.router != nil {
 			given = v
 		}
 	}
@@ -114,7 +116,8 @@ func (r *goReader) call(s *goScope, e *ast.CallExpr, discarded bool) goValue {
 		return goValue{}
 	case framework == "net/http" && c.name == "StripPrefix":
 		v := goAt(c.args, 1)
-		if v.strip = first.text + v.strip; !first.isText {
+		v.strip = first.text + v.strip
+		if !first.isText {
 			r.unknown(c.at, "strips a computed prefix")
 			return goValue{}
 		}

@@ -67,7 +67,8 @@ func (r *goReader) global(dir, name string) goValue {
 	slot := goSlot{decl: d}
 	if _, ok := r.stored[slot]; !ok {
 		s := &goScope{file: d.file, names: map[string]goValue{}}
-		if r.stored[slot] = (goValue{}); d.value != nil {
+		r.stored[slot] = (goValue{})
+		if d.value != nil {
 			r.stored[slot] = r.eval(s, d.value)
 		} else {
 			r.stored[slot] = r.typed(s, d.typ)
@@ -200,7 +201,8 @@ func (r *goReader) composite(s *goScope, e *ast.CompositeLit) goValue {
 		if name == "Handler" && goTypeName(e.Type) == "Server" && v.typ == nil {
 			r.listens(s.at(pair), field)
 		}
-		if v.fields[name] = field; v.typ != nil {
+		v.fields[name] = field
+		if v.typ != nil {
 			r.store(goSlot{v.typ, name}, field)
 		}
 	}

@@ -31,7 +31,8 @@ var jsDeclares = source.Fact[bool]{Learn: func(_ string, text []byte) (bool, err
 	}
 	return slices.ContainsFunc([]string{".get(", ".post(", ".put(", ".patch(", ".delete(", ".all("}, func(call string) bool {
 		for rest, found := text, true; found; {
-			if _, rest, found = bytes.Cut(rest, []byte(call)); found {
+			_, rest, found = bytes.Cut(rest, []byte(call))
+			if found {
 				if arg := bytes.TrimLeft(rest, " \t\r\n["); len(arg) > 1 && arg[1] == '/' {
 					return true
 				}

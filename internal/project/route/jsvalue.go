@@ -73,7 +73,8 @@ func (s *jsScope) owner(name string) *jsScope {
 
 // jsEither is one of the values. Branches that agree, or that give one router, are that value.
 func jsEither(values []*jsValue) *jsValue {
-	switch values = slices.Compact(values); {
+	values = slices.Compact(values)
+	switch {
 	case len(values) == 0 || len(values) > 64:
 		return nil
 	case len(values) == 1:
@@ -104,7 +105,8 @@ func (r *jsReader) force(v *jsValue) *jsValue {
 
 // each returns the values that v could be or hold, with lists flattened.
 func (r *jsReader) each(v *jsValue) (all []*jsValue) {
-	if v = r.force(v); !v.isList && v.either == nil {
+	v = r.force(v)
+	if !v.isList && v.either == nil {
 		return []*jsValue{v}
 	}
 	if !r.enter() {
@@ -237,7 +239,10 @@ func (r *jsReader) eval(s *jsScope, n *script.Node) *jsValue {
 		return r.call(s, n)
 	case script.Element:
 		v := r.object(s, n.Kid(1))
-		v.at, v.node, v.scope, v.list = at, n, s, r.values(s, n.Kids[2:])
+		v.at = at
+		v.node = n
+		v.scope = s
+		v.list = r.values(s, n.Kids[2:])
 		r.reactElement(v)
 		return v
 	default:
@@ -283,7 +288,8 @@ func (r *jsReader) object(s *jsScope, n *script.Node) *jsValue {
 
 // items returns a list's elements, or one unknown that stands for them all.
 func (r *jsReader) items(v *jsValue) []*jsValue {
-	if v = r.force(v); v.isList {
+	v = r.force(v)
+	if v.isList {
 		return v.list
 	}
 	return []*jsValue{nil}
@@ -292,7 +298,8 @@ func (r *jsReader) items(v *jsValue) []*jsValue {
 func (r *jsReader) join(parts []*jsValue, separator string) *jsValue {
 	var texts []string
 	for _, part := range parts {
-		if part = r.force(part); !part.isText {
+		part = r.force(part)
+		if !part.isText {
 			return nil
 		}
 		texts = append(texts, part.text)

@@ -141,7 +141,8 @@ func matchesParams(pattern string, asked []string) bool {
 		for i := range next {
 			next[i] = next[i] || at[i] && optional && before == "" && after == ""
 		}
-		if at = next; !slices.Contains(at, true) {
+		at = next
+		if !slices.Contains(at, true) {
 			return false
 		}
 	}
@@ -207,7 +208,8 @@ func (a *App) Nearest(urlPath string) string {
 		if best != "" && 2*max(len(have)-len(want), len(want)-len(have)) >= least {
 			continue
 		}
-		if cost += 2 * distance(want, have); best == "" || cost < least {
+		cost += 2 * distance(want, have)
+		if best == "" || cost < least {
 			best, least = "/"+strings.Join(append(split(a.Base), split(r.Pattern)...), "/"), cost
 		}
 	}
@@ -276,7 +278,8 @@ func shape(pattern string) string {
 		before, sigil, optional, after := cutParam(pattern)
 		b.WriteString(norm.NFC.String(before))
 		b.WriteByte(sigil)
-		if pattern = after; optional {
+		pattern = after
+		if optional {
 			b.WriteByte('?')
 		}
 	}

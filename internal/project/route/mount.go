@@ -79,7 +79,8 @@ func (g *routing) unknown(at codeAt, why string) {
 	if at.line > 0 {
 		at.file += fmt.Sprint(":", at.line)
 	}
-	if why = at.file + " " + why; len(g.app.Unknown) < 20 && !slices.Contains(g.app.Unknown, why) {
+	why = at.file + " " + why
+	if len(g.app.Unknown) < 20 && !slices.Contains(g.app.Unknown, why) {
 		g.app.Unknown = append(g.app.Unknown, why)
 	}
 }
@@ -184,7 +185,9 @@ func (g *routing) apps(fallback string, expected ...string) (apps []App) {
 	for _, framework := range slices.Sorted(maps.Keys(found)) {
 		app := g.app
 		app.Framework, app.Routes, app.Unknown = framework, found[framework], slices.Clone(app.Unknown)
-		apps, g.app.Problems, g.app.Middleware = append(apps, app), nil, nil
+		apps = append(apps, app)
+		g.app.Problems = nil
+		g.app.Middleware = nil
 	}
 	return apps
 }

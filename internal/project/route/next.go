@@ -89,7 +89,9 @@ func nextPagesRouter(s *site, dir string, extensions []string) {
 		}
 		r := Route{Kind: Page, Pattern: bracketPattern(siteParts(stem), false), File: f.Name, Layouts: layouts}
 		if strings.HasPrefix(stem+"/", "api/") {
-			r.Kind, r.Layouts, r.Line = API, nil, exportedLine(f, "default")
+			r.Kind = API
+			r.Layouts = nil
+			r.Line = exportedLine(f, "default")
 		}
 		s.Routes = append(s.Routes, r)
 	}
@@ -161,7 +163,8 @@ func nextMetadata(folder, base, stem string, f *source.File) string {
 	}
 	var extension string
 	if stem == "" {
-		if stem, _ = siteStem(base, []string{"ico", "jpg", "jpeg", "png", "svg", "gif"}); stem == "" {
+		stem, _ = siteStem(base, []string{"ico", "jpg", "jpeg", "png", "svg", "gif"})
+		if stem == "" {
 			return ""
 		}
 		extension = path.Ext(base)

@@ -144,7 +144,9 @@ func nuxtPages(s *site, src string) {
 			s.Routes = append(s.Routes, r)
 		}
 		for _, alias := range aliases.texts {
-			if r.Pattern, r.Shared = alias, true; strings.HasPrefix(alias, "/") && !strings.ContainsAny(alias, "(*+") {
+			r.Pattern = alias
+			r.Shared = true
+			if strings.HasPrefix(alias, "/") && !strings.ContainsAny(alias, "(*+") {
 				s.Routes = append(s.Routes, r)
 			} else {
 				s.unknown("%s has the path %s", f.Name, alias)

@@ -96,13 +96,16 @@ func (r *jsReader) reactConfig(dir string, routes *jsValue, prefix string) *jsVa
 
 // reactModule points a route at its module. One with no component is a resource route.
 func (r *jsReader) reactModule(route Route, file string) Route {
-	route.File, route.Line = file, 0
+	route.File = file
+	route.Line = 0
 	f := r.tree.File(file)
 	if f == nil || !script.Is(file) {
 		return route
 	}
 	if methods, _ := reactResource.Of(f); methods != nil {
-		route.Kind, route.Methods, route.Layouts = API, methods, nil
+		route.Kind = API
+		route.Methods = methods
+		route.Layouts = nil
 	}
 	return route
 }

@@ -53,7 +53,8 @@ func (r *jsReader) reactElement(v *jsValue) {
 
 func (r *jsReader) reactBasename(at codeAt, options *jsValue) {
 	if v, ok := options.props["basename"]; ok {
-		if v = r.force(v); !v.isText {
+		v = r.force(v)
+		if !v.isText {
 			r.unknown(at, "has a computed basename")
 			return
 		}

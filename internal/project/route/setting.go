@@ -76,7 +76,8 @@ func readSettings(name string, text []byte) (file settingFile, err error) {
 	if e := r.Export("default"); e != nil {
 		file.borrowed = e.From != "" || r.borrows(e.Value)
 	}
-	file.imports, file.top = slices.Compact(file.imports), r.outermost(r.Root, nil)
+	file.imports = slices.Compact(file.imports)
+	file.top = r.outermost(r.Root, nil)
 	return file, nil
 }
 
@@ -90,7 +91,8 @@ func (r *settingReader) borrows(n *script.Node) bool {
 	if r.fuel--; r.fuel < 0 {
 		return true
 	}
-	switch n = r.Resolve(n); {
+	n = r.Resolve(n)
+	switch {
 	case n.Is(script.Ident):
 		return r.Import(n.Text) != nil
 	case n.Is(script.Call):
@@ -131,7 +133,8 @@ func (r *settingReader) value(n *script.Node, depth int) (s setting) {
 		return setting{texts: []string{text}, on: text != ""}
 	}
 	var parts []*script.Node
-	switch n = r.Resolve(n); {
+	n = r.Resolve(n)
+	switch {
 	case n.Is(script.Literal), n.Name() == "undefined":
 		s.on = !slices.Contains([]string{"false", "null", "undefined"}, n.Text)
 	case n.Is(script.Array), n.Is(script.Object), n.Is(script.Spread), n.Is(script.Return):
@@ -139,7 +142,8 @@ func (r *settingReader) value(n *script.Node, depth int) (s setting) {
 	case n.Is(script.Property) && n.Kid(1) == nil:
 		kid := r.value(n.Kid(0), depth+1)
 		kid.key = n.Text
-		s.kids, s.on = settings{kid}, true
+		s.kids = settings{kid}
+		s.on = true
 	case n.Is(script.Choice) && (n.Text == "?" || n.Text == "&&"):
 		parts = n.Kids[1:]
 	case n.Is(script.Choice) && n.Text != "if":

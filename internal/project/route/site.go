@@ -44,11 +44,13 @@ func sites(t *source.Tree, framework, dependency, config string, read func(*site
 	}
 	for _, p := range dirs {
 		s := &site{App: &App{Framework: framework, Dir: p.Dir}, t: t, pkg: p}
-		if s.config = s.file(config, siteScripts); s.config == nil && !p.Uses(dependency) {
+		s.config = s.file(config, siteScripts)
+		if s.config == nil && !p.Uses(dependency) {
 			continue
 		}
 		own := s.settings(s.config)
-		if s.top = own.top; own.borrowed {
+		s.top = own.top
+		if own.borrowed {
 			s.unknown("%s takes settings from another module", s.config.Name)
 		}
 		read(s)

@@ -77,7 +77,8 @@ func staticSite(s *site, owner *Package) {
 		r := Route{Kind: Asset, Pattern: "/" + literal(name), File: f.Name}
 		switch path.Ext(name) {
 		case ".html", ".htm":
-			if r.Kind = Page; path.Base(name) == "index.html" {
+			r.Kind = Page
+			if path.Base(name) == "index.html" {
 				r.Pattern = strings.TrimSuffix(r.Pattern, "index.html")
 			}
 		case ".php", ".asp", ".aspx", ".jsp", ".cgi":

@@ -25,7 +25,8 @@ func svelteKitApps(t *source.Tree) []App {
 			extensions = append(extensions, "md", "svx")
 		}
 		kit := s.top.get("kit")
-		if s.top = kit.kids; kit.vague {
+		s.top = kit.kids
+		if kit.vague {
 			s.unknown("its config computes kit")
 		}
 		if s.config == nil { // the options may be the Vite plugin's
@@ -62,7 +63,8 @@ func svelteRoutes(s *site, dir string, extensions []string) {
 	for name, f := range s.under(dir) {
 		base := path.Base(name)
 		stem, component := siteStem(base, extensions)
-		switch stem, _, _ = strings.Cut(stem, "@"); {
+		stem, _, _ = strings.Cut(stem, "@")
+		switch {
 		case stem == "+layout":
 			layouts[path.Dir(f.Name)] = f
 		case stem == "+page", !component && pages[path.Dir(f.Name)] == nil && slices.Contains([]string{"+page.js", "+page.ts", "+page.server.js", "+page.server.ts"}, base):

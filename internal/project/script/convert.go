@@ -238,11 +238,13 @@ func unescape(data []byte) string {
 	var out []rune
 	for {
 		before, after, found := strings.Cut(s, `\`)
-		if out = append(out, []rune(before)...); !found || after == "" {
+		out = append(out, []rune(before)...)
+		if !found || after == "" {
 			return string(out)
 		}
 		var hex string
-		switch s = after[1:]; {
+		s = after[1:]
+		switch {
 		case strings.HasPrefix(after, "u{"):
 			hex, s, _ = strings.Cut(after[2:], "}")
 		case after[0] == 'u' && len(s) >= 4:

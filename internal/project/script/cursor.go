@@ -31,7 +31,8 @@ func newCursor(code, sourceMap []byte) cursor {
 			field, value, shift := 0, 0, 0
 			for i := range len(segment) {
 				digit := strings.IndexByte(digits, segment[i])
-				if value, shift = value|digit&31<<shift, shift+5; digit&32 != 0 {
+				value, shift = value|digit&31<<shift, shift+5
+				if digit&32 != 0 {
 					continue
 				}
 				switch delta := value >> 1 * (1 - 2*(value&1)); field {

@@ -75,7 +75,8 @@ func (f *File) String(n *Node) (string, bool) {
 }
 
 func (f *File) join(n *Node, steps *int) (text string, ok bool) {
-	if n = f.resolve(n, steps); n.Is(String) {
+	n = f.resolve(n, steps)
+	if n.Is(String) {
 		return n.Text, true
 	}
 	if !n.Is(Concat) || *steps <= 0 {
@@ -83,7 +84,8 @@ func (f *File) join(n *Node, steps *int) (text string, ok bool) {
 	}
 	for _, kid := range n.Kids {
 		part, ok := f.join(kid, steps)
-		if text += part; !ok || len(text) > MaxSize {
+		text += part
+		if !ok || len(text) > MaxSize {
 			return "", false
 		}
 	}

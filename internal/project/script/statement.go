@@ -108,7 +108,8 @@ func (c *converter) exports(s *js.ExportStmt) []*Node {
 		}
 		e := Export{Name: unquote(alias.Binding), Line: c.token(alias.Binding)}
 		if original := cmp.Or(unquote(alias.Name), e.Name); s.Module != nil {
-			e.From, e.Original = unquote(s.Module), original
+			e.From = unquote(s.Module)
+			e.Original = original
 		} else {
 			e.Value = &Node{Kind: Ident, Line: e.Line, Text: original}
 		}

@@ -38,7 +38,8 @@ var ErrTooLarge = errors.New("it is over the limit of 2 MiB")
 
 // Text reads the file, as UTF-8 without a byte order mark. It is not kept.
 func (f *File) Text() (content []byte, err error) {
-	if content = f.content; f.index != nil && f.stamp.size <= MaxSize {
+	content = f.content
+	if f.index != nil && f.stamp.size <= MaxSize {
 		if content, err = f.index.read(f.index.prefix+f.Name, f.stamp); err != nil {
 			// A change of permissions shows in the stamp. Other faults may just pass.
 			if !errors.Is(err, fs.ErrPermission) {

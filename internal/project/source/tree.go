@@ -62,7 +62,8 @@ func (t *Tree) With(contents map[string][]byte) *Tree {
 	done := 0
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
 		at, found := t.search(name)
-		if next.files, done = append(next.files, t.files[done:at]...), at; found {
+		next.files, done = append(next.files, t.files[done:at]...), at
+		if found {
 			done++
 		}
 		if content := contents[name]; content != nil {

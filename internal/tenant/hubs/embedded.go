@@ -108,7 +108,10 @@ func launch(h *home.Home, logPath string) (ended <-chan struct{}, err error) {
 	}
 	defer held.Close()
 	cmd := jail.Orphan(self, "drawbridge", "hub", "serve", "--embedded", "--data", dataFolder(h))
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = h.Path(), environment(last == ""), held, log
+	cmd.Dir = h.Path()
+	cmd.Env = environment(last == "")
+	cmd.Stdin = held
+	cmd.Stderr = log
 	if err := cmd.Run(); err != nil {
 		alive.Close()
 		return nil, err

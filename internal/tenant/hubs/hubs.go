@@ -80,7 +80,8 @@ func fromConfig(h *home.Home) (string, error) {
 // origin gives an address its one spelling. An error never repeats the address,
 // which may hold a password.
 func origin(address, source string) (string, error) {
-	if address = strings.TrimSpace(address); address == "" {
+	address = strings.TrimSpace(address)
+	if address == "" {
 		return "", nil
 	}
 	u, err := url.Parse(address)

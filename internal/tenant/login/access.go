@@ -121,7 +121,8 @@ func (d Departure) revoke(ctx context.Context, g grant) Departure {
 	if d.Hub == "" {
 		return d
 	}
-	if d.NotRevoked = wake(ctx, d.Hub); d.NotRevoked == nil {
+	d.NotRevoked = wake(ctx, d.Hub)
+	if d.NotRevoked == nil {
 		d.NotRevoked = revoke(ctx, g)
 	}
 	return d

@@ -68,7 +68,10 @@ func redeem(ctx context.Context, hubURL, client string, form url.Values) (grant,
 		return grant{}, nonsense(hubURL, "/oauth/token")
 	}
 	g := issued.grant
-	g.Version, g.Hub, g.Client, g.Expires = version, hubURL, client, time.Now().UnixMilli()+1000*issued.Lifetime
+	g.Version = version
+	g.Hub = hubURL
+	g.Client = client
+	g.Expires = time.Now().UnixMilli() + 1000*issued.Lifetime
 	flaw := g.flaw()
 	if flaw == "" && issued.Scope != "" && issued.Scope != scope {
 		flaw = "has other permissions than " + scope

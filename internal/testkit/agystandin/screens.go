@@ -121,7 +121,8 @@ func showURL() {
 	for piece := range slices.Chunk([]byte(shown), width-2) {
 		rows = append(rows, string(piece))
 	}
-	if rows = append(rows, rule); has(Hyperlink) {
+	rows = append(rows, rule)
+	if has(Hyperlink) {
 		rows = append(rows, "\x1b]8;;"+url+"\a→ Click here to authenticate\x1b]8;;\a")
 	}
 	draw(append(rows, after, "authorization code...\r ")...)

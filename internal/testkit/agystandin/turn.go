@@ -75,7 +75,8 @@ func takeTurn(o options) int {
 		}
 		info, state := object{"name": "write_to_file", "parameters": object{"TargetFile": path}}, "DONE"
 		step(1, "ACTIVE", "tool", object{"tool_info": info})
-		if answer = "written"; !o.skip && o.mode != "accept-edits" {
+		answer = "written"
+		if !o.skip && o.mode != "accept-edits" {
 			answer, result["denied_actions"] = "", []object{{"action": "write_file", "display_name": "WriteToFile"}}
 			fmt.Fprintln(os.Stderr, `jetski: no output produced — a tool required the "write_file" permission, so it was auto-denied.`)
 		} else if err := appendTo(path, text); err != nil {
@@ -84,7 +85,8 @@ func takeTurn(o options) int {
 		step(1, state, "tool", object{"tool_info": info})
 	}
 	step(2, "DONE", "agent_response", object{"text_delta": answer, "usage": object{"input_tokens": 100, "output_tokens": 10}})
-	if result["response"] = answer; o.schema != "" {
+	result["response"] = answer
+	if o.schema != "" {
 		schema, err := os.ReadFile(o.schema)
 		must(err)
 		result["structured_output"] = object{"schema_bytes": len(schema)}

@@ -36,7 +36,10 @@ func Start(t testing.TB, dir string, ready func() error, program string, args ..
 	ctx, kill := context.WithCancel(context.WithoutCancel(t.Context()))
 	var log strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, []string{"HOME=" + dir, "TMPDIR=" + dir}, &log, &log
+	cmd.Dir = dir
+	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir}
+	cmd.Stdout = &log
+	cmd.Stderr = &log
 	dieWithParent(cmd)
 	if err := cmd.Start(); err != nil {
 		kill()

@@ -94,7 +94,8 @@ func (s *Server) start(ctx context.Context, bin string) error {
 	}
 	initdb := exec.CommandContext(ctx, filepath.Join(bin, "initdb"), "--pgdata", data, "--username=postgres",
 		"--pwfile", passwordFile, "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
-	initdb.Dir, initdb.SysProcAttr = s.dir, attributes
+	initdb.Dir = s.dir
+	initdb.SysProcAttr = attributes
 	if out, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, out)
 	}
@@ -112,7 +113,9 @@ func (s *Server) start(ctx context.Context, bin string) error {
 	s.cmd = exec.CommandContext(context.WithoutCancel(ctx), filepath.Join(bin, "postgres"), "-D", data, "-p", port,
 		"-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-c", "fsync=off",
 		"-c", "shared_buffers=32MB", "-c", "log_min_messages=fatal")
-	s.cmd.Dir, s.cmd.SysProcAttr, s.cmd.Stderr = s.dir, attributes, &log
+	s.cmd.Dir = s.dir
+	s.cmd.SysProcAttr = attributes
+	s.cmd.Stderr = &log
 	if err := s.cmd.Start(); err != nil {
 		return err
 	}

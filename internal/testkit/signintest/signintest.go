@@ -47,7 +47,8 @@ func SignIn(t testing.TB, db *store.Store, hubURL, name string, scopes ...string
 	query.Set("scope", strings.Join(scopes, " "))
 	answer := b.Get("/oauth/authorize?"+query.Encode()).SignIn(name, Password).Follow().Decide("allow")
 	tokens := Exchange(t, hubURL, client, answer.Redirected().Get("code"))
-	tokens.AccountID, tokens.Browser = id, b.Client
+	tokens.AccountID = id
+	tokens.Browser = b.Client
 	return tokens
 }
 

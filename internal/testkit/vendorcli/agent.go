@@ -38,7 +38,8 @@ func (w *World) Start(cli *CLI, dir, prompt string) *Agent {
 	}
 	w.Script(a.relay)
 	cmd := w.Headless(cli, dir, prompt)
-	cmd.Stdout, cmd.Stderr = &a.output, &a.output
+	cmd.Stdout = &a.output
+	cmd.Stderr = &a.output
 	go func() {
 		a.err = cmd.Run()
 		close(a.exited)

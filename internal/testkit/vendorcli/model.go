@@ -83,7 +83,8 @@ type exchange struct {
 }
 
 func (x *exchange) addPrompt(s text) {
-	x.Prompt, x.Results = string(s), nil
+	x.Prompt = string(s)
+	x.Results = nil
 	x.addOther(s)
 }
 

@@ -57,7 +57,8 @@ func (b *bucket) prepare(ctx context.Context, _ string) error {
 	create := request{method: http.MethodPut}
 	if b.Region != "us-east-1" {
 		body := "<CreateBucketConfiguration><LocationConstraint>" + b.Region + "</LocationConstraint></CreateBucketConfiguration>"
-		create.body, create.sum = io.NewSectionReader(strings.NewReader(body), 0, int64(len(body))), sha256.Sum256([]byte(body))
+		create.body = io.NewSectionReader(strings.NewReader(body), 0, int64(len(body)))
+		create.sum = sha256.Sum256([]byte(body))
 	}
 	// Another replica may be creating it too.
 	if err := b.call(ctx, create); err != nil && b.call(ctx, request{method: http.MethodHead}) != nil {
@@ -85,7 +86,8 @@ func (b *bucket) put(ctx context.Context, tenant, name string, content io.Reader
 	}
 	upload := request{method: http.MethodPut, key: key(tenant, name)}
 	if size > 0 {
-		upload.body, upload.sum = io.NewSectionReader(spool, 0, size), [sha256.Size]byte(hash.Sum(nil))
+		upload.body = io.NewSectionReader(spool, 0, size)
+		upload.sum = [sha256.Size]byte(hash.Sum(nil))
 	}
 	return b.call(ctx, upload)
 }

@@ -111,7 +111,8 @@ func (b *bucket) attempt(ctx context.Context, r request) (*http.Response, error)
 	if r.body == nil {
 		r.sum = sha256.Sum256(nil)
 	} else {
-		req.Body, req.ContentLength = io.NopCloser(io.NewSectionReader(r.body, 0, r.body.Size())), r.body.Size()
+		req.Body = io.NopCloser(io.NewSectionReader(r.body, 0, r.body.Size()))
+		req.ContentLength = r.body.Size()
 	}
 	if r.offset > 0 {
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", r.offset))

@@ -99,7 +99,9 @@ const rowFactor = 4
 
 func (o *Offering) connect(ctx context.Context, res offering.Resource) (*session, error) {
 	config := &o.admin.Config().ConnConfig.Config
-	config.User, config.Database, config.Password = name(res), name(res), password(res)
+	config.User = name(res)
+	config.Database = name(res)
+	config.Password = password(res)
 	config.MaxProtocolMessageBodyLen = rowFactor * o.limits.Bytes
 	// These outrank whatever the tenant has set on its role.
 	config.RuntimeParams = map[string]string{

@@ -65,7 +65,8 @@ func (r *Results) Start(columns []string) {
 
 // Row adds a row, whose columns value appends as JSON, unless a limit is reached.
 func (r *Results) Row(value func(dst []byte, column int) []byte) {
-	if r.truncated = r.truncated || r.rows == r.limits.Rows; r.truncated {
+	r.truncated = r.truncated || r.rows == r.limits.Rows
+	if r.truncated {
 		return
 	}
 	before := len(r.json)
@@ -77,8 +78,10 @@ func (r *Results) Row(value func(dst []byte, column int) []byte) {
 		if i > 0 {
 			r.json = append(r.json, ',')
 		}
-		if r.json = value(append(r.json, key...), i); len(r.json) > r.limits.Bytes {
-			r.json, r.truncated = r.json[:before], true
+		r.json = value(append(r.json, key...), i)
+		if len(r.json) > r.limits.Bytes {
+			r.json = r.json[:before]
+			r.truncated = true
 			return
 		}
 	}

@@ -69,7 +69,8 @@ func (c *boundedConn) Write(p []byte) (int, error) {
 
 func (c *boundedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if c.read += n; c.read > maxReply {
+	c.read += n
+	if c.read > maxReply {
 		return 0, errReplyTooLarge
 	}
 	return n, err

@@ -158,11 +158,13 @@ func (c *conn) bind(stmt uintptr, params []json.RawMessage) error {
 	for i := int32(1); i <= lib.Xsqlite3_bind_parameter_count(c.tls, stmt); i++ {
 		n := int(i)
 		if name := libc.GoString(lib.Xsqlite3_bind_parameter_name(c.tls, stmt, i)); name != "" {
-			if n, _ = strconv.Atoi(strings.TrimLeft(name, "$?")); n < 1 {
+			n, _ = strconv.Atoi(strings.TrimLeft(name, "$?"))
+			if n < 1 {
 				return query.Invalid("%s is not a placeholder; write $1, $2 and so on", name)
 			}
 		}
-		if highest = max(highest, n); n <= len(params) {
+		highest = max(highest, n)
+		if n <= len(params) {
 			if err := c.bindValue(stmt, i, params[n-1]); err != nil {
 				return err
 			}
