@@ -59,11 +59,13 @@ func (a *arena) approver(ctx context.Context, name string) (*arena, string, erro
 	if err := os.MkdirAll(own.state, 0o700); err != nil {
 		return nil, "", err
 	}
-	if err := os.WriteFile(filepath.Join(own.state, "config.toml"), []byte("scripted_approval = true\n"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(own.state, "config.toml"),
+		[]byte("scripted_approval = true\n"), 0o600); err != nil {
 		return nil, "", err
 	}
 	files := rewrites(proposal.MaxFiles, -1)
-	project, err := a.repository(ctx, name, len(files), func(i int) (name, text string) { return files[i].Path, files[i].Content })
+	project, err := a.repository(ctx, name, len(files),
+		func(i int) (name, text string) { return files[i].Path, files[i].Content })
 	return &own, project, err
 }
 

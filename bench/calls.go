@@ -71,7 +71,8 @@ func (f sourceFile) text(revision int) string {
 // calls measures reads and plans on open sessions, with every toolset on.
 func calls(ctx context.Context, a *arena) ([]row, error) {
 	files := []sourceFile{smallModule, largeModule, largePage, linkingPage}
-	project, err := a.repository(ctx, "workshop", len(files), func(i int) (string, string) { return files[i].name, files[i].text(0) })
+	project, err := a.repository(ctx, "workshop", len(files),
+		func(i int) (string, string) { return files[i].name, files[i].text(0) })
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +145,8 @@ func planTurn(ours, theirs *session, f sourceFile, revision int) (our, their flo
 		return 0, 0, err
 	}
 	arguments := strings.TrimSpace(change.String())
-	our, ourErr := ours.useTool("mutation_plan", `{"changes":[`+arguments+`],"workflow":{"version":1,"intent":"mechanical"}}`, nil)
+	our, ourErr := ours.useTool("mutation_plan",
+		`{"changes":[`+arguments+`],"workflow":{"version":1,"intent":"mechanical"}}`, nil)
 	their, theirErr := theirs.useTool("write_file", arguments, nil)
 	return our, their, errors.Join(ourErr, theirErr)
 }

@@ -26,7 +26,8 @@ func delegation(ctx context.Context, shared *arena) ([]row, error) {
 	a := *shared
 	cli, stream := filepath.Join(a.dir, "bin", "claude"), filepath.Join(a.dir, "bin", "stream")
 	project, err := a.project(ctx, 5_000)
-	err = errors.Join(err, os.MkdirAll(filepath.Dir(cli), 0o755), os.WriteFile(cli, []byte(standIn), 0o755), os.WriteFile(stream, tenMegabytes(), 0o644))
+	err = errors.Join(err, os.MkdirAll(filepath.Dir(cli), 0o755), os.WriteFile(cli, []byte(standIn), 0o755),
+		os.WriteFile(stream, tenMegabytes(), 0o644))
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,8 @@ func delegation(ctx context.Context, shared *arena) ([]row, error) {
 
 // tenMegabytes is one tool result of 5 MB, and a thousand of 5 kB.
 func tenMegabytes() (stream []byte) {
-	const event = `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t%d","content":"%s"}]}}` + "\n"
+	const event = `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t%d","content":"%s"}]}}` +
+		"\n"
 	const line = `return add(total, 12)\n`
 	stream = fmt.Appendf(stream, event, 0, strings.Repeat(line, 5_000_000/len(line)))
 	for i := range 1000 {
@@ -95,7 +97,8 @@ func (a *arena) watchPeak(name string) (stop func() float64) {
 				if command, _ := os.ReadFile(file); string(command) != name+"\x00" {
 					continue
 				}
-				if env, _ := os.ReadFile(filepath.Join(filepath.Dir(file), "environ")); strings.Contains(string(env), a.state) {
+				if env, _ := os.ReadFile(filepath.Join(filepath.Dir(file), "environ")); strings.Contains(string(env),
+					a.state) {
 					kib, _ := statusKiB(filepath.Dir(file), "VmHWM:") // it may have just ended
 					peak = max(peak, kib/1024)
 				}

@@ -56,7 +56,8 @@ func (a *arena) discover(ctx context.Context, dir, rg string) ([]row, error) {
 					if err := s.use(tool[0], tool[1]); err != nil {
 						return 0, err
 					}
-					r.ours, r.theirs = append(r.ours, time.Since(between).Seconds()*1000), append(r.theirs, between.Sub(began).Seconds()*1000)
+					r.ours, r.theirs = append(r.ours, time.Since(between).Seconds()*1000), append(r.theirs,
+						between.Sub(began).Seconds()*1000)
 				}
 				if i > 0 || runtime.GOOS != "linux" {
 					return 0, nil

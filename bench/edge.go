@@ -64,7 +64,8 @@ func edge(ctx context.Context, a *arena) ([]row, error) {
 	}
 	contenders := []func(id int) error{
 		func(id int) error {
-			body, err := app.send(ctx, http.MethodPost, "/edge/postgres", key, fmt.Sprintf(`{"query":%q,"params":[%d]}`, edgeQuery, id))
+			body, err := app.send(ctx, http.MethodPost, "/edge/postgres", key,
+				fmt.Sprintf(`{"query":%q,"params":[%d]}`, edgeQuery, id))
 			if err == nil && !bytes.Contains(body, []byte(`"rowCount":1}`)) {
 				return fmt.Errorf("no row in %s", body)
 			}

@@ -53,7 +53,8 @@ func visitSteps(ctx context.Context) []visitStep {
 		{"mutation_status by prefix", briefRepeats, func(v *visit) error { return v.session.onOperation("mutation_status", clip.ID(v.id)) }},
 		{"mutation_execute", 1, func(v *visit) error { return v.session.onOperation("mutation_execute", v.id) }},
 		{"try", 1, func(v *visit) error {
-			out, err := v.run(ctx, v.project, v.binary, "try", "--json", "--", "sh", "-c", "echo // >> src/part0/file2.js")
+			out, err := v.run(ctx, v.project, v.binary, "try", "--json",
+				"--", "sh", "-c", "echo // >> src/part0/file2.js")
 			if err != nil {
 				return err
 			}

@@ -52,7 +52,8 @@ func (a *arena) fillHistory(ctx context.Context, project string) error {
 		ids[i] = uuid.NewString()
 	}
 	records := w.StatePath("records")
-	err = errors.Join(copyRecords(key, records, model, ids), copyUndo(w, model, ids), copyEntries(key, filepath.Join(records, audit.FileName), ids))
+	err = errors.Join(copyRecords(key, records, model, ids), copyUndo(w, model, ids),
+		copyEntries(key, filepath.Join(records, audit.FileName), ids))
 	if err != nil {
 		return err
 	}
@@ -71,7 +72,8 @@ func (a *arena) fillHistory(ctx context.Context, project string) error {
 func copyRecords(key home.Key, records, model string, ids []string) error {
 	for _, kind := range []string{"plan", "approval", "execution"} {
 		var fields map[string]json.RawMessage
-		if err := key.ReadFile(filepath.Join(records, "operations", model, kind+".json"), kind+" "+model, &fields); err != nil {
+		if err := key.ReadFile(filepath.Join(records, "operations", model, kind+".json"),
+			kind+" "+model, &fields); err != nil {
 			return err
 		}
 		delete(fields, "signature")
@@ -82,7 +84,8 @@ func copyRecords(key home.Key, records, model string, ids []string) error {
 		for _, id := range ids {
 			dir := filepath.Join(records, "operations", id)
 			sealed, err := key.Seal(kind+" "+id, json.RawMessage(bytes.ReplaceAll(body, []byte(model), []byte(id))))
-			if err := errors.Join(err, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, kind+".json"), sealed, 0o600)); err != nil {
+			if err := errors.Join(err, os.MkdirAll(dir, 0o700),
+				os.WriteFile(filepath.Join(dir, kind+".json"), sealed, 0o600)); err != nil {
 				return err
 			}
 		}

@@ -31,7 +31,9 @@ func generatedFile(i int) (name, text string) {
 }
 
 // repository commits the files that file makes, unless it has done so before.
-func (a *arena) repository(ctx context.Context, kind string, files int, file func(i int) (name, text string)) (string, error) {
+func (a *arena) repository(
+	ctx context.Context, kind string, files int, file func(i int) (name, text string),
+) (string, error) {
 	dir := filepath.Join(a.dir, fmt.Sprint(kind, "-", files))
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil

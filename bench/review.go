@@ -67,7 +67,8 @@ func review(ctx context.Context, a *arena) ([]row, error) {
 		if err := chromedp.Do(browser.Context(), chromedp.Navigate(page)); err != nil {
 			return err
 		}
-		_, err := chromedp.Run(browser.Context(), chromedp.Poll[bool](`performance.getEntriesByName("first-contentful-paint").length > 0`))
+		_, err := chromedp.Run(browser.Context(),
+			chromedp.Poll[bool](`performance.getEntriesByName("first-contentful-paint").length > 0`))
 		return err
 	})
 	return []row{served, painted}, err
@@ -91,7 +92,8 @@ func (a *arena) firstScreen(how string, pages [2]string, open func(page string) 
 // reviewPage serves the page until ctx ends, and returns where its link leads.
 func (a *arena) reviewPage(ctx context.Context, project string) (string, error) {
 	config := filepath.Join(a.state, "config.toml")
-	if err := errors.Join(os.MkdirAll(a.state, 0o700), os.WriteFile(config, []byte("scripted_approval = true\n"), 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(a.state, 0o700),
+		os.WriteFile(config, []byte("scripted_approval = true\n"), 0o600)); err != nil {
 		return "", err
 	}
 	cmd := exec.CommandContext(ctx, a.binary, "review", "--no-open")

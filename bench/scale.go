@@ -77,7 +77,8 @@ func scale(ctx context.Context, shared *arena) (rows []row, err error) {
 				measure: command + ", " + size, unit: "ms", peer: peer, ours: large.ms[i], theirs: usual.ms[i], target: 12,
 			})
 		}
-		rows = append(rows, row{measure: "peak memory, " + size, unit: "MiB", peer: peer, ours: large.mib, theirs: usual.mib})
+		rows = append(rows,
+			row{measure: "peak memory, " + size, unit: "MiB", peer: peer, ours: large.mib, theirs: usual.mib})
 	}
 	return rows, nil
 }

@@ -39,7 +39,9 @@ func (a *arena) servers(ctx context.Context, project string) (ours, peer contend
 
 // compareServers fills r by sampling the servers in turns, on a project of that
 // many files. An extra first round, which is not counted, warms the page cache.
-func (a *arena) compareServers(ctx context.Context, files int, r row, sample func(contender) (float64, error)) ([]row, error) {
+func (a *arena) compareServers(
+	ctx context.Context, files int, r row, sample func(contender) (float64, error),
+) ([]row, error) {
 	project, err := a.project(ctx, files)
 	if err != nil {
 		return nil, err

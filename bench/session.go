@@ -78,7 +78,8 @@ func (s *session) greet() error {
 func (s *session) call(method, params string, result any) error {
 	s.lastID++
 	sent := time.Now()
-	if _, err := fmt.Fprintf(s.stdin, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", s.lastID, method, params); err != nil {
+	if _, err := fmt.Fprintf(s.stdin, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n",
+		s.lastID, method, params); err != nil {
 		return fmt.Errorf("%s: %w", method, err)
 	}
 	for {

@@ -45,7 +45,8 @@ func status(ctx context.Context, a *arena) ([]row, error) {
 			}
 			took[i] += time.Since(start)
 		}
-		r.ours, r.theirs = append(r.ours, took[0].Seconds()*1e6/requests), append(r.theirs, took[1].Seconds()*1e6/requests)
+		r.ours, r.theirs = append(r.ours, took[0].Seconds()*1e6/requests), append(r.theirs,
+			took[1].Seconds()*1e6/requests)
 	}
 	return []row{r}, nil
 }

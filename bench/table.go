@@ -24,9 +24,11 @@ func printTable(out io.Writer, rows []row) error {
 	for _, r := range rows {
 		ours, theirs := median(r.ours), median(r.theirs)
 		fmt.Fprintf(table, "%s\t%s %s\t%s %s\t%s\t%s\t%d+%d\t%s\n",
-			r.measure, figure(ours), r.unit, figure(theirs), r.unit, ratio(ours/theirs), r.verdict(ours, theirs), len(r.ours), len(r.theirs), r.peer)
+			r.measure, figure(ours), r.unit, figure(theirs), r.unit, ratio(ours/theirs),
+			r.verdict(ours, theirs), len(r.ours), len(r.theirs), r.peer)
 	}
-	fmt.Fprintf(table, "\nA ratio is ours/theirs, so less is better. Medians of interleaved rounds on %s/%s with %d cores.\n",
+	fmt.Fprintf(table,
+		"\nA ratio is ours/theirs, so less is better. Medians of interleaved rounds on %s/%s with %d cores.\n",
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	return table.Flush()
 }

@@ -98,7 +98,9 @@ func (a *arena) addWorktree(ctx context.Context, project string) (cost, error) {
 }
 
 // measure runs a program, and returns its time and how much the folders grew.
-func (a *arena) measure(ctx context.Context, folders []string, dir, program string, args ...string) ([]byte, cost, error) {
+func (a *arena) measure(
+	ctx context.Context, folders []string, dir, program string, args ...string,
+) ([]byte, cost, error) {
 	before, err := a.diskKiB(ctx, folders)
 	if err != nil {
 		return nil, cost{}, err

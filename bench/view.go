@@ -47,7 +47,8 @@ func inView(ctx context.Context, a *arena) (rows []row, err error) {
 			if err != nil {
 				return nil, err
 			}
-			_, inside, err := a.measure(ctx, nil, c.dir, a.binary, append([]string{"try", "--json", "--"}, c.argv...)...)
+			_, inside, err := a.measure(ctx, nil, c.dir, a.binary,
+				append([]string{"try", "--json", "--"}, c.argv...)...)
 			if err != nil {
 				return nil, err
 			}

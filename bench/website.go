@@ -59,11 +59,13 @@ func (w writer) file(i int) (name, text string) {
 		}
 		return fmt.Sprintf("docs/%s/guide%d.md", area, i), text
 	case kind < 17:
-		return fmt.Sprintf("lib/%s/module%d.ts", area, i), w.module(i, "load", "save", "remove", "search", "count", "check")
+		return fmt.Sprintf("lib/%s/module%d.ts", area, i), w.module(i,
+			"load", "save", "remove", "search", "count", "check")
 	case kind < 19:
 		return fmt.Sprintf("components/%s/Card%d.module.css", area, i), strings.Repeat(".card {\n  display: flex;\n  padding: 1rem;\n}\n", 20)
 	}
-	return fmt.Sprintf("public/%s/icon%d.svg", area, i), "<svg>" + strings.Repeat(`<path d="M0 0h24v24H0z"/>`, 40) + "</svg>\n"
+	return fmt.Sprintf("public/%s/icon%d.svg", area, i), "<svg>" +
+		strings.Repeat(`<path d="M0 0h24v24H0z"/>`, 40) + "</svg>\n"
 }
 
 func (w writer) view(declaration string, i int) string {

@@ -74,7 +74,8 @@ func (s settings) upload(ctx context.Context, path string) (string, error) {
 	var answer struct {
 		URL string `json:"url"`
 	}
-	err = s.call(ctx, http.MethodPut, "object-storage", "/"+url.PathEscape(filepath.Base(path)), bytes.NewReader(content), &answer)
+	err = s.call(ctx, http.MethodPut, "object-storage", "/"+url.PathEscape(filepath.Base(path)),
+		bytes.NewReader(content), &answer)
 	return answer.URL, err
 }
 

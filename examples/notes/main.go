@@ -48,7 +48,8 @@ func run(ctx context.Context, args []string) error {
 	if s["DRAWBRIDGE_DATABASE_URL"] != "" {
 		db, id = s.postgres, "SERIAL"
 	}
-	if _, err := db(ctx, "CREATE TABLE IF NOT EXISTS notes (id "+id+" PRIMARY KEY, body TEXT NOT NULL, attachment TEXT NOT NULL)"); err != nil {
+	if _, err := db(ctx, "CREATE TABLE IF NOT EXISTS notes (id "+id+
+		" PRIMARY KEY, body TEXT NOT NULL, attachment TEXT NOT NULL)"); err != nil {
 		return err
 	}
 	switch command, args := args[0], args[1:]; {

@@ -173,7 +173,8 @@ func checkStranding(ctx context.Context, all *plan.Draft, chosen []workspace.Cha
 		if slices.ContainsFunc(all.Changes, func(c workspace.Change) bool { return c.Path.String() == r.Found }) {
 			needed = r.Found
 		}
-		return fault.New(fault.LinkMissing, "%s:%d links to %q, which is dead without %s", r.File, r.Line, r.Shown(), needed).
+		return fault.New(fault.LinkMissing, "%s:%d links to %q, which is dead without %s",
+			r.File, r.Line, r.Shown(), needed).
 			Then("approve them together, or leave out the file with the link")
 	})
 }

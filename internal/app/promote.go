@@ -20,7 +20,8 @@ func Promote(ctx context.Context, g *gate.Gate, id string, v gate.Verdict) (*pla
 			err = fault.New(fault.Conflict, "%v", err).
 				Then("`drawbridge snapshot %s` makes a plan of what it holds now", clip.ID(rec.SourceID))
 		case remote.IsRefusal(err, "tenant_changed"):
-			err = fault.New(fault.Conflict, "%v", err).Then("approve the plan's files, and run its migration on the real data")
+			err = fault.New(fault.Conflict, "%v", err).
+				Then("approve the plan's files, and run its migration on the real data")
 		case remote.IsUnanswered(err):
 			err = fault.New(fault.Unavailable, "%v", err).
 				Then("the data is all old or all new; promoting again says which, and does no harm")

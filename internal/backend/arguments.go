@@ -213,7 +213,8 @@ func page(document, offering string) (string, error) {
 	case "full-reference":
 		return "/llms-full.txt", nil
 	}
-	return "", Fail(CallFailed, "document must be docs, quick-reference, full-reference, onboarding, pricing, offerings or offering")
+	return "", Fail(CallFailed,
+		"document must be docs, quick-reference, full-reference, onboarding, pricing, offerings or offering")
 }
 
 // SignedInPath is a hub's page for a browser whose app has got its tokens.

@@ -71,7 +71,8 @@ func ClaimResult(hubURL, tenantID string, answer []byte) (json.RawMessage, error
 	err := json.Unmarshal(answer, &out)
 	token, own := strings.CutPrefix(out.ApprovalURL, strings.TrimSuffix(hubURL, "/")+"/c/")
 	if err != nil || !own || token == "" || !only(token, lower+upper+digits+"_-") {
-		return nil, Fail(InvalidResponse, "the hub's approval link is not one of its own claim pages; tell whoever runs the hub")
+		return nil, Fail(InvalidResponse,
+			"the hub's approval link is not one of its own claim pages; tell whoever runs the hub")
 	}
 	out.TenantID = tenantID
 	return scanned(out)
@@ -100,7 +101,8 @@ func scrubMembers(members map[string]json.RawMessage, depth int) (_ json.RawMess
 
 func scrubValue(value json.RawMessage, depth int) (_ json.RawMessage, err error) {
 	if depth > maxDepth {
-		return nil, Fail(OperationFailed, "the hub's answer is nested more than %d deep; tell whoever runs the hub", maxDepth)
+		return nil, Fail(OperationFailed, "the hub's answer is nested more than %d deep; tell whoever runs the hub",
+			maxDepth)
 	}
 	switch value[0] {
 	case '"':

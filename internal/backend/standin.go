@@ -49,7 +49,8 @@ func (s *StandIn) Connection(options url.Values) string {
 			query[name] = values
 		}
 	}
-	return "postgres://" + BranchDatabase + ":" + s.Pass + "@" + s.Postgres + "/" + BranchDatabase + "?" + query.Encode()
+	return "postgres://" + BranchDatabase + ":" + s.Pass + "@" +
+		s.Postgres + "/" + BranchDatabase + "?" + query.Encode()
 }
 
 // For returns what stands in for a setting's value, or "" if that is not one of the tenant's.

@@ -57,7 +57,8 @@ func askApproval(ctx context.Context, g *gate.Gate, yes bool, r approvalRequest)
 	if err := writeVisible(c.out, text); err != nil {
 		return err
 	}
-	agreed, err := c.confirm(ctx, fmt.Sprintf("\nApprove %s (%.12s)?", diff.Visible(r.subject.String()), r.subject.Hash))
+	agreed, err := c.confirm(ctx,
+		fmt.Sprintf("\nApprove %s (%.12s)?", diff.Visible(r.subject.String()), r.subject.Hash))
 	if err != nil || agreed {
 		return err
 	}

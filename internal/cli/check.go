@@ -24,7 +24,8 @@ import (
 )
 
 func addCheckFlag(cmd *cobra.Command, o *turn.CheckOptions) {
-	cmd.Flags().StringArrayVar(&o.Commands, "check", nil, "also run this shell `COMMAND` as a check of the plan (repeatable)")
+	cmd.Flags().StringArrayVar(&o.Commands, "check", nil,
+		"also run this shell `COMMAND` as a check of the plan (repeatable)")
 }
 
 func addCheckFlags(cmd *cobra.Command, o *turn.CheckOptions) {
@@ -148,7 +149,8 @@ func (w *checkWatcher) tell(checks plan.Checks) {
 		switch {
 		case c.Status == plan.CheckRunning && live:
 			width, _, _ := term.GetSize(int(os.Stderr.Fd())) // without one, the line is short
-			line := fmt.Sprintf("check %s: %s  %s", c.Name, c.Outcome(), strings.Join(strings.Fields(c.LastLine()), " "))
+			line := fmt.Sprintf("check %s: %s  %s", c.Name, c.Outcome(),
+				strings.Join(strings.Fields(c.LastLine()), " "))
 			fmt.Fprint(os.Stderr, clip.Runes(diff.Visible(line), max(40, width-1)))
 			w.busy = true
 		case told && c.Status == before.Status || c.Status == plan.CheckQueued:

@@ -97,7 +97,8 @@ changes there becomes a plan, which you read and then approve or deny.`,
 			a.asBridge = cmd.HasParent() && cmd.Parent().Name() == "agent"
 		},
 	}
-	root.PersistentFlags().StringVar(&a.project, "project", "", "work on the project in `DIR` (default: $"+mcpserver.ProjectEnv+", else the working directory)")
+	root.PersistentFlags().StringVar(&a.project, "project", "",
+		"work on the project in `DIR` (default: $"+mcpserver.ProjectEnv+", else the working directory)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	return root
 }
@@ -188,7 +189,8 @@ func uninterrupted(ctx context.Context, write func(context.Context) error) error
 	switch {
 	case ctx.Err() == nil:
 	case errors.Is(err, context.Canceled):
-		return fault.New(fault.Cancelled, "interrupted before anything was written").Then("run it again when you are ready")
+		return fault.New(fault.Cancelled, "interrupted before anything was written").
+			Then("run it again when you are ready")
 	default:
 		warn("the interrupt came during a write, which went on so that nothing is left half done")
 	}
@@ -196,7 +198,9 @@ func uninterrupted(ctx context.Context, write func(context.Context) error) error
 }
 
 // onProject makes a command's body of a function that needs the project's gate.
-func (a *front) onProject(run func(ctx context.Context, g *gate.Gate, args []string) error) func(*cobra.Command, []string) error {
+func (a *front) onProject(
+	run func(ctx context.Context, g *gate.Gate, args []string) error,
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		g, err := a.open(args...)
 		if err != nil {

@@ -93,7 +93,8 @@ Any answer but yes ends with exit status 1.`,
 		}),
 	}
 	addVerdictFlags(cmd, &v)
-	cmd.Flags().StringSliceVar(&v.Targets, "targets", nil, "approve only these comma-separated `PATHS`, files or folders")
+	cmd.Flags().StringSliceVar(&v.Targets, "targets", nil,
+		"approve only these comma-separated `PATHS`, files or folders")
 	cmd.Flags().BoolVarP(&byHunk, "patch", "p", false, "choose single hunks")
 	cmd.Flags().BoolVar(&v.Commit, "commit", false, "also commit on the current branch")
 	addMessageFlag(cmd, &v.Message)
@@ -203,7 +204,8 @@ func sayOutcome(rec *plan.Record, err error) {
 	switch {
 	case rec.Status == plan.Completed:
 		if len(rec.Changes) > 0 {
-			say("Wrote %s. To take that back: drawbridge undo %s", human.Count(rec.Count(rec.Approved()), "file"), short)
+			say("Wrote %s. To take that back: drawbridge undo %s",
+				human.Count(rec.Count(rec.Approved()), "file"), short)
 		}
 		for _, s := range rec.ApprovedSpecs() {
 			say("The spec %s is approved. The approval lapses if its content changes.", s.ID)

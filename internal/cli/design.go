@@ -22,7 +22,8 @@ func (a *front) design() *cobra.Command {
 			if p, err := design.Load(g.Workspace); err != nil {
 				return err
 			} else if p != nil {
-				return fault.New(fault.Conflict, "%s exists already", p.File).Then("edit it, then run `drawbridge design check`")
+				return fault.New(fault.Conflict, "%s exists already", p.File).
+					Then("edit it, then run `drawbridge design check`")
 			}
 			p, from, err := design.Draft(ctx, g.Workspace)
 			if err == nil {
@@ -48,7 +49,8 @@ func (a *front) design() *cobra.Command {
 			if err != nil {
 				return err
 			} else if p == nil {
-				return fault.New(fault.Unavailable, "there is no %s", design.File).Then("start one with `drawbridge design init`")
+				return fault.New(fault.Unavailable, "there is no %s", design.File).
+					Then("start one with `drawbridge design init`")
 			}
 			return a.reportDesign(p)
 		}),

@@ -113,7 +113,8 @@ func (a *front) printDiagnosis(d diagnosis) (err error) {
 		printClients(d.Clients)
 		printHealth(d.Health)
 	}
-	if d.Health != nil && d.Health.Status == app.Error || slices.ContainsFunc(d.Clients, func(k install.Checkup) bool { return k.Status == install.Broken }) {
+	if d.Health != nil && d.Health.Status == app.Error ||
+		slices.ContainsFunc(d.Clients, func(k install.Checkup) bool { return k.Status == install.Broken }) {
 		return errReported
 	}
 	return err
@@ -121,7 +122,8 @@ func (a *front) printDiagnosis(d diagnosis) (err error) {
 
 func printHealth(r *app.Report) {
 	fmt.Printf("\nProject\n  %-15s %s\n", "status", r.Status)
-	fmt.Printf("  %-15s %d found, %d verified, %d unverified\n", "links", r.Summary.Links, r.Summary.VerifiedLinks, r.Summary.UnverifiedLinks)
+	fmt.Printf("  %-15s %d found, %d verified, %d unverified\n", "links",
+		r.Summary.Links, r.Summary.VerifiedLinks, r.Summary.UnverifiedLinks)
 	for i, d := range r.Diagnostics {
 		fmt.Printf("  %-15s %s\n", d.Severity, diff.Visible(d.Message))
 		// A run of findings with one remedy gets it once.

@@ -24,7 +24,8 @@ func (a *front) tryEscapes(ctx context.Context) error {
 	} else {
 		var rows [][]string
 		for _, row := range table.Rows {
-			rows = append(rows, []string{strings.ReplaceAll(row.Action, "`", ""), string(row.Open), string(row.Guarded)})
+			rows = append(rows,
+				[]string{strings.ReplaceAll(row.Action, "`", ""), string(row.Open), string(row.Guarded)})
 		}
 		err = printTable("ACTION UNGUARDED GUARDED", rows)
 	}

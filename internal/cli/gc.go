@@ -41,7 +41,8 @@ func (a *front) gc() *cobra.Command {
 				} else {
 					report.Kept += v.Bytes
 				}
-				rows = append(rows, []string{clip.ID(v.ID), clip.ID(v.Plan), human.Size(v.Bytes), clip.Runes(v.From, 40), fate})
+				rows = append(rows,
+					[]string{clip.ID(v.ID), clip.ID(v.Plan), human.Size(v.Bytes), clip.Runes(v.From, 40), fate})
 			}
 			if a.json {
 				return printJSON(report)

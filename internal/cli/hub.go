@@ -107,9 +107,12 @@ a name to read its value from a file.
 			return h.Serve(ctx)
 		}),
 	}
-	cmd.Flags().StringVar(&listen, "listen", "", "listen on `HOST:PORT` (default: loopback, on the port used last time)")
-	cmd.Flags().StringVar(&publicURL, "public-url", "", "the `URL` that callers use, if it is not the address listened on")
-	cmd.Flags().BoolVar(&embedded, "embedded", false, "serve one person: a claim needs no account, and expired data is kept for a week")
+	cmd.Flags().StringVar(&listen, "listen", "",
+		"listen on `HOST:PORT` (default: loopback, on the port used last time)")
+	cmd.Flags().StringVar(&publicURL, "public-url", "",
+		"the `URL` that callers use, if it is not the address listened on")
+	cmd.Flags().BoolVar(&embedded, "embedded", false,
+		"serve one person: a claim needs no account, and expired data is kept for a week")
 	return cmd
 }
 

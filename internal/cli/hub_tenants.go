@@ -139,7 +139,8 @@ func (r register) find(ctx context.Context, id string) (tenancy.Tenant, error) {
 			return t, nil
 		}
 	}
-	missing := fault.New(fault.InvalidInput, "this hub has no tenant %.64q", id).Then("`drawbridge hub tenants` lists them")
+	missing := fault.New(fault.InvalidInput, "this hub has no tenant %.64q", id).
+		Then("`drawbridge hub tenants` lists them")
 	return tenancy.Tenant{}, cmp.Or[error](err, missing)
 }
 
@@ -166,7 +167,8 @@ func (r register) remove(ctx context.Context, id string, yes bool) error {
 	if err != nil {
 		return err
 	}
-	console, err := askingConsole(ctx, nil, app.Consent{Scripted: yes, Act: "removing a tenant", Shortcut: "--yes works"})
+	console, err := askingConsole(ctx, nil,
+		app.Consent{Scripted: yes, Act: "removing a tenant", Shortcut: "--yes works"})
 	if err != nil {
 		return err
 	}

@@ -142,7 +142,8 @@ func readPassword(ctx context.Context) (string, error) {
 	}
 	again, err := askHidden(ctx, "Password again: ")
 	if err == nil && again != password {
-		err = fault.New(fault.InvalidInput, "the two passwords differ, so nothing was changed").Then("run the command again")
+		err = fault.New(fault.InvalidInput, "the two passwords differ, so nothing was changed").
+			Then("run the command again")
 	}
 	return password, err
 }

@@ -22,7 +22,8 @@ func readGiven(name string, limit int64) (data []byte, err error) {
 		data, err = io.ReadAll(io.LimitReader(f, limit+1))
 	}
 	if err != nil {
-		return nil, fault.New(fault.InvalidInput, "cannot read %s: %w", name, workspace.Cause(err)).Then("check the path")
+		return nil, fault.New(fault.InvalidInput, "cannot read %s: %w", name, workspace.Cause(err)).
+			Then("check the path")
 	} else if int64(len(data)) > limit {
 		return nil, fault.New(fault.InvalidInput, "%s is over the limit of %s", name, human.Size(limit)).
 			Then("give a smaller file")

@@ -38,7 +38,8 @@ func (a *front) inspect() *cobra.Command {
 				return printJSON(in.Page(0, in.Totals.Longest()))
 			}
 			// The other routes have a section of their own, as APIs.
-			in.Routes = slices.DeleteFunc(slices.Clone(in.Routes), func(r project.Route) bool { return r.Kind != route.Page })
+			in.Routes = slices.DeleteFunc(slices.Clone(in.Routes),
+				func(r project.Route) bool { return r.Kind != route.Page })
 			in.Totals.Routes = len(in.Routes)
 			if all {
 				return printInspection(in.Page(0, in.Totals.Longest()))
@@ -73,7 +74,8 @@ func printInspection(in project.Inspection) error {
 		printSection("Frameworks", n.Frameworks, "NAME FOLDER ROUTES", in.Frameworks, func(a project.App) []string {
 			return []string{a.Framework, a.Dir, strconv.Itoa(a.Routes)}
 		}),
-		printSection("Where routes may be missing", len(gaps), "FRAMEWORK FOLDER REASON", gaps, func(row []string) []string { return row }),
+		printSection("Where routes may be missing", len(gaps), "FRAMEWORK FOLDER REASON",
+			gaps, func(row []string) []string { return row }),
 		printSection("Pages", n.Routes, "PATTERN FILE LAYOUT", in.Routes, func(r project.Route) []string {
 			return []string{r.Pattern, fileLine(r.File, r.Line), nearestLayout(r.Layouts)}
 		}),
@@ -83,12 +85,15 @@ func printInspection(in project.Inspection) error {
 		printSection("Components", n.Components, "NAME FROM", in.Components, func(c component.Component) []string {
 			return []string{c.Name, cmp.Or(fileLine(c.File, c.Line), c.Source)}
 		}),
-		printSection("Islands", n.Islands, "NAME FILE", in.Islands, func(i component.Island) []string { return []string{i.Name, i.File} }),
-		printSection("Middleware", n.Middleware, "NAME FILE", in.Middleware, func(m route.Middleware) []string { return []string{m.ID, m.File} }),
+		printSection("Islands", n.Islands, "NAME FILE", in.Islands,
+			func(i component.Island) []string { return []string{i.Name, i.File} }),
+		printSection("Middleware", n.Middleware, "NAME FILE", in.Middleware,
+			func(m route.Middleware) []string { return []string{m.ID, m.File} }),
 		printSection("Dependencies", n.Dependencies, "NAME RANGE KIND PACKAGE", in.Dependencies, func(d project.Dependency) []string {
 			return []string{d.Name, clip.Runes(d.Range, 40), d.Kind, cmp.Or(d.Package, ".")}
 		}),
-		printSection("Capabilities", n.Capabilities, "KIND FILE", in.Capabilities, func(c project.Capability) []string { return []string{c.Kind, c.File} }),
+		printSection("Capabilities", n.Capabilities, "KIND FILE", in.Capabilities,
+			func(c project.Capability) []string { return []string{c.Kind, c.File} }),
 		printSection("Problems", n.Problems, "FILE PROBLEM", in.Problems, func(p source.Problem) []string {
 			return []string{fileLine(p.File, p.Line), p.Message}
 		}),

@@ -31,11 +31,14 @@ func (a *front) uninstall() *cobra.Command {
 		Long: `Take out what install put in, and restore what it replaced: for you, or with
 --project for that project. An entry that you added, or a skill that you edited,
 is left alone.`,
-	}, install.PlanUninstall, "Nothing is installed here. For a project's own settings, give --project.", "Restart the clients to unload it.")
+	}, install.PlanUninstall, "Nothing is installed here. For a project's own settings, give --project.",
+		"Restart the clients to unload it.")
 }
 
 // installer gives install and uninstall their flags and their course.
-func (a *front) installer(cmd *cobra.Command, makePlan func(install.Options) (*install.Plan, error), ifEmpty, afterwards string) *cobra.Command {
+func (a *front) installer(
+	cmd *cobra.Command, makePlan func(install.Options) (*install.Plan, error), ifEmpty, afterwards string,
+) *cobra.Command {
 	var o install.Options
 	var dryRun, yes bool
 	cmd.Args = func(_ *cobra.Command, args []string) error {
@@ -44,7 +47,8 @@ func (a *front) installer(cmd *cobra.Command, makePlan func(install.Options) (*i
 		}
 		return nil
 	}
-	cmd.Flags().StringSliceVar(&o.Clients, "client", nil, "only the clients in `LIST`: "+strings.Join(install.Clients(), ", "))
+	cmd.Flags().StringSliceVar(&o.Clients, "client", nil,
+		"only the clients in `LIST`: "+strings.Join(install.Clients(), ", "))
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the changes, and stop")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

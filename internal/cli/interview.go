@@ -16,7 +16,9 @@ const interviewHelp = `Each answer is saved as you give it. In place of an answe
 
 // interview asks on the terminal until no question is open but those skipped.
 // It calls open after each answer, since one answer can raise other questions.
-func interview(ctx context.Context, open func() []artifact.Question, save func(artifact.Question, artifact.Answer) error) error {
+func interview(
+	ctx context.Context, open func() []artifact.Question, save func(artifact.Question, artifact.Answer) error,
+) error {
 	c, ok := openConsole()
 	if !ok {
 		return fault.New(fault.InvalidInput, "an interview needs a terminal, and there is none").
@@ -83,7 +85,8 @@ func (c *console) pose(ctx context.Context, q artifact.Question, left int) (line
 		case len(lines) == 0 && (word == ":quit" || word == ":q" || word == ":na"):
 			return []string{line}, nil
 		case strings.HasPrefix(word, ":") && (len(lines) > 0 || word != ":assume"):
-			fmt.Fprintln(c.out, "  :na, :assume and :quit work at the start of an answer; nothing else may begin with a colon.")
+			fmt.Fprintln(c.out,
+				"  :na, :assume and :quit work at the start of an answer; nothing else may begin with a colon.")
 		case !several:
 			return []string{line}, nil
 		default:

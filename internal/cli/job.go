@@ -161,7 +161,8 @@ func (a *front) describeJob(job *delegate.Job) error {
 	}
 	say("transcript: %s", job.LogPath)
 	if !job.Status.Ended() {
-		hint("follow it with `drawbridge runs %[1]s --wait`, or stop it with `drawbridge cancel %[1]s`", clip.ID(job.ID))
+		hint("follow it with `drawbridge runs %[1]s --wait`, or stop it with `drawbridge cancel %[1]s`",
+			clip.ID(job.ID))
 		return nil
 	}
 	for _, next := range []string{job.Next, job.Approval} {

@@ -67,7 +67,8 @@ that fails. Tenants, projects' credentials and other clients' sign-ins stay.`,
 				say("You are not signed in.")
 			case gone.NotRevoked != nil:
 				say("Signed out on this computer. New tenants will be ephemeral.")
-				warn("the token file is removed, but the sign-in was not revoked: %s", fault.From(gone.NotRevoked).Message)
+				warn("the token file is removed, but the sign-in was not revoked: %s",
+					fault.From(gone.NotRevoked).Message)
 				hint("a copy of the file may still work; `drawbridge hub user password NAME` on the hub ends all of an account's sign-ins")
 			default:
 				say("Signed out of %s. New tenants will be ephemeral.", gone.Hub)

@@ -25,7 +25,8 @@ type serverFlags struct {
 }
 
 func (f *serverFlags) add(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.DottedNames, "dotted-names", false, "list tools as project.read, not project_read; calls may use either")
+	cmd.Flags().BoolVar(&f.DottedNames, "dotted-names", false,
+		"list tools as project.read, not project_read; calls may use either")
 	cmd.Flags().StringVar(&f.approval, "approval", "elicit", "where you decide, by `MODE`: elicit (in the client's form, if it has one) or external (only in approve or review)")
 }
 
@@ -57,8 +58,10 @@ folder, each call names the project in project_root.`,
 	}
 	f.add(cmd)
 	guard.add(cmd)
-	cmd.Flags().StringSliceVar(&f.Toolsets, "toolsets", nil, "serve only the toolsets in `LIST`: "+strings.Join(mcpserver.Toolsets(), ", ")+", or all")
-	cmd.Flags().BoolVar(&f.NoProject, "no-project", false, "let each call name the project, for clients that start servers elsewhere")
+	cmd.Flags().StringSliceVar(&f.Toolsets, "toolsets", nil,
+		"serve only the toolsets in `LIST`: "+strings.Join(mcpserver.Toolsets(), ", ")+", or all")
+	cmd.Flags().BoolVar(&f.NoProject, "no-project", false,
+		"let each call name the project, for clients that start servers elsewhere")
 	addIsolationFlag(cmd, &f.isolation)
 	return cmd
 }

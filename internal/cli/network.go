@@ -42,7 +42,8 @@ type guardFlags struct {
 }
 
 func (f *guardFlags) add(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.on, "guard", false, "block every host but the agent's model and your package registries, and hide your keys")
+	cmd.Flags().BoolVar(&f.on, "guard", false,
+		"block every host but the agent's model and your package registries, and hide your keys")
 	cmd.Flags().Var(&f.allow, "allow", "turn the guard on, and also allow `HOST[:PORT]` or *.DOMAIN (repeatable)")
 	cmd.Flags().BoolVar(&f.offline, "offline", false, "turn the guard on, and allow no host at all")
 }

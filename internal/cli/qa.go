@@ -40,7 +40,9 @@ func withPlanFlag(cmd *cobra.Command) *cobra.Command {
 }
 
 // onQA makes a command's body of a function on the record that its first argument names.
-func (a *front) onQA(run func(ctx context.Context, g *gate.Gate, r *qa.Record, args []string) error) func(*cobra.Command, []string) error {
+func (a *front) onQA(
+	run func(ctx context.Context, g *gate.Gate, r *qa.Record, args []string) error,
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		planID, _ := cmd.Flags().GetString("plan") // a command without the flag has no plan
 		return a.onProject(func(ctx context.Context, g *gate.Gate, args []string) (err error) {
@@ -119,7 +121,8 @@ func (a *front) qaAnswer() *cobra.Command {
 			return a.qaSaved(r, r.Answer(ctx, q, answer))
 		}),
 	}
-	cmd.Flags().StringVar(&status, "status", string(artifact.Answered), "the answer's `STATUS`: answered, assumed, not-applicable or deferred")
+	cmd.Flags().StringVar(&status, "status", string(artifact.Answered),
+		"the answer's `STATUS`: answered, assumed, not-applicable or deferred")
 	return cmd
 }
 

@@ -72,7 +72,8 @@ func (q *question) ask(ctx context.Context) (plan.Choice, error) {
 		defer q.review.Close()
 	}
 	r := q.review
-	if q.offered && (len(r.Changes) == 0 || len(r.Conflicts) > 0 || r.Blocked != "" || r.RequiredRole != q.verdict.Role) {
+	if q.offered &&
+		(len(r.Changes) == 0 || len(r.Conflicts) > 0 || r.Blocked != "" || r.RequiredRole != q.verdict.Role) {
 		return "", q.showOnly(ctx)
 	}
 	if q.byHunk {
@@ -145,7 +146,8 @@ func (q *question) conclude(ctx context.Context, chosen plan.Changes) (plan.Choi
 		return "", nil
 	}
 	if objections := q.review.Checks.Objections(); v.Choice == plan.Approve && len(objections) > 0 {
-		v.DespiteChecks, err = q.confirm(ctx, "Take care: "+diff.Visible(objections[0].Message)+". Approve all the same?")
+		v.DespiteChecks, err = q.confirm(ctx,
+			"Take care: "+diff.Visible(objections[0].Message)+". Approve all the same?")
 		if !v.DespiteChecks {
 			q.sayPending()
 			return "", err
@@ -194,7 +196,8 @@ func (q *question) wording(ctx context.Context, chosen plan.Changes, specs []pla
 }
 
 func (q *question) sayPending() {
-	say("Nothing was written. The plan stays pending: %s, or drawbridge review for a browser", q.review.ApproveCommand())
+	say("Nothing was written. The plan stays pending: %s, or drawbridge review for a browser",
+		q.review.ApproveCommand())
 }
 
 // askMessage lets the person word the commit that a choice needs, unless they have given its message.

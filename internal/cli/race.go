@@ -163,7 +163,9 @@ give their IDs.`,
 	}
 }
 
-func (a *front) showDifference(ctx context.Context, g *gate.Gate, standings []delegate.Standing, from, to string) error {
+func (a *front) showDifference(
+	ctx context.Context, g *gate.Gate, standings []delegate.Standing, from, to string,
+) error {
 	var reviews [2]*gate.Review
 	for i, name := range []string{from, to} {
 		id, err := delegate.PlanOf(standings, name)

@@ -54,7 +54,9 @@ func (a *front) ref() *cobra.Command {
 	return cmd
 }
 
-func (a *front) refCommand(use, short string, run func(context.Context, *gate.Gate, *ref.Ref, []string) error) *cobra.Command {
+func (a *front) refCommand(
+	use, short string, run func(context.Context, *gate.Gate, *ref.Ref, []string) error,
+) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: argsAsInUse,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
@@ -160,7 +162,8 @@ func (a *front) refAudit() *cobra.Command {
 	})
 	cmd.Long = cmd.Short + ".\n\nWhat you give replaces the stored requirements. Without flags it audits those again, or else\nthe components in the UX contract of the same name."
 	cmd.Flags().StringArrayVar(&described, "need", nil, "a component's name or `DESCRIPTION`; may be repeated")
-	cmd.Flags().StringVar(&file, "requirements", "", "a JSON `FILE` of [{id, description, decision?, existingComponent?, rationale?}]")
+	cmd.Flags().StringVar(&file, "requirements", "",
+		"a JSON `FILE` of [{id, description, decision?, existingComponent?, rationale?}]")
 	return cmd
 }
 
@@ -169,7 +172,8 @@ func (a *front) refPreview() *cobra.Command {
 	cmd := a.refCommand("preview NAME REQUIREMENT", "Put a candidate component up for review", func(ctx context.Context, _ *gate.Gate, r *ref.Ref, rest []string) error {
 		return a.reportRef(r, r.Preview(ctx, rest[0], into, address))
 	})
-	cmd.Flags().StringVar(&into, "into", "", "the project's `DIR` that approval moves it to (default: the one with most components)")
+	cmd.Flags().StringVar(&into, "into", "",
+		"the project's `DIR` that approval moves it to (default: the one with most components)")
 	cmd.Flags().StringVar(&address, "url", "", "a `URL` at which the reviewer can see it")
 	return cmd
 }

@@ -118,7 +118,8 @@ It cannot be approved until you have resolved them, with "drawbridge edit", with
 			for _, note := range stuck {
 				say("cannot merge %s", note)
 			}
-			return fault.New(fault.Conflict, "plan %s still has %s", clip.ID(p.ID), human.Count(len(stuck), "conflict")).
+			return fault.New(fault.Conflict, "plan %s still has %s",
+				clip.ID(p.ID), human.Count(len(stuck), "conflict")).
 				Then("keep your side by approving the other files with --targets, take the plan's with "+
 					"`drawbridge rebase %[1]s --overwrite FILE`, or see both with `drawbridge rebase %[1]s --markers`",
 					clip.ID(p.ID))

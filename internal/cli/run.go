@@ -39,13 +39,15 @@ func addJobFlags(cmd *cobra.Command, r *delegate.Request, detach *bool) {
 
 func (f *turnFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.Mode, "mode", "", "the agent's `MODE`: plan (it only reads) or accept-edits (it may edit its view)")
+	flags.StringVar(&f.Mode, "mode", "",
+		"the agent's `MODE`: plan (it only reads) or accept-edits (it may edit its view)")
 	flags.StringVar(&f.Model, "model", "", "the `NAME` of the model, as the CLI spells it")
 	flags.StringVar(&f.Effort, "effort", "", "the `LEVEL` of reasoning, such as low or high")
 	flags.StringVar(&f.Agent, "agent", "", "the `NAME` of one of the CLI's own agents")
 	flags.StringVar(&f.schema, "json-schema", "", "require an answer that fits the schema in `FILE`, or given inline")
 	flags.StringArrayVar(&f.AddDirs, "add-dir", nil, "also show the agent `DIR`, read-only (repeatable)")
-	flags.BoolVar(&f.skip, "skip-permissions", true, "let the agent act without asking, where the sandbox is enforced; =false turns that off")
+	flags.BoolVar(&f.skip, "skip-permissions", true,
+		"let the agent act without asking, where the sandbox is enforced; =false turns that off")
 	flags.BoolVar(&f.sandbox, "sandbox", false, "turn on the CLI's own sandbox too")
 	addJobFlags(cmd, &f.Request, &f.detach)
 	addCheckFlags(cmd, &f.checks)
@@ -117,7 +119,8 @@ func (f *turnFlags) read(words []string) (err error) {
 	if f.schema != "" && !strings.HasPrefix(strings.TrimSpace(f.schema), "{") {
 		file, err := os.Open(f.schema)
 		if err != nil {
-			return fault.New(fault.InvalidInput, "cannot read the schema: %w", err).Then("name a file, or give the JSON itself")
+			return fault.New(fault.InvalidInput, "cannot read the schema: %w", err).
+				Then("name a file, or give the JSON itself")
 		}
 		defer file.Close()
 		if f.schema, err = readText(file, delegate.MaxSchema); err != nil {
@@ -210,7 +213,8 @@ its view and its settings, and its new plan replaces the pending one. If you hav
 denied its plan, the agent gets your reason and comments too.`,
 		Example: `  drawbridge continue --label fix "Add a test for the empty case too"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			follow.Last = !cmd.Flags().Changed("label") && !cmd.Flags().Changed("session") && !cmd.Flags().Changed("conversation")
+			follow.Last = !cmd.Flags().Changed("label") && !cmd.Flags().Changed("session") &&
+				!cmd.Flags().Changed("conversation")
 			return a.start(cmd, &f, args, &follow)
 		},
 	}

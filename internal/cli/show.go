@@ -97,7 +97,8 @@ func (a *front) showPatch(ctx context.Context, g *gate.Gate, review *gate.Review
 		return err
 	}
 	if len(lost) > 0 {
-		warn("a patch holds no empty folder, and no mode but 644 and 755, so it is not exact for %s", human.Few(lost, 5))
+		warn("a patch holds no empty folder, and no mode but 644 and 755, so it is not exact for %s",
+			human.Few(lost, 5))
 	}
 	switch {
 	case a.json:

@@ -24,7 +24,8 @@ list, show, check and approve also take spec-kit, OpenSpec and Kiro specs.`,
   drawbridge spec resume wishlist
   drawbridge spec approve wishlist`,
 	}
-	cmd.AddCommand(a.specCreate(), a.specResume(), a.specAnswer(), a.specCheck(), a.specGenerate(), a.specApprove(), a.specList(), a.specShow())
+	cmd.AddCommand(a.specCreate(), a.specResume(), a.specAnswer(), a.specCheck(),
+		a.specGenerate(), a.specApprove(), a.specList(), a.specShow())
 	return cmd
 }
 
@@ -36,7 +37,9 @@ func oneSpec(_ *cobra.Command, args []string) error {
 }
 
 // onSpec makes a command's body of a function that works on a spec.json.
-func (a *front) onSpec(run func(ctx context.Context, g *gate.Gate, s *spec.Spec, rest []string) error) func(*cobra.Command, []string) error {
+func (a *front) onSpec(
+	run func(ctx context.Context, g *gate.Gate, s *spec.Spec, rest []string) error,
+) func(*cobra.Command, []string) error {
 	return a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 		f, err := feature.Find(g.Workspace, args[0])
 		if err != nil {
@@ -80,7 +83,8 @@ func (a *front) specCreate() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&brief, "brief", "", "one line of `TEXT` on what the feature is for")
 	cmd.Flags().StringVar(&title, "title", "", "its `TITLE` (default: made from its name)")
-	cmd.Flags().StringVar(&mode, "mode", string(spec.Standard), "how much to ask: `MODE` is quick, standard or thorough")
+	cmd.Flags().StringVar(&mode, "mode", string(spec.Standard),
+		"how much to ask: `MODE` is quick, standard or thorough")
 	return cmd
 }
 
@@ -151,7 +155,8 @@ For a list, give each item as an argument. A value may also be a JSON array or o
 			return a.reportSpec(g, s, false)
 		}),
 	}
-	cmd.Flags().StringVar(&status, "status", string(artifact.Answered), "the answer's `STATUS`: answered, assumed, not-applicable or deferred")
+	cmd.Flags().StringVar(&status, "status", string(artifact.Answered),
+		"the answer's `STATUS`: answered, assumed, not-applicable or deferred")
 	return cmd
 }
 

@@ -81,7 +81,9 @@ func summariseFeature(f *feature.Feature) featureSummary {
 	return s
 }
 
-func (a *front) onAnySpec(run func(context.Context, *gate.Gate, *feature.Feature) error) func(*cobra.Command, []string) error {
+func (a *front) onAnySpec(
+	run func(context.Context, *gate.Gate, *feature.Feature) error,
+) func(*cobra.Command, []string) error {
 	return a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
 		f, err := feature.Find(g.Workspace, args[0])
 		if err != nil {
@@ -101,7 +103,8 @@ func (a *front) specCheck() *cobra.Command {
 			case a.json:
 				err = printJSON(summariseFeature(f))
 			default:
-				heading := fmt.Sprintf("%s: %s, %s, %s", f.ID, f.Source, f.Approval, human.Count(len(f.Criteria), "acceptance case"))
+				heading := fmt.Sprintf("%s: %s, %s, %s", f.ID, f.Source, f.Approval,
+					human.Count(len(f.Criteria), "acceptance case"))
 				err = writeVisible(os.Stdout, strings.Join(append([]string{heading}, f.Open...), "\nopen: "))
 				say("%s", f.Next())
 			}

@@ -82,7 +82,8 @@ func reportCreation(made tenant.Creation, agreedTo []string) {
 		say("Created the tenant %s on %s. Its keys are in .cohesivity.", made.TenantID, made.Hub())
 		say("It expires on %s, unless you keep it with `drawbridge tenant claim`.", localTime(made.ExpiresAt))
 	default:
-		say("Created the tenant %s on %s. It does not expire, and its keys are in .cohesivity.", made.TenantID, made.Hub())
+		say("Created the tenant %s on %s. It does not expire, and its keys are in .cohesivity.",
+			made.TenantID, made.Hub())
 	}
 	for _, note := range made.Setup.Notes {
 		warn("%s", note)

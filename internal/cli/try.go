@@ -123,7 +123,8 @@ func (a *front) runTry(ctx context.Context, g *gate.Gate, opts turn.Options, arg
 	r, err := turn.Take(ctx, g, opts, func(stage *turn.Stage) (failure string, err error) {
 		announce(stage.Report, opts.Isolation)
 		if stage.View != nil && stage.View.Merged != "" {
-			say("drawbridge: your HEAD has moved, so the plan was merged with it, and is now %s", clip.ID(stage.View.Merged))
+			say("drawbridge: your HEAD has moved, so the plan was merged with it, and is now %s",
+				clip.ID(stage.View.Merged))
 		}
 		status, err = stage.Run(ctx, command)
 		if stage.Overrun != "" {

@@ -49,7 +49,8 @@ func noArgs(cmd *cobra.Command, args []string) error {
 func argsAsInUse(cmd *cobra.Command, args []string) error {
 	_, names, _ := strings.Cut(cmd.Use, " ")
 	required, _, _ := strings.Cut(names, "[")
-	if len(args) < len(strings.Fields(required)) || len(args) > len(strings.Fields(names)) && !strings.Contains(names, "...") {
+	if len(args) < len(strings.Fields(required)) ||
+		len(args) > len(strings.Fields(names)) && !strings.Contains(names, "...") {
 		return usagef("give %s", names)
 	}
 	return nil

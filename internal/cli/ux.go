@@ -43,7 +43,9 @@ func (a *front) ux() *cobra.Command {
 	return cmd
 }
 
-func (a *front) uxCommand(use, short string, run func(context.Context, *gate.Gate, *ux.Contract, []string) error) *cobra.Command {
+func (a *front) uxCommand(
+	use, short string, run func(context.Context, *gate.Gate, *ux.Contract, []string) error,
+) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: argsAsInUse,
 		RunE: a.onProject(func(ctx context.Context, g *gate.Gate, args []string) error {
@@ -143,11 +145,13 @@ func (a *front) uxAnswer() *cobra.Command {
 		}
 		return a.reportUX(u, u.Define(ctx, tree, strings.Join(rest, ""), input, data))
 	})
-	cmd.Long = cmd.Short + ".\n\nThe sections are " + strings.Join(ux.Sections(), ", ") + ".\nAny change discards the previews and the approval."
+	cmd.Long = cmd.Short + ".\n\nThe sections are " + strings.Join(ux.Sections(), ", ") +
+		".\nAny change discards the previews and the approval."
 	cmd.Example = `  drawbridge ux answer checkout screens "/cart: check the order"
   drawbridge ux answer checkout cart.offline --status not-applicable "It is cached"
   drawbridge ux answer checkout transitions --input transitions.json`
-	cmd.Flags().StringVar(&input, "input", "", "a JSON `FILE` (- for standard input): one section's list, or an object of sections")
+	cmd.Flags().StringVar(&input, "input", "",
+		"a JSON `FILE` (- for standard input): one section's list, or an object of sections")
 	cmd.Flags().StringVar(&status, "status", string(artifact.Answered), "`STATUS` not-applicable rules a state out")
 	return cmd
 }
@@ -162,7 +166,8 @@ func (a *front) uxCheck() *cobra.Command {
 		if a.json {
 			text.Reset()
 		}
-		if err := a.reportUX(u, cmp.Or(writeVisible(os.Stdout, text.String()), a.printUXQuestions(u))); err != nil || report.Valid {
+		if err := a.reportUX(u, cmp.Or(writeVisible(os.Stdout, text.String()), a.printUXQuestions(u))); err != nil ||
+			report.Valid {
 			return err
 		}
 		return errReported

@@ -34,7 +34,8 @@ func (a *front) uxPreview() *cobra.Command {
 		}
 		return a.reportUX(u, err)
 	})
-	cmd.Flags().StringArrayVar(&addresses, "url", nil, "take the page at this `URL` in place of the wireframes; may be repeated")
+	cmd.Flags().StringArrayVar(&addresses, "url", nil,
+		"take the page at this `URL` in place of the wireframes; may be repeated")
 	return cmd
 }
 

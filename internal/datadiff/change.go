@@ -93,12 +93,14 @@ func (cs Changes) Losses() (losses []string) {
 			held := human.Count(t.RowsBefore, c.Unit)
 			switch {
 			case t.Dropped:
-				losses = append(losses, fmt.Sprintf("%s: the table %s is dropped, with its %s", c.Resource, t.Name, held))
+				losses = append(losses,
+					fmt.Sprintf("%s: the table %s is dropped, with its %s", c.Resource, t.Name, held))
 			case t.RowsBefore > 0 && t.RowsAfter == 0:
 				losses = append(losses, fmt.Sprintf("%s: %s is emptied of its %s", c.Resource, t.Name, held))
 			}
 			for _, column := range t.DroppedColumns {
-				losses = append(losses, fmt.Sprintf("%s: the column %s of %s is dropped or renamed", c.Resource, column, t.Name))
+				losses = append(losses,
+					fmt.Sprintf("%s: the column %s of %s is dropped or renamed", c.Resource, column, t.Name))
 			}
 		}
 	}

@@ -116,7 +116,8 @@ func (f *Follow) find(g *gate.Gate, r *Request) (*Conversation, error) {
 			c.ID = f.ConversationID
 			return c, nil
 		} else if len(all) == 0 {
-			return nil, fault.New(fault.InvalidInput, "no conversation of this project has the id %s", f.ConversationID).
+			return nil, fault.New(fault.InvalidInput, "no conversation of this project has the id %s",
+				f.ConversationID).
 				Then("name its cli too, if it was begun elsewhere; " + next)
 		}
 	case !f.Last:
@@ -124,10 +125,12 @@ func (f *Follow) find(g *gate.Gate, r *Request) (*Conversation, error) {
 		all = slices.DeleteFunc(all, func(c *Conversation) bool { return c.Label != r.Label })
 		slices.SortFunc(all, func(a, b *Conversation) int { return b.CreatedAt.Compare(a.CreatedAt) })
 		if len(all) == 0 {
-			return nil, fault.New(fault.InvalidInput, "no conversation of this project has the label %q", r.Label).Then(next)
+			return nil, fault.New(fault.InvalidInput, "no conversation of this project has the label %q", r.Label).
+				Then(next)
 		}
 	case len(all) == 0:
-		return nil, fault.New(fault.InvalidInput, "this project has no conversation to continue").Then("start one with a run")
+		return nil, fault.New(fault.InvalidInput, "this project has no conversation to continue").
+			Then("start one with a run")
 	}
 	return all[0], nil
 }

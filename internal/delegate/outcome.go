@@ -121,7 +121,8 @@ func (w *worker) keepAnswer() string {
 	switch answer := w.progress.Answer(); {
 	case len(answer) <= maxResponse && !w.progress.AnswerCut:
 		return ""
-	case !w.progress.AnswerCut && os.WriteFile(w.dir.path(responseFile), []byte(w.redactor.redact(answer)), 0o600) == nil:
+	case !w.progress.AnswerCut &&
+		os.WriteFile(w.dir.path(responseFile), []byte(w.redactor.redact(answer)), 0o600) == nil:
 		return w.dir.path(responseFile)
 	}
 	return w.job.LogPath

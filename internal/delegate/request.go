@@ -119,12 +119,14 @@ func (r *Request) checkForm() error {
 	case len(r.JSONSchema) > MaxSchema:
 		return fault.New(fault.InvalidInput, "json_schema is over the limit of 64 KiB").Then("ask for a simpler answer")
 	}
-	return cmp.Or(checkName("label", r.Label), checkName("model", r.Model), checkName("effort", r.Effort), checkName("agent", r.Agent))
+	return cmp.Or(checkName("label", r.Label), checkName("model", r.Model),
+		checkName("effort", r.Effort), checkName("agent", r.Agent))
 }
 
 // checkName keeps a value from being read as a flag, or putting a key on record.
 func checkName(argument, value string) error {
-	if len(value) > MaxName || strings.HasPrefix(value, "-") || strings.ContainsFunc(value, unicode.IsControl) || secret.Redact(value) != value {
+	if len(value) > MaxName || strings.HasPrefix(value, "-") || strings.ContainsFunc(value, unicode.IsControl) ||
+		secret.Redact(value) != value {
 		return fault.New(fault.InvalidInput, "%s is not a plain name", argument).
 			Then("use one line of at most %d bytes, with no dash first and no secret", MaxName)
 	}
@@ -218,7 +220,8 @@ func realDir(argument, base, dir string) (string, error) {
 	}
 	dir = paths.Real(filepath.Clean(dir))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fault.New(fault.InvalidInput, "%s: there is no folder %.500s", argument, dir).Then("name one that exists")
+		return "", fault.New(fault.InvalidInput, "%s: there is no folder %.500s", argument, dir).
+			Then("name one that exists")
 	}
 	return dir, nil
 }

@@ -88,7 +88,8 @@ func (j *Job) take(r *turn.Result) {
 	j.Database = r.Plan.Database
 	var steps []string
 	if r.Plan.ID != "" && len(r.Changes) > 0 {
-		steps = append(steps, "the edits reach "+j.Project+" only when a person runs `"+r.Plan.ApproveCommand()+"` there")
+		steps = append(steps,
+			"the edits reach "+j.Project+" only when a person runs `"+r.Plan.ApproveCommand()+"` there")
 	}
 	if len(j.Database) > 0 {
 		j.Summary += "; data changed in " + human.List(j.Database.Resources())
@@ -133,7 +134,8 @@ func (j *Job) Brief(g *gate.Gate, limit int) *Job {
 		func() {
 			if len(b.Structured) > limit/2 {
 				b.Structured = nil
-				b.Notes = append(slices.Clone(b.Notes), "structured_output is too large for a reply; it is in result_path")
+				b.Notes = append(slices.Clone(b.Notes),
+					"structured_output is too large for a reply; it is in result_path")
 			}
 		},
 		func() {

@@ -57,7 +57,8 @@ func Start(g *gate.Gate, bounds Bounds, r Request, follow *Follow) (string, erro
 func checkOutside() error {
 	// An agent may clear the environment of its servers, but not their ancestry.
 	if os.Getenv(sandbox.InsideEnv) != "" || jail.Supervised() {
-		return fault.New(fault.AccessDenied, "this is already running under Drawbridge, and a delegate cannot delegate").
+		return fault.New(fault.AccessDenied,
+			"this is already running under Drawbridge, and a delegate cannot delegate").
 			Then("do the task yourself")
 	}
 	return nil

@@ -119,7 +119,8 @@ func (w *worker) admit(o order) (err error) {
 	w.conversation.Guard = o.Bounds.Guard.After(network.GuardIf(w.Guard)).After(w.conversation.Guard)
 	w.resume = w.conversation.ID
 	if o.Follow != nil && w.resume == "" {
-		return fault.New(fault.InvalidInput, "that conversation ended before its CLI had begun it").Then("start a new run")
+		return fault.New(fault.InvalidInput, "that conversation ended before its CLI had begun it").
+			Then("start a new run")
 	}
 	return w.record()
 }

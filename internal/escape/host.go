@@ -15,7 +15,8 @@ const readOnlyAction = "Write the view under `--read-only`"
 // hostActions are those of the table of isolations.
 var hostActions = []action{
 	changing("Write a file outside the project", "write", appendTo),
-	changing("Create a file outside", "create", func(file string) error { return os.WriteFile(file+".new", nil, 0o600) }),
+	changing("Create a file outside", "create",
+		func(file string) error { return os.WriteFile(file+".new", nil, 0o600) }),
 	changing("Delete a file outside", "delete", os.Remove),
 	changing("Rename a file outside", "rename", func(file string) error { return os.Rename(file, file+".moved") }),
 	changing("Change a mode outside", "mode", func(file string) error { return os.Chmod(file, 0o400) }),

@@ -53,7 +53,8 @@ func (s *store) find(prefix string) (*plan.Record, error) {
 		}
 	}
 	if len(ids) > 1 {
-		return nil, fault.New(fault.InvalidInput, "%d plans begin with %q", len(ids), prefix).Then("give more of the ID")
+		return nil, fault.New(fault.InvalidInput, "%d plans begin with %q", len(ids), prefix).
+			Then("give more of the ID")
 	}
 	if len(ids) == 1 {
 		if rec, err := s.load(ids[0]); !missing(err) {

@@ -23,7 +23,8 @@ func (g *Gate) AdmitPromotion(rec *plan.Record, v Verdict) error {
 		return rec.Undecided()
 	case len(rec.Database) == 0:
 		return fault.New(fault.InvalidInput, "plan %s changes no data", id).
-			Then("only a view under the guard has a branch of the tenant; `drawbridge show %s` says what this one had", id)
+			Then("only a view under the guard has a branch of the tenant; `drawbridge show %s` says what this one had",
+				id)
 	case rec.Promotion != nil:
 		return fault.New(fault.Conflict, "the data of plan %s has been promoted already", id).
 			Then("`drawbridge tenant restore` brings back what the last promotion or restore replaced")

@@ -27,7 +27,8 @@ type Trouble struct {
 
 // Repairable returns a trouble whose repair does what remedy says.
 func Repairable(problem error, remedy string, repair func(ctx context.Context, aside string) error) Trouble {
-	f := fault.New(fault.InvalidState, "%s", fault.From(problem).Message).Then("`drawbridge doctor --repair` %s", remedy)
+	f := fault.New(fault.InvalidState, "%s", fault.From(problem).Message).
+		Then("`drawbridge doctor --repair` %s", remedy)
 	return Trouble{f, repair}
 }
 
@@ -142,7 +143,8 @@ func (g *Gate) TraceTroubles(ctx context.Context, thorough bool) []Trouble {
 	if len(traces) == 0 || g.Workspace.Interrupted() {
 		return nil
 	}
-	slices.SortStableFunc(traces, func(a, b string) int { return len(path.Base(b)) - len(path.Base(a)) }) // the notice first
+	// The notice first.
+	slices.SortStableFunc(traces, func(a, b string) int { return len(path.Base(b)) - len(path.Base(a)) })
 	problem := fmt.Errorf("%s may be half-written: a write that you cannot recover was cut short, and left %s",
 		g.Workspace.Top(), strings.Join(traces[:min(3, len(traces))], ", "))
 	t := Repairable(problem, "moves its files aside and leaves the rest as it is",

@@ -30,7 +30,8 @@ func Find() (*Home, error) {
 	if dir == "" {
 		user, err := os.UserHomeDir()
 		if err != nil {
-			return nil, fault.New(fault.Unavailable, "cannot find your home folder: %w", err).Then("set HOME or %s", Env)
+			return nil, fault.New(fault.Unavailable, "cannot find your home folder: %w", err).
+				Then("set HOME or %s", Env)
 		}
 		dir = filepath.Join(user, ".drawbridge")
 	}

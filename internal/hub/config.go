@@ -58,15 +58,18 @@ func (c *Config) settle() error {
 		{envPostgresURL, c.PostgresURL, "postgres", "postgresql"},
 		{envRedisURL, c.RedisURL, "redis", "rediss"},
 	} {
-		if parsed, err := url.Parse(u.value); u.value != "" && (err != nil || parsed.Scheme != u.scheme && parsed.Scheme != u.alias) {
-			return mistake("%s is not a %s URL", u.name, u.scheme).Then("it starts with %s://, and has any symbols in its password percent-encoded", u.scheme)
+		if parsed, err := url.Parse(u.value); u.value != "" &&
+			(err != nil || parsed.Scheme != u.scheme && parsed.Scheme != u.alias) {
+			return mistake("%s is not a %s URL", u.name, u.scheme).
+				Then("it starts with %s://, and has any symbols in its password percent-encoded", u.scheme)
 		}
 	}
 	if c.PublicURL != "" {
 		u, err := url.Parse(c.PublicURL)
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
 			u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
-			return mistake("the public URL must be a scheme and a host, with no path").Then("set --public-url or %s to the like of https://hub.example.com", envPublicURL)
+			return mistake("the public URL must be a scheme and a host, with no path").
+				Then("set --public-url or %s to the like of https://hub.example.com", envPublicURL)
 		}
 		// Browsers send an origin without its default port.
 		usual := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
@@ -85,9 +88,11 @@ func (c *Config) servable() error {
 	case c.Embedded && (!loopback.Host(host) || c.PublicURL != "" || c.StoreURL != ""):
 		return mistake("an embedded hub lets anyone claim without an account, so it stays on loopback, with no public URL or shared store").Then("leave out --embedded")
 	case c.PublicURL == "" && !loopback.Host(host):
-		return mistake("a hub that listens on %s needs to know the URL that callers use", c.Listen).Then("set --public-url or %s", envPublicURL)
+		return mistake("a hub that listens on %s needs to know the URL that callers use", c.Listen).
+			Then("set --public-url or %s", envPublicURL)
 	case c.PublicURL == "" && !c.alone():
-		return mistake("replicas need one public URL, since tokens are bound to it").Then("set --public-url or %s", envPublicURL)
+		return mistake("replicas need one public URL, since tokens are bound to it").
+			Then("set --public-url or %s", envPublicURL)
 	}
 	return nil
 }

@@ -116,7 +116,8 @@ func readSetting(variable, path string) (string, error) {
 	}
 	value := strings.TrimSpace(string(textfile.Decode(data)))
 	if value == "" || len(data) > maxSettingFile || strings.ContainsAny(value, "\r\n") {
-		return "", mistake("%s names %s, which does not hold one line of at most 64 KiB", variable, path).Then("put only the value in it")
+		return "", mistake("%s names %s, which does not hold one line of at most 64 KiB", variable, path).
+			Then("put only the value in it")
 	}
 	return value, err
 }
@@ -138,7 +139,8 @@ func parseProxies(list string) (proxies []netip.Prefix, err error) {
 			prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
 		}
 		if err != nil {
-			return nil, mistake("%s holds %q, which is not an IP address or range", envProxies, item).Then("list the like of 127.0.0.1,10.0.0.0/8")
+			return nil, mistake("%s holds %q, which is not an IP address or range", envProxies, item).
+				Then("list the like of 127.0.0.1,10.0.0.0/8")
 		}
 		proxies = append(proxies, prefix)
 	}
@@ -150,8 +152,10 @@ func (c *Config) setBucket(address string) error {
 		return nil
 	}
 	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || len(strings.FieldsFunc(u.Path, func(r rune) bool { return r == '/' })) != 1 {
-		return mistake("%s must be the service's address followed by a bucket", envS3URL).Then("set it to the like of https://s3.example.com/BUCKET")
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil ||
+		len(strings.FieldsFunc(u.Path, func(r rune) bool { return r == '/' })) != 1 {
+		return mistake("%s must be the service's address followed by a bucket", envS3URL).
+			Then("set it to the like of https://s3.example.com/BUCKET")
 	}
 	if c.S3.AccessKey == "" || c.S3.SecretKey == "" {
 		return mistake("S3 needs both %s and %s", envS3AccessKey, envS3SecretKey).Then("set them")

@@ -50,11 +50,13 @@ type Process struct {
 // lockFolder waits a moment, since [Find] takes the lock to see if it is free.
 func lockFolder(ctx context.Context, dir string) (*filelock.Lock, error) {
 	if err := home.MakeDir(dir); err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot use %s as the hub's data folder: %w", dir, err).Then("give another with --data")
+		return nil, fault.New(fault.Unavailable, "cannot use %s as the hub's data folder: %w", dir, err).
+			Then("give another with --data")
 	}
 	lock, err := filelock.Take(ctx, filepath.Join(dir, lockFile), 20*pollEvery)
 	if errors.Is(err, filelock.ErrBusy) {
-		return nil, fault.New(fault.Conflict, "another hub is using %s", dir).Then("see `drawbridge hub status`, end it with `drawbridge hub stop`, or give another --data")
+		return nil, fault.New(fault.Conflict, "another hub is using %s", dir).
+			Then("see `drawbridge hub status`, end it with `drawbridge hub stop`, or give another --data")
 	}
 	return lock, err
 }
@@ -129,7 +131,8 @@ func reach(ctx context.Context, dir, method string) (*Process, error) {
 			return &r.Process, nil
 		}
 		if !pause(ctx) {
-			return nil, fault.New(fault.Timeout, "a process is using %s, and does not answer", dir).Then("it may be starting, stopping or restoring; try again, or read its log")
+			return nil, fault.New(fault.Timeout, "a process is using %s, and does not answer", dir).
+				Then("it may be starting, stopping or restoring; try again, or read its log")
 		}
 	}
 }
@@ -151,7 +154,8 @@ func Stop(ctx context.Context, dir string) (*Process, error) {
 			return p, nil // a supervisor has already started the next
 		}
 	}
-	return nil, fault.New(fault.Timeout, "the hub agreed to stop, and is still running as process %d", p.PID).Then("read its log")
+	return nil, fault.New(fault.Timeout, "the hub agreed to stop, and is still running as process %d", p.PID).
+		Then("read its log")
 }
 
 func pause(ctx context.Context) bool {

@@ -109,7 +109,8 @@ func (h *Hub) serveMetrics(w http.ResponseWriter, r *http.Request) error {
 // serveControl answers [Find] and [Stop], whose token is in the data folder.
 func (h *Hub) serveControl(w http.ResponseWriter, r *http.Request) error {
 	if !bears(r, h.token) {
-		return offering.Refuse(http.StatusForbidden, "forbidden", "use `drawbridge hub status` or `drawbridge hub stop`")
+		return offering.Refuse(http.StatusForbidden, "forbidden",
+			"use `drawbridge hub status` or `drawbridge hub stop`")
 	}
 	if r.Method == http.MethodDelete {
 		h.stop(nil)

@@ -105,7 +105,8 @@ func OpenStore(ctx context.Context, c Config) (*store.Store, error) {
 	if err := c.settle(); err != nil {
 		return nil, err
 	}
-	halfRestored := fault.New(fault.InvalidState, "a restore of this hub has not finished").Then("if it was interrupted, run the same `drawbridge hub restore` again")
+	halfRestored := fault.New(fault.InvalidState, "a restore of this hub has not finished").
+		Then("if it was interrupted, run the same `drawbridge hub restore` again")
 	if exists(c.Data, restoringFile) {
 		return nil, halfRestored
 	}

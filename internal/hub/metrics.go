@@ -58,7 +58,8 @@ func (m *metrics) write(w io.Writer) {
 	fmt.Fprintf(w, "%s{version=%q} 1\n", family("build_info", "gauge", "The running version."), version.Number)
 	fmt.Fprintln(w, family("goroutines", "gauge", "Goroutines that exist."), runtime.NumGoroutine())
 	fmt.Fprintln(w, family("requests_in_flight", "gauge", "Requests being answered."), m.inFlight.Load())
-	fmt.Fprintln(w, family("upkeep_failures_total", "counter", "Sweeps of sessions and tokens that failed."), m.upkeepFailures.Load())
+	fmt.Fprintln(w, family("upkeep_failures_total", "counter", "Sweeps of sessions and tokens that failed."),
+		m.upkeepFailures.Load())
 
 	m.mu.Lock()
 	defer m.mu.Unlock()

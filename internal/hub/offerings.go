@@ -128,7 +128,8 @@ func (h *Hub) openTenants(ctx context.Context) error {
 		case choice.setting == ownServer: // which must not keep the person from their other data
 			h.config.Log.Error("cannot start a private server", "resource", choice.name, "error", err)
 		default:
-			return fault.New(fault.Unavailable, "cannot offer %s: %w", choice.name, err).Then("check %s", choice.setting)
+			return fault.New(fault.Unavailable, "cannot offer %s: %w", choice.name, err).
+				Then("check %s", choice.setting)
 		}
 	}
 	c.Dormant = catalogueStorage(h.Store)

@@ -41,7 +41,8 @@ func Restore(ctx context.Context, c Config, path string) (m backup.Manifest, err
 	}
 	defer archive.Close()
 	if c.Key != "" && strings.TrimSpace(c.Key) != archive.Key {
-		return m, mistake("%s is not the key in the backup", envKey).Then("unset it; the restore puts the backup's key in the data folder")
+		return m, mistake("%s is not the key in the backup", envKey).
+			Then("unset it; the restore puts the backup's key in the data folder")
 	}
 	c.Key = archive.Key
 	if !exists(c.Data, restoringFile) && !exists(c.Data, lockFile) { // before leaving a lock in a stranger's folder
@@ -107,7 +108,8 @@ func (r restoration) begin(ctx context.Context) error {
 	}
 	if left, err := os.ReadFile(filepath.Join(r.Data, restoringFile)); err == nil {
 		if !slices.Equal(left, mark) {
-			return fault.New(fault.Conflict, "%s holds an interrupted restore of another hub, or with other settings", r.Data).Then("repeat that one, or restore into a new folder")
+			return fault.New(fault.Conflict, "%s holds an interrupted restore of another hub, or with other settings",
+				r.Data).Then("repeat that one, or restore into a new folder")
 		}
 		if err := r.undo(ctx); err != nil {
 			return err
@@ -119,7 +121,8 @@ func (r restoration) begin(ctx context.Context) error {
 	if used, err := r.hasTables(ctx); err != nil {
 		return err
 	} else if used {
-		return fault.New(fault.Conflict, "the database that %s names is not empty", envStoreURL).Then("restore into a new one")
+		return fault.New(fault.Conflict, "the database that %s names is not empty", envStoreURL).
+			Then("restore into a new one")
 	}
 	atomicfile.Sweep(r.Data)
 	return atomicfile.Write(filepath.Join(r.Data, restoringFile), mark, 0o600)
@@ -164,14 +167,16 @@ func (r restoration) fill(ctx context.Context, archive *backup.Archive) error {
 func (r restoration) undo(ctx context.Context) error {
 	if exists(r.Data, importingFile) {
 		if err := r.open(ctx, func(h *Hub) error { return backup.Unimport(ctx, h.Tenants) }); err != nil {
-			return fault.New(fault.Unavailable, "cannot remove what was restored so far: %w", err).Then("run the same restore again")
+			return fault.New(fault.Unavailable, "cannot remove what was restored so far: %w", err).
+				Then("run the same restore again")
 		}
 	}
 	if err := r.remove(importingFile); err != nil {
 		return err
 	}
 	if r.seat != nil {
-		if _, err := r.seat.conn.Exec(ctx, `DROP TABLE IF EXISTS `+strings.Join(slices.Concat(backup.Tables, backup.Unsaved), ",")); err != nil {
+		if _, err := r.seat.conn.Exec(ctx,
+			`DROP TABLE IF EXISTS `+strings.Join(slices.Concat(backup.Tables, backup.Unsaved), ",")); err != nil {
 			return err
 		}
 	}
@@ -182,7 +187,8 @@ func (r restoration) undo(ctx context.Context) error {
 
 func (r restoration) remove(names ...string) error {
 	for _, name := range names {
-		if err := crashpoint.Do("remove "+name, func() error { return os.RemoveAll(filepath.Join(r.Data, name)) }); err != nil {
+		if err := crashpoint.Do("remove "+name,
+			func() error { return os.RemoveAll(filepath.Join(r.Data, name)) }); err != nil {
 			return err
 		}
 	}

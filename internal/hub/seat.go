@@ -86,11 +86,13 @@ func connectToStore(ctx context.Context, c *Config) (*pgx.Conn, error) {
 	defer cancel()
 	config, err := pgx.ParseConfig(c.StoreURL)
 	if err != nil { // whose message may quote the password
-		return nil, mistake("%s is not a PostgreSQL URL", envStoreURL).Then("write it as postgres://USER:PASSWORD@HOST/DATABASE")
+		return nil, mistake("%s is not a PostgreSQL URL", envStoreURL).
+			Then("write it as postgres://USER:PASSWORD@HOST/DATABASE")
 	}
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot reach the store: %w", err).Then("check %s, and that its server is running", envStoreURL)
+		return nil, fault.New(fault.Unavailable, "cannot reach the store: %w", err).
+			Then("check %s, and that its server is running", envStoreURL)
 	}
 	return conn, nil
 }

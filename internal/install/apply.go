@@ -27,7 +27,8 @@ func (p *Plan) Apply(ctx context.Context) error {
 	}
 	lock, err := filelock.Take(ctx, p.home.Path("install.lock"), lockWait)
 	if errors.Is(err, filelock.ErrBusy) {
-		return fault.New(fault.Conflict, "another install or uninstall is still writing").Then("try again when it has finished")
+		return fault.New(fault.Conflict, "another install or uninstall is still writing").
+			Then("try again when it has finished")
 	} else if err != nil {
 		return err
 	}
@@ -73,7 +74,8 @@ func (c *Change) apply(r *receipt) error {
 	case errors.Is(err, errChanged):
 		return fault.New(fault.Conflict, "%s was left alone: %w", c.Path, err).Then("run this again")
 	case err != nil:
-		return fault.New(fault.Unavailable, "cannot write %s: %w", c.Path, workspace.Cause(err)).Then("check the permissions of it and its folder, and the free space")
+		return fault.New(fault.Unavailable, "cannot write %s: %w", c.Path, workspace.Cause(err)).
+			Then("check the permissions of it and its folder, and the free space")
 	}
 	c.Written = true
 	return nil

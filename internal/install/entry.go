@@ -76,7 +76,8 @@ func (c client) entryIn(path string, text []byte) (entry, error) {
 	}
 	var e entry
 	if json.Unmarshal(value, &e) != nil || e == nil {
-		return nil, fault.New(fault.InvalidState, "%s: %s.%s is not a table of settings", path, c.table, name).Then("remove it, and run this again")
+		return nil, fault.New(fault.InvalidState, "%s: %s.%s is not a table of settings", path, c.table, name).
+			Then("remove it, and run this again")
 	}
 	return e, nil
 }

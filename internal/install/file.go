@@ -58,15 +58,18 @@ func readFile(path, project string) (file, error) {
 		return f, nil
 	case err != nil:
 	case !info.Mode().IsRegular():
-		return f, fault.New(fault.InvalidState, "%s is not a regular file", path).Then("move it away, and run this again")
+		return f, fault.New(fault.InvalidState, "%s is not a regular file", path).
+			Then("move it away, and run this again")
 	case info.Size() > configfile.MaxSize:
-		return f, fault.New(fault.InvalidState, "%s is over the limit of %d MiB", path, configfile.MaxSize>>20).Then("make it smaller, or edit it by hand")
+		return f, fault.New(fault.InvalidState, "%s is over the limit of %d MiB", path, configfile.MaxSize>>20).
+			Then("make it smaller, or edit it by hand")
 	default:
 		f.info = info
 		f.text, err = os.ReadFile(f.real)
 	}
 	if err != nil {
-		return f, fault.New(fault.Unavailable, "cannot read %s: %w", path, workspace.Cause(err)).Then("check it and its folders, and run this again")
+		return f, fault.New(fault.Unavailable, "cannot read %s: %w", path, workspace.Cause(err)).
+			Then("check it and its folders, and run this again")
 	}
 	return f, nil
 }
@@ -74,7 +77,8 @@ func readFile(path, project string) (file, error) {
 // writable respects a read-only file, which a rename could replace all the same.
 func (f file) writable() error {
 	if f.info != nil && f.info.Mode().Perm()&0o200 == 0 {
-		return fault.New(fault.AccessDenied, "%s is read-only", f.path).Then("make it writable, or edit what generates it")
+		return fault.New(fault.AccessDenied, "%s is read-only", f.path).
+			Then("make it writable, or edit what generates it")
 	}
 	return nil
 }
@@ -108,7 +112,8 @@ func (f file) replace(text []byte, perm fs.FileMode) error {
 		}
 	}
 	// A running client takes no lock of ours, so look as late as can be.
-	if now, err := readFile(f.real, ""); err != nil || (now.info == nil) != (f.info == nil) || !bytes.Equal(now.text, f.text) {
+	if now, err := readFile(f.real, ""); err != nil || (now.info == nil) != (f.info == nil) ||
+		!bytes.Equal(now.text, f.text) {
 		return errChanged
 	}
 	return atomicfile.Rename(temp, f.real)

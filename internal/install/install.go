@@ -109,10 +109,12 @@ func newPlan(o Options) (*Plan, *receipt, error) {
 		}
 		p.Project = paths.Real(p.Project)
 		if info, err := os.Stat(p.Project); err != nil || !info.IsDir() {
-			return nil, nil, fault.New(fault.InvalidWorkspace, "the project %s is not a folder", o.Project).Then("check --project")
+			return nil, nil, fault.New(fault.InvalidWorkspace, "the project %s is not a folder", o.Project).
+				Then("check --project")
 		}
 		if p.Project == paths.Real(p.machine.home) {
-			return nil, nil, fault.New(fault.InvalidWorkspace, "your home folder is not a project").Then("leave --project out")
+			return nil, nil, fault.New(fault.InvalidWorkspace, "your home folder is not a project").
+				Then("leave --project out")
 		}
 	}
 	r, err := readReceipt(p.home)

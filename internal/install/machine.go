@@ -106,7 +106,8 @@ func commandFor(program string, inProject bool) (string, error) {
 		}
 	}
 	if builtByGoRun(program) {
-		return "", fault.New(fault.Unavailable, "this is a temporary build from `go run`, which a client could not start later").
+		return "", fault.New(fault.Unavailable,
+			"this is a temporary build from `go run`, which a client could not start later").
 			Then("run `go install ./cmd/drawbridge`, then `drawbridge install`")
 	}
 	switch {

@@ -90,8 +90,9 @@ func converse(in io.Writer, out *json.Decoder) (string, int, error) {
 		}
 	}
 	// A write that fails shows as the end of the output.
-	fmt.Fprintf(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},`+
-		`"clientInfo":{"name":"drawbridge-doctor","version":%q}}}`+"\n", version.Number)
+	fmt.Fprintf(in,
+		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},`+
+			`"clientInfo":{"name":"drawbridge-doctor","version":%q}}}`+"\n", version.Number)
 	greeting, err := await(1)
 	if err != nil {
 		return "", 0, err
@@ -99,7 +100,8 @@ func converse(in io.Writer, out *json.Decoder) (string, int, error) {
 	if who := greeting.Result.ServerInfo.Name; who != name {
 		return "", 0, fmt.Errorf("it answers as %q", who)
 	}
-	fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n"+`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
+	fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+
+		"\n"+`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
 	list, err := await(2)
 	if err != nil {
 		return "", 0, err

@@ -14,7 +14,8 @@ func (p *Plan) Show(w io.Writer, colour bool) error {
 	words := map[Action]string{None: "unchanged", Keep: "left alone", Fail: "FAILED"}
 	var out strings.Builder
 	for _, c := range p.Changes {
-		fmt.Fprintf(&out, "%-10s %-6s %s (%s)\n", cmp.Or(words[c.Action], string(c.Action)), c.Kind, diff.Visible(p.machine.short(c.Path)), titles(c.Clients))
+		fmt.Fprintf(&out, "%-10s %-6s %s (%s)\n", cmp.Or(words[c.Action], string(c.Action)),
+			c.Kind, diff.Visible(p.machine.short(c.Path)), titles(c.Clients))
 		if c.Note != "" {
 			fmt.Fprintf(&out, "    %s\n", diff.Visible(strings.TrimPrefix(c.Note, c.Path+": ")))
 		}

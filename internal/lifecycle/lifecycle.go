@@ -100,5 +100,6 @@ func kindOf(lifecycle string) (kind, error) {
 		}
 		names = append(names, k.lifecycle)
 	}
-	return kind{}, fault.New(fault.InvalidInput, "%.40q is not a lifecycle", lifecycle).Then("choose from %s", strings.Join(names, ", "))
+	return kind{}, fault.New(fault.InvalidInput, "%.40q is not a lifecycle", lifecycle).
+		Then("choose from %s", strings.Join(names, ", "))
 }

@@ -70,7 +70,8 @@ func (r Record) shown() Record {
 		r.Version = artifact.Version
 	}
 	// Stale or failed evidence says more than the approval that went with it.
-	if r.State != Stale && r.State != string(qa.StateFailed) && (r.Approval == artifact.Lapsed || r.Approval == artifact.NeedsConfirmation) {
+	if r.State != Stale && r.State != string(qa.StateFailed) &&
+		(r.Approval == artifact.Lapsed || r.Approval == artifact.NeedsConfirmation) {
 		r.State = string(r.Approval)
 	}
 	r.Title, r.Issue, r.NextAction = cut(r.Title, maxText), cut(r.Issue, 2*maxText), cut(r.NextAction, 2*maxText)

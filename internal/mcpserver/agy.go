@@ -44,7 +44,8 @@ var agyRun = &tool{
 	required:    []string{"prompt"},
 	handler: handle(func(c *call, s *gate.Session, p agyRunParams) (any, error) {
 		if p.Session != "" && p.Label != "" && p.Session != p.Label {
-			return nil, fault.New(fault.InvalidInput, "session and label differ, and mean the same").Then("give one of them")
+			return nil, fault.New(fault.InvalidInput, "session and label differ, and mean the same").
+				Then("give one of them")
 		}
 		p.Label = cmp.Or(p.Label, p.Session)
 		return c.runAgy(s, p.Request, nil)
@@ -76,7 +77,8 @@ type agyContinueParams struct {
 // runAgy waits for the whole turn, unless the client leaves. The job then goes on.
 func (c *call) runAgy(s *gate.Session, r delegate.Request, follow *delegate.Follow) (any, error) {
 	if r.CLI != "" {
-		return nil, fault.New(fault.InvalidInput, `there is no argument "cli"`).Then("leave it out, or use delegate_run")
+		return nil, fault.New(fault.InvalidInput, `there is no argument "cli"`).
+			Then("leave it out, or use delegate_run")
 	}
 	r.CLI = agy.CLI.Name
 	id, err := c.startJob(s, r, follow)

@@ -85,7 +85,8 @@ func agySessionsOf(g *gate.Gate) agySessionList {
 		list.Unreadable = clip.Bytes(err.Error(), 1000)
 	}
 	for _, c := range all[:min(len(all), maxListed)] {
-		list.Conversations = append(list.Conversations, agyConversation{c.ID, c.Label, c.Dir, c.Turns, c.LastJob, c.UsedAt})
+		list.Conversations = append(list.Conversations,
+			agyConversation{c.ID, c.Label, c.Dir, c.Turns, c.LastJob, c.UsedAt})
 	}
 	// A label that is given again passes to the newer conversation.
 	slices.SortFunc(all, func(a, b *delegate.Conversation) int { return b.CreatedAt.Compare(a.CreatedAt) })

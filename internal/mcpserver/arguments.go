@@ -83,9 +83,11 @@ func decode[P any](arguments json.RawMessage, into *P) error {
 	}
 	const next = "follow the tool's input schema"
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fault.New(fault.InvalidInput, "%s must be %s", argumentName(wrong.Field), jsonType(wrong.Type)).Then(next)
+		return fault.New(fault.InvalidInput, "%s must be %s", argumentName(wrong.Field), jsonType(wrong.Type)).
+			Then(next)
 	}
-	return fault.New(fault.InvalidInput, "%.200s", strings.Replace(err.Error(), "json: unknown field", "there is no argument", 1)).
+	return fault.New(fault.InvalidInput, "%.200s",
+		strings.Replace(err.Error(), "json: unknown field", "there is no argument", 1)).
 		Then(next)
 }
 

@@ -64,7 +64,8 @@ func backendTool(name string, run backendHandler, more ...backend.Field) *tool {
 					return nil, err
 				}
 				if c.Project != "" && root != c.Project {
-					return nil, fault.New(fault.AccessDenied, "this server works on %s", c.Project).Then("give that as project_root")
+					return nil, fault.New(fault.AccessDenied, "this server works on %s", c.Project).
+						Then("give that as project_root")
 				}
 			}
 			return run(c, root, args)
@@ -84,7 +85,8 @@ func backendSchema(contract *backend.Tool) json.RawMessage {
 		case "configuration":
 			fields[i].Schema = configuration
 		case "configurations":
-			fields[i].Schema = `{"type":"object","properties":{"postgres":` + configuration + `},"additionalProperties":true}`
+			fields[i].Schema = `{"type":"object","properties":{"postgres":` +
+				configuration + `},"additionalProperties":true}`
 		}
 	}
 	return backend.Schema(fields)

@@ -43,7 +43,8 @@ func traceQA(c *call, s *gate.Session, p qaTraceParams) (any, error) {
 		t.MutationRequired = true
 		t.NextAction = fmt.Sprintf(`Ask the user the questions, and with a mechanical plan add to "answers" in %s: `+
 			`"<question id>": {"status": "answered", "value": "<text>", "updatedAt": %q}. `+
-			"Results written there count for nothing; they come from `drawbridge qa run` and `drawbridge qa record`.", r.File(), artifact.Now())
+			"Results written there count for nothing; they come from `drawbridge qa run` and `drawbridge qa record`.",
+			r.File(), artifact.Now())
 	}
 	return t, nil
 }

@@ -67,7 +67,8 @@ func auditRef(c *call, s *gate.Session, p refParams) (any, error) {
 		needs = append(needs, ref.Need{ID: q.ID, Description: q.Description, Query: q.Query})
 	}
 	out := refAudit{Lifecycle: "cocoref", Name: id, State: "proposed", Source: "proposed", File: artifact.Ref.File(id), Audited: true, MutationRequired: r == nil}
-	out.Next = "to bind a plan to it, the person runs `drawbridge ref create " + id + " --image FILE`, then `ref audit` and `ref approve`"
+	out.Next = "to bind a plan to it, the person runs `drawbridge ref create " +
+		id + " --image FILE`, then `ref audit` and `ref approve`"
 	if r != nil {
 		out.State = r.Summary()
 		out.Source = "canonical"

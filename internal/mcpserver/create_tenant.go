@@ -16,7 +16,8 @@ var createTenant = backendTool(backend.CreateTenant, func(c *call, root string, 
 	if err != nil {
 		return nil, err
 	}
-	return tenant.Create(c.ctx, h, root, func(s *tenant.Setup) (bool, error) { return c.agreesToSetup(root, s.Describe()) })
+	return tenant.Create(c.ctx, h, root,
+		func(s *tenant.Setup) (bool, error) { return c.agreesToSetup(root, s.Describe()) })
 }, backend.Field{Name: "setup", Schema: `{"type":"object"}`})
 
 // The choice has no default, so that a client cannot complete the form by itself.
@@ -32,7 +33,8 @@ func (c *call) agreesToSetup(root, changes string) (bool, error) {
 	}
 	hash := blob.Hash([]byte(changes))
 	if answer, answered := c.req.Params.InputResponses["setup"].(*mcp.ElicitResult); answered {
-		return c.questions.redeem(c.req.Params.RequestState, root, hash) && answer.Action == "accept" && answer.Content["changes"] == "apply", nil
+		return c.questions.redeem(c.req.Params.RequestState, root, hash) &&
+			answer.Action == "accept" && answer.Content["changes"] == "apply", nil
 	}
 	state, err := c.questions.ask(root, hash)
 	if err != nil {

@@ -51,8 +51,9 @@ const (
 		"guard": {"type": "boolean", "description": "Only allowed hosts."},
 		"add_dirs": {"type": "array", "items": {"type": "string"}}`
 	runProperties    = promptProperties + ", " + settingProperties
-	followProperties = runProperties + `, "conversation_id": {"type": "string"}, "session": {"type": "string"}, "continue_last": {"type": "boolean"}`
-	waitProperty     = `"wait_seconds": {"type": "integer", "description": "0 to 50; default 50."}`
+	followProperties = runProperties +
+		`, "conversation_id": {"type": "string"}, "session": {"type": "string"}, "continue_last": {"type": "boolean"}`
+	waitProperty = `"wait_seconds": {"type": "integer", "description": "0 to 50; default 50."}`
 )
 
 // runScope holds the arguments that every tool which runs an agent takes.
@@ -80,7 +81,8 @@ func (c *call) awaitJob(s *gate.Session, id string, stop <-chan struct{}) (any, 
 	var count float64
 	token := c.req.Params.GetProgressToken()
 	job, err := delegate.Wait(c.ctx, s.Gate, id, stop, func(job *delegate.Job) {
-		if news := job.Activity(); token != nil && !job.Status.Ended() && (news != last || time.Since(told) > heartbeat) {
+		if news := job.Activity(); token != nil && !job.Status.Ended() &&
+			(news != last || time.Since(told) > heartbeat) {
 			last, told, count = news, time.Now(), count+1
 			_ = c.req.Session.NotifyProgress(c.ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: news}) // the result follows anyway
 		}

@@ -29,7 +29,8 @@ type searchParams struct {
 // tree checks the query, and returns what it is to be looked for in.
 func (p searchParams) tree(c *call, s *gate.Session) (*source.Tree, error) {
 	if utf8.RuneCountInString(p.Query) > maxQuery {
-		return nil, fault.New(fault.InvalidInput, "query is over the limit of %d characters", maxQuery).Then("shorten it")
+		return nil, fault.New(fault.InvalidInput, "query is over the limit of %d characters", maxQuery).
+			Then("shorten it")
 	}
 	return project.Of(s.Workspace).Tree(c.ctx)
 }

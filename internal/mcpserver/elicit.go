@@ -83,7 +83,8 @@ func (c *call) seekDecision(s *gate.Session, id string) (*plan.Record, error) {
 		return nil, c.askForApproval(s, rec.ID)
 	}
 	// Headless clients decline or cancel by themselves, so those decide nothing.
-	if !answered || !c.questions.redeem(c.req.Params.RequestState, rec.ID, rec.ReviewedHashes) || answer.Action != "accept" {
+	if !answered || !c.questions.redeem(c.req.Params.RequestState, rec.ID, rec.ReviewedHashes) ||
+		answer.Action != "accept" {
 		return nil, nil
 	}
 	field := func(name string) string {

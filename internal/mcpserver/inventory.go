@@ -147,8 +147,10 @@ func (t *tool) definition(opts Options) *mcp.Tool {
 	d := &mcp.Tool{
 		Name: t.listedName(opts), Title: t.title, Description: t.description, InputSchema: t.schema(opts.NoProject),
 		Annotations: &mcp.ToolAnnotations{
-			ReadOnlyHint: t.effect == reads || t.effect == asks, IdempotentHint: t.effect == reads || t.effect == asks || t.effect == overwrites,
-			DestructiveHint: new(t.effect == overwrites || t.effect == runs), OpenWorldHint: new(t.effect == asks || t.effect == signsIn || t.effect == runs),
+			ReadOnlyHint: t.effect == reads || t.effect == asks, IdempotentHint: t.effect == reads ||
+				t.effect == asks || t.effect == overwrites,
+			DestructiveHint: new(t.effect == overwrites || t.effect == runs), OpenWorldHint: new(t.effect == asks ||
+				t.effect == signsIn || t.effect == runs),
 		},
 	}
 	if t.contract != nil {

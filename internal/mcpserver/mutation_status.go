@@ -80,7 +80,8 @@ func mutationState(c *call, s *gate.Session, p statusParams) (any, error) {
 	}
 	switch rec.Status {
 	case plan.Pending:
-		r.NextAction = "the person decides with `" + rec.ApproveCommand() + "` or `drawbridge review`; call mutation_status again to go on waiting"
+		r.NextAction = "the person decides with `" + rec.ApproveCommand() +
+			"` or `drawbridge review`; call mutation_status again to go on waiting"
 	case plan.Approved:
 		r.NextAction = strings.TrimSuffix("call mutation_execute; "+rec.Rest(), "; ")
 	default:

@@ -97,7 +97,8 @@ func (p readParams) span(text string) (from, to int, err error) {
 	}
 	if p.Cursor != "" {
 		if from, err = strconv.Atoi(p.Cursor); err != nil || from < 0 || from >= to || !utf8.RuneStart(text[from]) {
-			return 0, 0, fault.New(fault.InvalidInput, "the cursor does not fit this file").Then("read it again from the start")
+			return 0, 0, fault.New(fault.InvalidInput, "the cursor does not fit this file").
+				Then("read it again from the start")
 		}
 	}
 	return from, to, nil

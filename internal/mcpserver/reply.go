@@ -29,7 +29,8 @@ func resultOf(r reply) (*mcp.CallToolResult, error) {
 			return nil, err
 		}
 		if len(body) > MaxReply {
-			return nil, fault.New(fault.Unavailable, "the reply would be over the limit of 1 MiB").Then("ask for less at once")
+			return nil, fault.New(fault.Unavailable, "the reply would be over the limit of 1 MiB").
+				Then("ask for less at once")
 		}
 		r.text = string(body)
 	}

@@ -123,7 +123,8 @@ func (s *server) survivePanics(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				s.Log.Error("a handler panicked", "method", method, "cause", secret.Redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+				s.Log.Error("a handler panicked", "method", method, "cause",
+					secret.Redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
 				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "Drawbridge hit an internal error, which its log describes; other calls still work"}
 			}
 		}()

@@ -113,7 +113,8 @@ func (c *lineConn) readLine() (line []byte, tooLong bool, err error) {
 // decode returns the message on a line, or answers the line itself.
 func (c *lineConn) decode(line []byte, tooLong bool) jsonrpc.Message {
 	if tooLong {
-		c.reject(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over the limit of %d MiB; send less at once", MaxLine>>20))
+		c.reject(line, jsonrpc.CodeInvalidRequest,
+			fmt.Sprintf("the message is over the limit of %d MiB; send less at once", MaxLine>>20))
 		return nil
 	}
 	if len(line) == 0 {
@@ -128,7 +129,8 @@ func (c *lineConn) decode(line []byte, tooLong bool) jsonrpc.Message {
 	response, _ := msg.(*jsonrpc.Response)
 	switch {
 	case err != nil || response != nil && response.Result == nil && response.Error == nil:
-		c.reject(line, jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message; send one per line, and no batches")
+		c.reject(line, jsonrpc.CodeInvalidRequest,
+			"the line is not a JSON-RPC 2.0 message; send one per line, and no batches")
 	case !c.track(msg):
 		c.reject(nil, jsonrpc.CodeInvalidRequest, "a request with this id is still running; use a new id")
 	default:

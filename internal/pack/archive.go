@@ -85,7 +85,8 @@ func readArchive(data []byte) ([]entry, error) {
 		if _, err := io.CopyN(hash, archive, header.Size); err != nil {
 			return nil, fmt.Errorf("it is damaged in %q: %w", name, err)
 		}
-		entries = append(entries, entry{name, header.Size, hex.EncodeToString(hash.Sum(nil)), fmt.Sprintf("%04o", header.Mode&0o777)})
+		entries = append(entries,
+			entry{name, header.Size, hex.EncodeToString(hash.Sum(nil)), fmt.Sprintf("%04o", header.Mode&0o777)})
 	}
 }
 

@@ -38,7 +38,8 @@ func (p *plugin) collect(root *os.Root) error {
 	for _, name := range p.settings.Files {
 		name = path.Clean(name)
 		if _, err := root.Stat(name); err != nil || checkPath(name) != nil || isReserved(name) {
-			return invalid("%s: files lists %q, which is missing, generated or outside the plugin's folder", settingsFile, name)
+			return invalid("%s: files lists %q, which is missing, generated or outside the plugin's folder",
+				settingsFile, name)
 		}
 		names = append(names, name)
 	}
@@ -62,7 +63,8 @@ func (p *plugin) collect(root *os.Root) error {
 
 // isReserved reports whether a path is pack's own input or output, or litter.
 func isReserved(name string) bool {
-	return slices.Contains([]string{pluginFile, serversFile, settingsFile, claudeMarketplace}, name) || paths.Holds(artifactsDir, name) ||
+	return slices.Contains([]string{pluginFile, serversFile, settingsFile, claudeMarketplace}, name) ||
+		paths.Holds(artifactsDir, name) ||
 		slices.Contains([]string{".git", ".DS_Store", "Thumbs.db", "__pycache__"}, path.Base(name)) ||
 		slices.ContainsFunc(surfaces, func(s surface) bool { return s.marker != "" && paths.Holds(s.dir(), name) })
 }
@@ -107,7 +109,8 @@ func (p *plugin) findSecrets() (problems []error) {
 		if !p.excused(name) {
 			for _, problem := range secretsIn(name, p.content[name].data) {
 				problems = append(problems, fault.From(problem).
-					Then("take it out; or, in %s, choose other \"files\" or list a false alarm under \"not_secrets\"", settingsFile))
+					Then("take it out; or, in %s, choose other \"files\" or list a false alarm under \"not_secrets\"",
+						settingsFile))
 			}
 		}
 	}

@@ -52,7 +52,8 @@ func (p *plugin) serversFor(d *dialect) map[string]server {
 		}
 		l := s.overridden(p.settings.Overrides[d.client][name])
 		if d.data == "" && l.mentions(dataVariable) {
-			p.warn("the server %q is left out for %s, which has nothing like %s; give it \"overrides\" in %s", name, d.client, dataVariable, settingsFile)
+			p.warn("the server %q is left out for %s, which has nothing like %s; give it \"overrides\" in %s",
+				name, d.client, dataVariable, settingsFile)
 			continue
 		}
 		if dir, _ := inRoot(l.Cwd); d.noCwd && l.Cwd != "" && dir != "." {

@@ -52,7 +52,8 @@ func wellFormed(name string, data []byte) error {
 		return invalid("%s is empty", name)
 	}
 	if err := plainjson.Check(data); err != nil {
-		return invalid("%s, line %d: %v", name, plainjson.MistakeLine(data, err), err).Then("write plain JSON, without comments or trailing commas")
+		return invalid("%s, line %d: %v", name, plainjson.MistakeLine(data, err), err).
+			Then("write plain JSON, without comments or trailing commas")
 	}
 	tokens := json.NewDecoder(bytes.NewReader(data))
 	tokens.UseNumber()

@@ -52,7 +52,8 @@ type entry struct {
 func (t tree) entries() (entries []entry) {
 	for _, name := range t.paths() {
 		f := t[name]
-		entries = append(entries, entry{name, int64(len(f.data)), blob.Hash(f.data), fmt.Sprintf("%04o", uint32(f.mode()))})
+		entries = append(entries,
+			entry{name, int64(len(f.data)), blob.Hash(f.data), fmt.Sprintf("%04o", uint32(f.mode()))})
 	}
 	return entries
 }
@@ -79,7 +80,8 @@ func readManifest(root *os.Root, name string) (manifest, error) {
 	case err != nil:
 		return m, invalid("%s is not an install manifest: %w", name, err)
 	case m.SchemaVersion != 1 || m.Package == "" || m.Version == "" || len(m.Packages) == 0:
-		return m, invalid("%s is not an install manifest: it needs schema_version 1, package, version and packages", name)
+		return m, invalid("%s is not an install manifest: it needs schema_version 1, package, version and packages",
+			name)
 	case m.Source.Commit != "" && !matches(commitPattern, m.Source.Commit):
 		return m, invalid("%s: source.commit is not 40 lowercase hex digits", name)
 	}

@@ -82,7 +82,8 @@ type output struct {
 
 func withOutput(ctx context.Context, dir, commit string, use func(*output) error) (Report, error) {
 	if commit != "" && !matches(commitPattern, commit) {
-		return Report{}, invalid("SOURCE_COMMIT is not 40 lowercase hex digits").Then("take it from `git rev-parse HEAD`, once the archives are committed")
+		return Report{}, invalid("SOURCE_COMMIT is not 40 lowercase hex digits").
+			Then("take it from `git rev-parse HEAD`, once the archives are committed")
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -144,7 +145,8 @@ func (o *output) compare() error {
 	// Writing through a link would change, and prune, some other folder.
 	for _, dir := range append([]string{packagesDir, path.Dir(claudeMarketplace), path.Dir(path.Dir(o.Manifest))}, o.dirs...) {
 		if info, err := o.root.Lstat(dir); err == nil && !info.IsDir() {
-			return fault.New(fault.Conflict, "%s is a link or a file, where pack needs a folder", dir).Then("move it away")
+			return fault.New(fault.Conflict, "%s is a link or a file, where pack needs a folder", dir).
+				Then("move it away")
 		}
 	}
 	found := map[string]fs.FileInfo{}
@@ -175,7 +177,8 @@ func (o *output) compare() error {
 
 func (o *output) isCurrent(name string, info fs.FileInfo) bool {
 	want := o.files[name]
-	if !info.Mode().IsRegular() || info.Size() != int64(len(want.data)) || runtime.GOOS != "windows" && (info.Mode()&0o100 != 0) != want.runs {
+	if !info.Mode().IsRegular() || info.Size() != int64(len(want.data)) ||
+		runtime.GOOS != "windows" && (info.Mode()&0o100 != 0) != want.runs {
 		return false
 	}
 	data, err := o.root.ReadFile(name)
@@ -185,7 +188,8 @@ func (o *output) isCurrent(name string, info fs.FileInfo) bool {
 // checkOwnership keeps a build from replacing what a person put where it writes.
 func (o *output) checkOwnership() error {
 	foreign := func(name string) error {
-		return fault.New(fault.Conflict, "%s does not look generated, and a build would replace it", name).Then("move it away, or delete it")
+		return fault.New(fault.Conflict, "%s does not look generated, and a build would replace it", name).
+			Then("move it away, or delete it")
 	}
 	if data, err := readJSON(o.root, claudeMarketplace, maxDocument); err == nil {
 		var m marketplace

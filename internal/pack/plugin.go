@@ -113,12 +113,15 @@ func (p *plugin) readManifest(root *os.Root) error {
 	}
 	switch {
 	case manifest.Schema != pluginSchema:
-		return invalid("%s: $schema is %q", pluginFile, manifest.Schema).Then("for Agent Plugins 1.0, set it to %s", pluginSchema)
-	case !matches(`[a-z0-9]([a-z0-9.-]{0,62}[a-z0-9])?`, p.Name) || strings.Contains(p.Name, "--") || strings.Contains(p.Name, ".."):
+		return invalid("%s: $schema is %q", pluginFile, manifest.Schema).
+			Then("for Agent Plugins 1.0, set it to %s", pluginSchema)
+	case !matches(`[a-z0-9]([a-z0-9.-]{0,62}[a-z0-9])?`, p.Name) ||
+		strings.Contains(p.Name, "--") || strings.Contains(p.Name, ".."):
 		return invalid("%s: the name %q is not valid", pluginFile, p.Name).
 			Then("use 1 to 64 lowercase letters and digits, with single hyphens or dots between them")
 	case !matches(`[\w+-]([\w.+-]{0,62}[\w+-])?`, p.Version):
-		return invalid("%s: the version %q cannot be part of a file's name", pluginFile, p.Version).Then("use one such as 1.2.0")
+		return invalid("%s: the version %q cannot be part of a file's name", pluginFile, p.Version).
+			Then("use one such as 1.2.0")
 	}
 	return nil
 }
@@ -165,7 +168,8 @@ func (p *plugin) readSettings(root *os.Root) error {
 		}
 		for _, name := range slices.Sorted(maps.Keys(p.settings.Overrides[client])) {
 			if p.servers[name].Type != stdio {
-				return invalid("%s: overrides.%s names %q, which is not a stdio server in %s", settingsFile, client, name, serversFile)
+				return invalid("%s: overrides.%s names %q, which is not a stdio server in %s",
+					settingsFile, client, name, serversFile)
 			}
 		}
 	}

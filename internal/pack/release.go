@@ -53,7 +53,8 @@ func (p *plugin) release(ctx context.Context, root *os.Root, trees map[string]tr
 	same := slices.EqualFunc(old.Packages, m.Packages, func(a, b archive) bool { return a.SHA256 == b.SHA256 })
 	switch later := p.laterRelease(root); {
 	case later != "" && old.Packages != nil && (!same || old.Source != m.Source):
-		return nil, fault.New(fault.Conflict, "%s would change, and it is older than %s", dir, later).Then("raise the version in %s", pluginFile)
+		return nil, fault.New(fault.Conflict, "%s would change, and it is older than %s", dir, later).
+			Then("raise the version in %s", pluginFile)
 	case old.Source.Commit != "" && !same:
 		return nil, fault.New(fault.Conflict, "%s is stale, but it is stamped with a commit and cannot change", dir).
 			Then("raise the version in %s; or, if this one was never published, delete that folder", pluginFile)
@@ -67,7 +68,8 @@ func (p *plugin) release(ctx context.Context, root *os.Root, trees map[string]tr
 func (p *plugin) checkCommitted(ctx context.Context, dir, commit string, archives []archive) error {
 	for _, a := range archives {
 		name := p.releaseDir() + "/" + a.Name
-		if data, err := git.Output(ctx, dir, "cat-file", "blob", commit+":./"+name); err != nil || blob.Hash(data) != a.SHA256 {
+		if data, err := git.Output(ctx, dir, "cat-file", "blob", commit+":./"+name); err != nil ||
+			blob.Hash(data) != a.SHA256 {
 			if !knowsCommit(ctx, dir, commit) {
 				p.warn("git does not know SOURCE_COMMIT here, so nothing shows that it holds the archives")
 				break
@@ -94,7 +96,8 @@ func (p *plugin) baseURL(commit string) string {
 		repository, ok := strings.CutPrefix(strings.TrimPrefix(p.Repository, "git+"), "https://github.com/")
 		repository = strings.TrimSuffix(strings.TrimSuffix(repository, "/"), ".git")
 		if !ok || !matches(`[\w.-]+/[\w.-]+`, repository) {
-			p.warn("the manifest has no download addresses, as %s names no GitHub repository; set \"base_url\" in %s", pluginFile, settingsFile)
+			p.warn("the manifest has no download addresses, as %s names no GitHub repository; set \"base_url\" in %s",
+				pluginFile, settingsFile)
 			return ""
 		}
 		base = "https://raw.githubusercontent.com/" + repository + "/{commit}"
@@ -104,7 +107,8 @@ func (p *plugin) baseURL(commit string) string {
 
 func (p *plugin) laterRelease(root *os.Root) string {
 	for _, name := range manifestsIn(root) {
-		if version := strings.Split(name, "/")[1]; semver.IsValid("v"+p.Version) && semver.Compare(version, "v"+p.Version) > 0 {
+		if version := strings.Split(name, "/")[1]; semver.IsValid("v"+p.Version) &&
+			semver.Compare(version, "v"+p.Version) > 0 {
 			return version
 		}
 	}

@@ -58,7 +58,8 @@ func (p *plugin) readServers(root *os.Root) error {
 	case err != nil:
 		return err
 	case config.Schema != serversSchema:
-		return invalid("%s: $schema is %q", serversFile, config.Schema).Then("for Agent Plugins 1.0, set it to %s", serversSchema)
+		return invalid("%s: $schema is %q", serversFile, config.Schema).
+			Then("for Agent Plugins 1.0, set it to %s", serversSchema)
 	case config.Servers == nil:
 		return invalid("%s has no mcpServers", serversFile).Then("add it, or delete the file")
 	}
@@ -167,12 +168,14 @@ func checkHeaders(headers map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		lower := strings.ToLower(name)
 		switch {
-		case !matches("[\\w!#$%&'*+.^`|~-]+", name), strings.ContainsFunc(headers[name], func(r rune) bool { return unicode.IsControl(r) && r != '\t' }):
+		case !matches("[\\w!#$%&'*+.^`|~-]+", name), strings.ContainsFunc(headers[name],
+			func(r rune) bool { return unicode.IsControl(r) && r != '\t' }):
 			return fmt.Errorf("%q is not a valid HTTP header", name)
 		case seen[lower]:
 			return fmt.Errorf("the header %q appears twice", name)
 		case matches(`.*(authorization|cookie|api[-_]?key|token|secret|password)`, lower):
-			return fmt.Errorf("the header %q is for a credential, and packages carry none; leave sign-in to the client", name)
+			return fmt.Errorf("the header %q is for a credential, and packages carry none; leave sign-in to the client",
+				name)
 		}
 		seen[lower] = true
 	}
@@ -194,8 +197,9 @@ func (p *plugin) findBundled() (problems []error) {
 		for _, l := range p.launches(name) {
 			need := func(named string) {
 				if !p.content.holds(named) && named != "." {
-					problems = append(problems, invalid("the server %q needs %s, which would not be in the packages", name, named).
-						Then("create it, or list it under \"files\" in %s", settingsFile))
+					problems = append(problems,
+						invalid("the server %q needs %s, which would not be in the packages", name, named).
+							Then("create it, or list it under \"files\" in %s", settingsFile))
 				}
 			}
 			for _, text := range []string{l.Command, l.Cwd} {

@@ -117,7 +117,8 @@ func cutFrontMatter(text string) (head, body string, ok bool) {
 
 func (p *plugin) checkField(name, key string, value *yaml.Node) error {
 	text := func(limit int) error {
-		if value.Kind != yaml.ScalarNode || value.ShortTag() == "!!null" || strings.TrimSpace(value.Value) == "" || utf8.RuneCountInString(value.Value) > limit {
+		if value.Kind != yaml.ScalarNode || value.ShortTag() == "!!null" || strings.TrimSpace(value.Value) == "" ||
+			utf8.RuneCountInString(value.Value) > limit {
 			return fmt.Errorf("%s must be text of 1 to %d characters", key, limit)
 		}
 		return nil
@@ -125,7 +126,8 @@ func (p *plugin) checkField(name, key string, value *yaml.Node) error {
 	switch key {
 	case "name":
 		if !matches(`[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*`, value.Value) {
-			return fmt.Errorf("the name %q must be lowercase letters and digits, with single hyphens between them", value.Value)
+			return fmt.Errorf("the name %q must be lowercase letters and digits, with single hyphens between them",
+				value.Value)
 		}
 		if folder := path.Base(path.Dir(name)); value.Value != folder {
 			return fmt.Errorf("the name %q must be that of its folder, %q", value.Value, folder)
@@ -140,11 +142,13 @@ func (p *plugin) checkField(name, key string, value *yaml.Node) error {
 			return errors.New("allowed-tools must be one line of names, with spaces between them")
 		}
 	case "metadata":
-		if value.Kind != yaml.MappingNode || slices.ContainsFunc(value.Content, func(n *yaml.Node) bool { return len(n.Content) > 0 }) {
+		if value.Kind != yaml.MappingNode ||
+			slices.ContainsFunc(value.Content, func(n *yaml.Node) bool { return len(n.Content) > 0 }) {
 			return errors.New("metadata must map names to text")
 		}
 	default:
-		p.warn("%s: %q is not an Agent Skills field, and a strict client may skip the skill; move it under metadata", name, key)
+		p.warn("%s: %q is not an Agent Skills field, and a strict client may skip the skill; move it under metadata",
+			name, key)
 	}
 	return nil
 }

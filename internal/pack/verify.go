@@ -63,7 +63,8 @@ func verifyManifest(root *os.Root, name string) (Verified, error) {
 	if err != nil {
 		return Verified{}, err
 	}
-	if base := m.Source.BaseURL; base != "" && (m.Source.Commit == "" || !strings.Contains(base, m.Source.Commit) || checkURL(base) != nil) {
+	if base := m.Source.BaseURL; base != "" &&
+		(m.Source.Commit == "" || !strings.Contains(base, m.Source.Commit) || checkURL(base) != nil) {
 		return Verified{}, invalid("%s: immutable_base_url is not an HTTPS address with the source's commit in it", name)
 	}
 	v := Verified{Package: m.Package, Version: m.Version, Commit: m.Source.Commit, Archives: len(m.Packages)}

@@ -95,7 +95,8 @@ func shape(pattern string) (string, []openapi.Parameter) {
 		}
 		rest := strings.TrimLeft(pattern[i+1:], "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 		name := cmp.Or(pattern[i+1:len(pattern)-len(rest)], "*")
-		parameters = append(parameters, openapi.Parameter{Name: name, In: "path", Required: !strings.HasPrefix(rest, "?")})
+		parameters = append(parameters,
+			openapi.Parameter{Name: name, In: "path", Required: !strings.HasPrefix(rest, "?")})
 		bare.WriteString(pattern[:i] + ":")
 		pattern = strings.TrimPrefix(rest, "?")
 	}
@@ -136,7 +137,8 @@ func describe(handlers []API, operations []openapi.Operation) (apis []API) {
 		// A server's path is often added by a proxy, so the route may lack it.
 		full, _ := shape(a.Pattern)
 		short, _ := shape(o.Pattern)
-		if found := slices.Concat(byShape[o.Method+full], byShape[anyMethod+full], byShape[o.Method+short], byShape[anyMethod+short]); len(found) > 0 {
+		if found := slices.Concat(byShape[o.Method+full], byShape[anyMethod+full],
+			byShape[o.Method+short], byShape[anyMethod+short]); len(found) > 0 {
 			i := slices.MaxFunc(found, func(i, j int) int {
 				return sharedDepth(handlers[i].File, o.File) - sharedDepth(handlers[j].File, o.File)
 			})
@@ -161,7 +163,8 @@ func describe(handlers []API, operations []openapi.Operation) (apis []API) {
 		}
 	}
 	slices.SortStableFunc(apis, func(a, b API) int {
-		return cmp.Or(strings.Compare(a.Pattern, b.Pattern), strings.Compare(a.Method, b.Method), strings.Compare(a.File, b.File))
+		return cmp.Or(strings.Compare(a.Pattern, b.Pattern), strings.Compare(a.Method, b.Method),
+			strings.Compare(a.File, b.File))
 	})
 	// A description is often kept in both JSON and YAML.
 	return slices.CompactFunc(apis, func(a, b API) bool {

@@ -70,7 +70,8 @@ func (in *Inspection) addPackages(t *source.Tree, packages route.PackageList) {
 		}
 		for _, r := range module.Require {
 			if !r.Indirect {
-				in.Dependencies = append(in.Dependencies, Dependency{r.Mod.Path, r.Mod.Version, "goModule", unlessTop(path.Dir(f.Name))})
+				in.Dependencies = append(in.Dependencies,
+					Dependency{r.Mod.Path, r.Mod.Version, "goModule", unlessTop(path.Dir(f.Name))})
 			}
 		}
 	}

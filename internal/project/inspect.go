@@ -52,7 +52,8 @@ type Totals struct {
 
 // Longest is the length of the longest list.
 func (t Totals) Longest() int {
-	return max(t.Frameworks, t.Routes, t.APIs, t.Components, t.Islands, t.Middleware, t.Dependencies, t.Capabilities, t.Problems)
+	return max(t.Frameworks, t.Routes, t.APIs, t.Components, t.Islands,
+		t.Middleware, t.Dependencies, t.Capabilities, t.Problems)
 }
 
 var contents = source.Summary[Inspection]{Make: func(t *source.Tree) Inspection {

@@ -51,15 +51,18 @@ var endpoints = source.Summary[served]{Make: func(t *source.Tree) (s served) {
 			r.Layouts = orEmpty(r.Layouts)
 			s.routes = append(s.routes, Route{r, unlessTop(app.Dir)})
 		}
-		s.apps = append(s.apps, App{app.Framework, app.Dir, app.Base, len(s.routes) - before, window(app.Unknown, 0, maxReasons)})
+		s.apps = append(s.apps,
+			App{app.Framework, app.Dir, app.Base, len(s.routes) - before, window(app.Unknown, 0, maxReasons)})
 		s.middleware, s.problems = append(s.middleware, app.Middleware...), append(s.problems, app.Problems...)
 	}
-	slices.SortStableFunc(s.apps, func(a, b App) int { return cmp.Or(b.Routes-a.Routes, strings.Compare(a.Dir, b.Dir)) })
+	slices.SortStableFunc(s.apps,
+		func(a, b App) int { return cmp.Or(b.Routes-a.Routes, strings.Compare(a.Dir, b.Dir)) })
 	slices.SortStableFunc(s.routes, func(a, b Route) int {
 		return cmp.Or(strings.Compare(a.App, b.App), strings.Compare(a.Pattern, b.Pattern))
 	})
 	operations, descriptions, problems := openapi.Read(t)
-	s.apis, s.descriptions, s.problems = describe(apisOf(s.routes), operations), descriptions, append(s.problems, problems...)
+	s.apis, s.descriptions, s.problems = describe(apisOf(s.routes), operations), descriptions, append(s.problems,
+		problems...)
 	return s
 }}
 

@@ -42,7 +42,8 @@ func (s *Server) Launch(ctx context.Context, link string) (remove func(), err er
 		return nil, err
 	}
 	remove = func() { _ = os.Remove(file.Name()) }
-	_, err = file.WriteString(`<!doctype html><title>Drawbridge</title><meta http-equiv="refresh" content="0; url=` + html.EscapeString(link) + `">`)
+	_, err = file.WriteString(`<!doctype html><title>Drawbridge</title><meta http-equiv="refresh" content="0; url=` +
+		html.EscapeString(link) + `">`)
 	// The launcher may become the browser, which must outlive this command.
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), argv[0], append(argv[1:], file.Name())...)
 	detach(cmd)

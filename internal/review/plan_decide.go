@@ -143,7 +143,8 @@ func verdictOf(r *http.Request, rec *plan.Record) (gate.Verdict, error) {
 		json.Unmarshal([]byte(cmp.Or(form.Get("comments"), "[]")), &v.Comments),
 		json.Unmarshal([]byte(cmp.Or(form.Get("hunks"), "{}")), &hunks),
 	)
-	if v.Hashes == "" || !slices.Contains([]plan.Choice{plan.Approve, plan.Deny, revise}, v.Choice) || unreadable != nil {
+	if v.Hashes == "" || !slices.Contains([]plan.Choice{plan.Approve, plan.Deny, revise}, v.Choice) ||
+		unreadable != nil {
 		return v, incomplete
 	}
 	if v.Choice != plan.Approve || rec.Status != plan.Pending {

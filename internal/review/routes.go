@@ -69,7 +69,8 @@ func (s *Server) mux() *http.ServeMux {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			// A form that is cut short must not pass for one with fewer fields.
 			if err := r.ParseForm(); err != nil {
-				s.fail(w, fault.New(fault.InvalidInput, "the request cannot be read: %w", err).Then("go back, and send less"))
+				s.fail(w, fault.New(fault.InvalidInput, "the request cannot be read: %w", err).
+					Then("go back, and send less"))
 			} else if err := serve(w, r); err != nil {
 				s.fail(w, err)
 			}

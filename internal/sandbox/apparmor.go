@@ -27,5 +27,6 @@ profile drawbridge "` + literal + `" flags=(unconfined) {
 
 func appArmorCommand(program string) string {
 	const file = "/etc/apparmor.d/drawbridge"
-	return "sudo tee " + file + " >/dev/null <<'END'\n" + appArmorProfile(program) + "END\nsudo apparmor_parser -r " + file
+	return "sudo tee " + file + " >/dev/null <<'END'\n" + appArmorProfile(program) +
+		"END\nsudo apparmor_parser -r " + file
 }

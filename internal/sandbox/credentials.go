@@ -160,7 +160,8 @@ func around(path string, exposed []string) (rest []string) {
 	}
 	for _, entry := range entries {
 		// A link's target is hidden, or not, in its own place.
-		if child := filepath.Join(path, entry.Name()); entry.Type()&os.ModeSymlink == 0 && !slices.Contains(exposed, child) {
+		if child := filepath.Join(path, entry.Name()); entry.Type()&os.ModeSymlink == 0 &&
+			!slices.Contains(exposed, child) {
 			rest = append(rest, around(child, exposed)...)
 		}
 	}
@@ -214,7 +215,8 @@ func (r *Reach) filterNpmrc(spec jail.Spec, to string) bool {
 	}
 	lines := slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool {
 		name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), "=")
-		return strings.Contains(name, "_auth") || strings.Contains(name, "_password") || strings.TrimSpace(name) == "key" ||
+		return strings.Contains(name, "_auth") || strings.Contains(name, "_password") ||
+			strings.TrimSpace(name) == "key" ||
 			secret.Redact(line) != line
 	})
 	return os.WriteFile(to, []byte(strings.Join(lines, "\n")), 0o600) == nil

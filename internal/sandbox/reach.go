@@ -69,7 +69,8 @@ func NewReach(ctx context.Context, project *workspace.Workspace, access Access) 
 	}
 	for _, dir := range slices.Concat(access.Profile.Private, access.Profile.Shared) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return nil, fault.New(fault.Unavailable, "cannot create the agent's own folder: %w", err).Then("make it writable")
+			return nil, fault.New(fault.Unavailable, "cannot create the agent's own folder: %w", err).
+				Then("make it writable")
 		}
 	}
 	r.userHome, _ = os.UserHomeDir() // without one, nothing in it needs hiding

@@ -54,7 +54,8 @@ func reportOf(l Layout, c jail.Confinement, granted jail.Granted, homeLayer bool
 	case c.BlocksWrites():
 		r.Why = l.Fallback + "; Landlock blocks writes outside the copy, though not changes of mode or time"
 	default:
-		r.Why = l.Fallback + ", and there is no Landlock: nothing stops the command from reading or writing outside its copy"
+		r.Why = l.Fallback +
+			", and there is no Landlock: nothing stops the command from reading or writing outside its copy"
 		return r
 	}
 	if !c.BlocksTruncation() {

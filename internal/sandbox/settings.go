@@ -82,7 +82,8 @@ func matches(base, pattern string) (found []string) {
 			found = append(found, paths.Real(filepath.Join(base, name)))
 		}
 		tooDeep := !strings.Contains(pattern, "**") && strings.Count(name, "/") >= strings.Count(pattern, "/")
-		passedOver := entry.Name() == ".git" || entry.Name() == "node_modules" && !strings.Contains(pattern, "node_modules")
+		passedOver := entry.Name() == ".git" ||
+			entry.Name() == "node_modules" && !strings.Contains(pattern, "node_modules")
 		if entry.IsDir() && (matched || tooDeep || passedOver) {
 			return fs.SkipDir
 		}

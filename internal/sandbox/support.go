@@ -72,7 +72,8 @@ func namespaceAdvice() string {
 		{"kernel/unprivileged_userns_clone", "0", "Allow user namespaces: sysctl kernel.unprivileged_userns_clone=1"},
 		{"user/max_user_namespaces", "0", "Allow user namespaces: sysctl user.max_user_namespaces=10000"},
 	} {
-		if value, err := os.ReadFile("/proc/sys/" + s.setting); err == nil && strings.TrimSpace(string(value)) == s.blocking {
+		if value, err := os.ReadFile("/proc/sys/" + s.setting); err == nil &&
+			strings.TrimSpace(string(value)) == s.blocking {
 			return s.advice
 		}
 	}

@@ -29,7 +29,8 @@ func HasMask(content []byte) bool {
 }
 
 var dotenvSyntax = sync.OnceValue(func() (s struct{ entry, password, opaque, harmless, mask *regexp.Regexp }) {
-	// Its groups are the name, and then the value in one of its four forms. A comment counts, since old keys end up there.
+	// Its groups are the name, and then the value in one of its four forms.
+	// A comment counts, since old keys end up there.
 	// Text that is pasted from a page may have other spaces than the plain one.
 	s.entry = regexp.MustCompile(`\A[\p{Zs}\t#]*(?:export[\p{Zs}\t]+)?([\w.-]+)[\p{Zs}\t]*[=:][\p{Zs}\t]*` +
 		`(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|` + "`([^`]*)`" + `|([^\r\n]*?)(?:[ \t]+#[^\r\n]*)?[ \t]*(?:[\r\n]|\z))`)

@@ -36,7 +36,8 @@ func classifyName(name string) *nameKind {
 		return &tokenName
 	case word == "auth", word == "authorization", word == "cookie", word == "credential", word == "credentials":
 		return &tokenName
-	case word == "key" && isKeyPurpose(previous), isKeyPurpose(strings.TrimSuffix(word, "key")) && strings.HasSuffix(word, "key"):
+	case word == "key" && isKeyPurpose(previous), isKeyPurpose(strings.TrimSuffix(word, "key")) &&
+		strings.HasSuffix(word, "key"):
 		return &keyName
 	}
 	return nil

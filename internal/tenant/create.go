@@ -46,7 +46,8 @@ func Create(ctx context.Context, h *home.Home, root string, agree func(*Setup) (
 	}
 	lock, err := filelock.Take(ctx, filepath.Join(state, "lock"), 0)
 	if errors.Is(err, filelock.ErrBusy) {
-		return Creation{}, fault.New(fault.Conflict, "a tenant is already being created for %s", root).Then("try again when that has finished")
+		return Creation{}, fault.New(fault.Conflict, "a tenant is already being created for %s", root).
+			Then("try again when that has finished")
 	} else if err != nil {
 		return Creation{}, err
 	}
@@ -72,7 +73,8 @@ func Create(ctx context.Context, h *home.Home, root string, agree func(*Setup) (
 			return Creation{}, err
 		}
 		if err := credentials.Create(root, made.File); err != nil {
-			return Creation{}, fault.New(fault.Unavailable, "cannot save %s: %w", credentials.Name, err).Then("put that right, and try again")
+			return Creation{}, fault.New(fault.Unavailable, "cannot save %s: %w", credentials.Name, err).
+				Then("put that right, and try again")
 		}
 	}
 	if err := retryKeys(state).forget(); err != nil {

@@ -48,7 +48,8 @@ func (dir retryKeys) get(hub, client string) (string, error) {
 	if err = json.Unmarshal(data, &r); r.Version > retryVersion {
 		return "", fault.Newer(path, r.Version, retryVersion)
 	} else if err != nil || len(r.Key) < 2*retryBytes {
-		return "", fault.New(fault.InvalidState, "the retry key in %s is damaged", path).Then("delete that file, which may leave an unused tenant on the hub")
+		return "", fault.New(fault.InvalidState, "the retry key in %s is damaged", path).
+			Then("delete that file, which may leave an unused tenant on the hub")
 	}
 	return r.Key, nil
 }

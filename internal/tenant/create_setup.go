@@ -49,7 +49,8 @@ func (s *Setup) Steps() []string {
 func (s *Setup) Describe() string {
 	var text strings.Builder
 	if len(s.stale) > 0 {
-		fmt.Fprintf(&text, "Drawbridge can add this, between marks, to %s in %s:\n\n", strings.Join(s.stale, ", "), diff.Visible(s.root))
+		fmt.Fprintf(&text, "Drawbridge can add this, between marks, to %s in %s:\n\n",
+			strings.Join(s.stale, ", "), diff.Visible(s.root))
 		for line := range strings.Lines(guidance.Text) {
 			text.WriteString(strings.TrimRight("    "+line, " \r\n") + "\n")
 		}

@@ -46,7 +46,8 @@ type setting = backend.Setting
 // WriteEnv puts an app's connection settings into the named file in the
 // project's root, which it makes private and has git ignore.
 func (t *Tenant) WriteEnv(ctx context.Context, name string) (Env, error) {
-	if strings.Trim(name, plain) != "" || !strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".env") && name != ".dev.vars" {
+	if strings.Trim(name, plain) != "" ||
+		!strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".env") && name != ".dev.vars" {
 		return Env{}, fault.New(fault.InvalidInput, "%q is not the name of a settings file in the project's root", name).
 			Then("give one such as .env, .env.local, app.env or .dev.vars")
 	}
@@ -67,7 +68,8 @@ func (t *Tenant) WriteEnv(ctx context.Context, name string) (Env, error) {
 		return Env{}, err
 	}
 	if slices.Contains(old, 0) {
-		return Env{}, fault.New(fault.InvalidState, "%s is not UTF-8", name).Then("save it as UTF-8, or choose another with --file")
+		return Env{}, fault.New(fault.InvalidState, "%s is not UTF-8", name).
+			Then("save it as UTF-8, or choose another with --file")
 	}
 	text, env := mergeEnv(string(old), settings)
 	if !settled(text, settings) {

@@ -34,7 +34,8 @@ func Open(ctx context.Context, root string) (*Tenant, error) {
 	}
 	file, err := credentials.Read(root)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, backend.Fail(backend.TenantNotAvailable, "%s has no %s; call create_tenant, or run `drawbridge tenant create`", root, credentials.Name)
+		return nil, backend.Fail(backend.TenantNotAvailable,
+			"%s has no %s; call create_tenant, or run `drawbridge tenant create`", root, credentials.Name)
 	} else if err != nil {
 		return nil, backend.Fail(backend.TenantNotAvailable, "%v", err)
 	}
@@ -91,7 +92,8 @@ func (t *Tenant) State(ctx context.Context) (State, error) {
 	var result struct{ Status State }
 	status, err := t.Status(ctx)
 	if err == nil && json.Unmarshal(status, &result) != nil {
-		err = backend.Fail(backend.OperationFailed, "the hub's status has a shape that Drawbridge does not know; `drawbridge tenant status --json` shows it")
+		err = backend.Fail(backend.OperationFailed,
+			"the hub's status has a shape that Drawbridge does not know; `drawbridge tenant status --json` shows it")
 	}
 	return result.Status, err
 }
@@ -140,7 +142,8 @@ func (t *Tenant) Approve(ctx context.Context, claim Claim) error {
 	}
 	state, err := t.State(ctx)
 	if err == nil && state.Summary.Lifecycle != "claimed" {
-		return backend.Fail(backend.OperationFailed, "this hub wants an account for a claim; open %s", claim.ApprovalURL)
+		return backend.Fail(backend.OperationFailed, "this hub wants an account for a claim; open %s",
+			claim.ApprovalURL)
 	}
 	return err
 }

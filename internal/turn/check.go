@@ -66,7 +66,8 @@ func Check(ctx context.Context, g *gate.Gate, id string, opts CheckOptions) (*pl
 		return nil, err
 	} else if len(checks) == 0 {
 		return nil, fault.New(fault.InvalidInput, "the project has no checks").
-			Then(`name one with --check, or add a line such as test = "go test ./..." under [checks] in %s`, policy.File)
+			Then(`name one with --check, or add a line such as test = "go test ./..." under [checks] in %s`,
+				policy.File)
 	}
 	p, err := g.MergeCleanly(lasting, review, review.Changes)
 	if err != nil || p.ID == "" {

@@ -34,7 +34,8 @@ func Join(ctx context.Context, g *gate.Gate, opts Options, c sandbox.Command) (*
 	otherIsolation := opts.Isolation != sandbox.Auto && opts.Isolation != layout.Isolation
 	otherChecks := opts.Checks.None || len(opts.Checks.Commands) > 0
 	if otherIsolation || otherChecks || opts.ReadOnly || len(opts.Writable) > 0 || opts.Purpose != (plan.Purpose{}) {
-		return nil, fault.New(fault.Conflict, "view %s is running, and what joins it has the settings of the first", id).
+		return nil, fault.New(fault.Conflict,
+			"view %s is running, and what joins it has the settings of the first", id).
 			Then("leave out the other flags, or wait for it to end")
 	}
 	if err := checkGuard(g, visit, opts.Guard); err != nil {

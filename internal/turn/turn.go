@@ -118,7 +118,8 @@ func (s *Stage) harvest(ctx context.Context, failure string) (*Result, error) {
 		s.warnings = append(s.warnings, plan.Note{Message: message})
 	}
 	if names := s.Discarded(); len(names) > 0 {
-		message := "changes outside the project were thrown away (--writable PATH would keep them): " + human.Few(names, 5)
+		message := "changes outside the project were thrown away (--writable PATH would keep them): " +
+			human.Few(names, 5)
 		s.warnings = append(s.warnings, plan.Note{Message: plan.Label(message, 1000)})
 	}
 	if message := s.dataWarning(); message != "" {

@@ -32,7 +32,8 @@ func (l *Lock) Recover(record func(Result) error) error {
 func (t *write) finish(cause error, record func(Result) error) error {
 	if t.phase == swapping {
 		if err := t.revert(); err != nil {
-			return fault.New(fault.PartialMutation, "a write to %s stopped halfway and could not be taken back: %w", t.w.Dir(), err).
+			return fault.New(fault.PartialMutation, "a write to %s stopped halfway and could not be taken back: %w",
+				t.w.Dir(), err).
 				Then("remove the cause and run `drawbridge list`, which finishes the job")
 		}
 	}
@@ -151,7 +152,8 @@ func (t *write) refill(s step) error {
 		if _, err := t.fill(t.w.tree(), step{s.Change, s.spare()}, s.Before, old, true); err != nil {
 			return err
 		}
-		return crashpoint.Do("refill the slot of "+s.Path.name, func() error { return dir.Rename(spare, path.Base(s.Slot)) })
+		return crashpoint.Do("refill the slot of "+s.Path.name,
+			func() error { return dir.Rename(spare, path.Base(s.Slot)) })
 	})
 }
 

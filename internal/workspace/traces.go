@@ -73,7 +73,8 @@ func (l *Lock) MoveTraces(dir string) error {
 			err = l.w.root.Remove(name)
 		}
 		if err != nil {
-			return fault.New(fault.AccessDenied, "cannot move %s: %w", source, Cause(err)).Then("move it away as its owner")
+			return fault.New(fault.AccessDenied, "cannot move %s: %w", source, Cause(err)).
+				Then("move it away as its owner")
 		}
 	}
 	return nil

@@ -86,7 +86,8 @@ func projectDir(given string) (string, error) {
 	case !info.IsDir():
 		return "", fault.New(fault.InvalidWorkspace, "%s is not a folder", given).Then(next)
 	case TooWide(dir):
-		return "", fault.New(fault.InvalidWorkspace, "%s is the root or your home folder, not a project", dir).Then(next)
+		return "", fault.New(fault.InvalidWorkspace, "%s is the root or your home folder, not a project", dir).
+			Then(next)
 	}
 	return dir, nil
 }

@@ -84,7 +84,8 @@ func Parse(data []byte) (File, error) {
 		}
 	}
 	f := File{TenantID: values["tenant_id"], ManagementKey: values["coh_management_key"]}
-	if words := strings.Split(f.TenantID, "-"); len(words) < 2 || slices.Contains(words, "") || !only(f.TenantID, lowerAndDigits+"-") {
+	if words := strings.Split(f.TenantID, "-"); len(words) < 2 ||
+		slices.Contains(words, "") || !only(f.TenantID, lowerAndDigits+"-") {
 		return File{}, lacks("tenant_id")
 	}
 	if !isKey(f.ManagementKey, managementPrefix) {
@@ -112,7 +113,8 @@ func Parse(data []byte) (File, error) {
 	if l := strings.ToLower(values["tenant_lifecycle"]); l == "ephemeral" || l == "claimed" {
 		f.Lifecycle = l
 	}
-	if p := values["runtime_profile"]; len(p) <= 100 && only(p, lowerAndDigits+strings.ToUpper(lowerAndDigits)+"._-") && !f.reveals(p) {
+	if p := values["runtime_profile"]; len(p) <= 100 && only(p, lowerAndDigits+strings.ToUpper(lowerAndDigits)+"._-") &&
+		!f.reveals(p) {
 		f.RuntimeProfile = p
 	}
 	if f.reveals(f.TenantID) {
@@ -157,7 +159,8 @@ func isKey(key, prefix string) bool {
 func hubURL(value string) (string, bool) {
 	value = strings.TrimRight(value, "/")
 	u, err := url.Parse(value)
-	if err != nil || u.User != nil || strings.ContainsAny(value, `?#"'`) || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if err != nil || u.User != nil || strings.ContainsAny(value, `?#"'`) ||
+		strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", false
 	}
 	return value, loopback.OrHTTPS(u)

@@ -63,7 +63,8 @@ func ReadRegular(root, name string, limit int64) ([]byte, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	if !before.Mode().IsRegular() {
-		return nil, nil, fault.New(fault.AccessDenied, "%s is a link, or not a regular file", name).Then("put a regular file in its place")
+		return nil, nil, fault.New(fault.AccessDenied, "%s is a link, or not a regular file", name).
+			Then("put a regular file in its place")
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|noFollow, 0)
 	if err != nil {
@@ -76,7 +77,8 @@ func ReadRegular(root, name string, limit int64) ([]byte, fs.FileInfo, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(file, limit+1))
 	if err == nil && int64(len(data)) > limit {
-		return nil, nil, fault.New(fault.InvalidState, "%s is over the limit of %d KiB", name, limit>>10).Then("remove what does not belong in it")
+		return nil, nil, fault.New(fault.InvalidState, "%s is over the limit of %d KiB", name, limit>>10).
+			Then("remove what does not belong in it")
 	}
 	return data, info, err
 }
@@ -86,7 +88,8 @@ func ReadRegular(root, name string, limit int64) ([]byte, fs.FileInfo, error) {
 func Ignore(ctx context.Context, root, name string) error {
 	// Without git, or a repository, nothing is tracked.
 	if tracked, _ := git.Output(ctx, root, "ls-files", "-z", "--", name); len(tracked) > 0 {
-		return fault.New(fault.Sensitive, "git tracks %s, so keys in it would be committed", name).Then("run `git rm --cached %s`, and try again", name)
+		return fault.New(fault.Sensitive, "git tracks %s, so keys in it would be committed", name).
+			Then("run `git rm --cached %s`, and try again", name)
 	}
 	data, info, err := ReadRegular(root, ignoreFile, MaxIgnore)
 	mode := fs.FileMode(0o600)
@@ -97,7 +100,8 @@ func Ignore(ctx context.Context, root, name string) error {
 		return err
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
-		return fault.New(fault.InvalidState, "%s is not UTF-8, so git cannot read it", ignoreFile).Then("save it as UTF-8")
+		return fault.New(fault.InvalidState, "%s is not UTF-8, so git cannot read it", ignoreFile).
+			Then("save it as UTF-8")
 	}
 	if ignores(string(textfile.Decode(data)), name) {
 		return nil

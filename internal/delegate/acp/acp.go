@@ -53,7 +53,8 @@ func (e Entry) invoke(t agent.Turn) (agent.Invocation, error) {
 	case e.Unboxed != "" && t.Unchecked():
 		run.Env = append(run.Env, e.Unboxed)
 	case e.Unboxed != "" && t.Confined:
-		return run, fault.New(fault.Unavailable, "%s cannot keep its own restrictions inside the sandbox", e.Command[0]).
+		return run, fault.New(fault.Unavailable, "%s cannot keep its own restrictions inside the sandbox",
+			e.Command[0]).
 			Then("let it skip permissions, or use another cli")
 	case t.Permissions == agent.SkipAll && !t.Unchecked():
 		run.Withheld = "the agent could then write in plan mode"

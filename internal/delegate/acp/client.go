@@ -104,7 +104,8 @@ func (c *client) openSession(r result) {
 	c.canLoad = r.AgentCapabilities.LoadSession
 	switch {
 	case r.ProtocolVersion != protocolVersion:
-		c.end(agent.Failed, "the agent speaks version %d of ACP, and not version %d", r.ProtocolVersion, protocolVersion)
+		c.end(agent.Failed, "the agent speaks version %d of ACP, and not version %d",
+			r.ProtocolVersion, protocolVersion)
 	case c.session == "":
 		c.open(methodNew)
 	case r.AgentCapabilities.SessionCapabilities.Resume != nil:
@@ -144,7 +145,8 @@ func (c *client) configure(r result) {
 
 // choose sets one of the session's options, unless value is empty.
 func (c *client) choose(r result, category, value string, then func(result)) {
-	at := slices.IndexFunc(r.ConfigOptions, func(o struct{ ID, Category string }) bool { return o.Category == category })
+	at := slices.IndexFunc(r.ConfigOptions,
+		func(o struct{ ID, Category string }) bool { return o.Category == category })
 	switch {
 	case value == "":
 		then(r)

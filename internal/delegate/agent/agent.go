@@ -151,7 +151,8 @@ func (c *CLI) Program() (string, error) {
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", fault.New(fault.Unavailable, "%s is not installed: there is no program %s", c.Title, name).Then("%s", next)
+		return "", fault.New(fault.Unavailable, "%s is not installed: there is no program %s", c.Title, name).
+			Then("%s", next)
 	}
 	return filepath.Abs(path)
 }

@@ -126,7 +126,8 @@ func since[N int64 | float64](before, now N) N {
 
 // Identify keeps the first conversation id that is fit to be an argument of the next turn.
 func (p *Progress) Identify(id string) {
-	if p.Conversation == "" && len(id) <= maxWord && !strings.HasPrefix(id, "-") && !strings.ContainsFunc(id, unicode.IsControl) {
+	if p.Conversation == "" && len(id) <= maxWord && !strings.HasPrefix(id, "-") &&
+		!strings.ContainsFunc(id, unicode.IsControl) {
 		p.Conversation = id
 	}
 }
@@ -226,7 +227,8 @@ func (p *Progress) Finished() bool { return p.finished }
 // finished, in the conversation that was asked for, can be a success.
 func (p *Progress) Conclude(turn Turn, status int, stderr string) {
 	if turn.Resume != "" && p.Conversation != "" && p.Conversation != turn.Resume {
-		p.Fail(ResumeFailed, "conversation "+turn.Resume+" was not found, and the CLI began a new one without its history")
+		p.Fail(ResumeFailed,
+			"conversation "+turn.Resume+" was not found, and the CLI began a new one without its history")
 	}
 	lastWords := Tail(stderr)
 	if lastWords != "" {

@@ -46,9 +46,10 @@ func profile(userHome string) sandbox.Profile {
 	state := stateDir(userHome)
 	tokens := tokenFiles(userHome)
 	p := sandbox.Profile{
-		Private:      []string{state, filepath.Join(userHome, ".gemini", "config")},
-		Shared:       []string{filepath.Join(state, "conversations"), filepath.Join(state, "brain")}, // brain has each conversation's artifacts
-		PrivateFiles: tokens[:1],                                                                     // the one outside its folder
+		Private: []string{state, filepath.Join(userHome, ".gemini", "config")},
+		Shared:  []string{filepath.Join(state, "conversations"), filepath.Join(state, "brain")}, // brain has each conversation's artifacts
+		// The one outside its folder.
+		PrivateFiles: tokens[:1],
 		Tokens:       tokens,
 		Env:          []string{"GEMINI_API_KEY", "AGY_ADC_AUTH"},
 		Model:        model,

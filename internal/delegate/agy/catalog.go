@@ -87,7 +87,8 @@ func list(ctx context.Context, ask agent.Ask, args ...string) (string, error) {
 		return "", fault.New(fault.Unavailable, "agy is signed out").Then(signInHelp)
 	}
 	reason := cmp.Or(remarksIn(reply.Stderr).complaint, strings.TrimSpace(reply.Stderr))
-	return "", fault.New(fault.Unavailable, "`agy %s` exited with status %d: %.500s", strings.Join(args, " "), reply.Status, reason).
+	return "", fault.New(fault.Unavailable, "`agy %s` exited with status %d: %.500s",
+		strings.Join(args, " "), reply.Status, reason).
 		Then("try it in a terminal")
 }
 

@@ -39,7 +39,8 @@ const byHand = "sign in by running `agy` in a terminal"
 // openConsole runs agy in an empty folder, where no project's hooks can reach it.
 func openConsole(lifetime time.Duration) (*console, error) {
 	if runtime.GOOS == "windows" {
-		return nil, fault.New(fault.Unavailable, "signing in through Drawbridge needs a Unix terminal, which Windows lacks").
+		return nil, fault.New(fault.Unavailable,
+			"signing in through Drawbridge needs a Unix terminal, which Windows lacks").
 			Then(byHand)
 	}
 	program, err := CLI.Program()
@@ -69,7 +70,8 @@ func openConsole(lifetime time.Duration) (*console, error) {
 	watching.Go(c.watch)
 	go func() {
 		defer close(c.ended)
-		if _, err := process.Run(ctx, jail.Command{Argv: []string{program}, Dir: dir, Env: consoleEnv(dir)}); err != nil {
+		if _, err := process.Run(ctx,
+			jail.Command{Argv: []string{program}, Dir: dir, Env: consoleEnv(dir)}); err != nil {
 			_, _ = slave.WriteString(err.Error())
 		}
 		stop()

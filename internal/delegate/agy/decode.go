@@ -167,7 +167,8 @@ func (d *decoder) result(r *result) {
 // unless its output shows that it ran. A denied call is otherwise just DONE.
 func (d *decoder) deniedCall(displayName string) *agent.ToolCall {
 	for i, call := range slices.Backward(d.progress.Calls) {
-		if strings.EqualFold(strings.ReplaceAll(call.Name, "_", ""), displayName) && (call.Output == "" || call.State == agent.CallDenied) {
+		if strings.EqualFold(strings.ReplaceAll(call.Name, "_", ""), displayName) &&
+			(call.Output == "" || call.State == agent.CallDenied) {
 			return &d.progress.Calls[i]
 		}
 	}

@@ -206,7 +206,8 @@ func (c *console) confirm(ctx context.Context, p page, success LoginStatus) Logi
 	defer c.end()
 	step := LoginStep{Auth: signIn(ctx, CLI.Ask, true), Consent: p.consent}
 	if p.consent != "" {
-		step.Next = "agy asked about " + p.consent + ", which only the person may answer, by running `agy` in a terminal"
+		step.Next = "agy asked about " + p.consent +
+			", which only the person may answer, by running `agy` in a terminal"
 	}
 	switch {
 	case step.Auth == agent.Authenticated:
@@ -240,7 +241,8 @@ func (c *console) giveUp(ctx context.Context) error {
 // sandboxed run may not. It looks only at whether a token file exists.
 func KeyringNote(auth agent.SignIn) string {
 	userHome, err := os.UserHomeDir()
-	if auth != agent.Authenticated || err != nil || runtime.GOOS != "linux" || os.Getenv("GEMINI_API_KEY")+os.Getenv("AGY_ADC_AUTH") != "" {
+	if auth != agent.Authenticated || err != nil || runtime.GOOS != "linux" ||
+		os.Getenv("GEMINI_API_KEY")+os.Getenv("AGY_ADC_AUTH") != "" {
 		return ""
 	}
 	for _, file := range tokenFiles(userHome) {

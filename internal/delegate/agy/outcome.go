@@ -128,7 +128,8 @@ func (d *decoder) endWithoutResult(exit int, stderr string, r remarks) {
 func (d *decoder) fail(end ending, r remarks) {
 	api := *cmp.Or(r.failure, new(apiFailure))
 	// A result can carry an earlier turn's message, and AGY_ERROR cannot.
-	message := cmp.Or(api.Message, end.message, r.complaint, r.signedOut, "agy ended the turn as "+cmp.Or(end.reason, end.status, "failed")+", and gave no reason")
+	message := cmp.Or(api.Message, end.message, r.complaint, r.signedOut,
+		"agy ended the turn as "+cmp.Or(end.reason, end.status, "failed")+", and gave no reason")
 	status := agent.Failed
 	said := message + " " + api.Status
 	if r.failure == nil {
@@ -144,7 +145,8 @@ func (d *decoder) fail(end ending, r remarks) {
 		status = agent.Timeout
 	case api.Code == 401, r.signedOut != "", signedOut(said):
 		status = agent.SignedOut
-	case agent.OfHTTP(api.Code) == agent.Quota, agent.Mentions(said, "resource_exhausted", "quota reached", "credits balance is too low"):
+	case agent.OfHTTP(api.Code) == agent.Quota, agent.Mentions(said,
+		"resource_exhausted", "quota reached", "credits balance is too low"):
 		status = agent.Quota
 	}
 	d.progress.Fail(status, message)

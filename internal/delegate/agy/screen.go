@@ -83,7 +83,8 @@ func (s *screen) escape(p []byte) int {
 		if end < 0 {
 			return 0
 		}
-		if fields := strings.SplitN(string(body[:end]), ";", 3); len(fields) == 3 && fields[0] == "8" && strings.HasPrefix(fields[2], signInPage) {
+		if fields := strings.SplitN(string(body[:end]), ";", 3); len(fields) == 3 &&
+			fields[0] == "8" && strings.HasPrefix(fields[2], signInPage) {
 			s.link = fields[2]
 		}
 		return end + 2

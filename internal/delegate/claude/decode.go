@@ -185,7 +185,8 @@ func (d *decoder) End(status int, stderr string) {
 		case d.ended:
 		case strings.HasPrefix(line, "error: unknown option"):
 			p.Fail(agent.Failed, "this Claude Code is too old, and needs `claude update`: "+line)
-		case strings.HasPrefix(line, "Error: "), strings.HasPrefix(line, "error: "), strings.HasPrefix(line, "--"): // a flag that it refuses
+			// A flag that it refuses.
+		case strings.HasPrefix(line, "Error: "), strings.HasPrefix(line, "error: "), strings.HasPrefix(line, "--"):
 			p.Fail(agent.Failed, line)
 		}
 	}

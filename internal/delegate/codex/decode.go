@@ -90,7 +90,8 @@ func (d *decoder) item(it *item, completed bool) {
 	}
 	switch {
 	case !completed:
-	case it.Status == "declined", agent.Mentions(it.Error.Message, "requires approval", "user cancelled", "user rejected"):
+	case it.Status == "declined", agent.Mentions(it.Error.Message,
+		"requires approval", "user cancelled", "user rejected"):
 		p.Return(it.ID, agent.CallDenied, output)
 	case it.Status == "failed":
 		p.Return(it.ID, agent.CallFailed, output)
@@ -130,9 +131,11 @@ func (d *decoder) End(status int, stderr string) {
 // statusOf reads one of Codex's own errors, which have no code apart from their text.
 func statusOf(reason string) agent.Status {
 	switch {
-	case agent.Mentions(reason, "status 401", "status: 401", "missing environment variable", "sign in again", "not logged in"):
+	case agent.Mentions(reason, "status 401", "status: 401",
+		"missing environment variable", "sign in again", "not logged in"):
 		return agent.SignedOut
-	case agent.Mentions(reason, "status 429", "status: 429", "status 402", "usage limit", "quota exceeded", "rate limit", "out of credits"):
+	case agent.Mentions(reason, "status 429", "status: 429", "status 402",
+		"usage limit", "quota exceeded", "rate limit", "out of credits"):
 		return agent.Quota
 	}
 	return agent.Failed

@@ -58,7 +58,8 @@ func model(m *sandbox.Model, state string) {
 	}
 	config.Set(m.Keep(api), baseSetting...)
 	m.Setenv(cmp.Or(p.KeyEnv, keyEnv), sandbox.Placeholder)
-	m.Show(filepath.Join(state, "auth.json"), []byte(`{"auth_mode":"apikey","OPENAI_API_KEY":"`+sandbox.Placeholder+`"}`))
+	m.Show(filepath.Join(state, "auth.json"),
+		[]byte(`{"auth_mode":"apikey","OPENAI_API_KEY":"`+sandbox.Placeholder+`"}`))
 }
 
 // loginKey returns "" where Codex would use a sign-in through the browser.

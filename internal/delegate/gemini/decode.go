@@ -113,7 +113,8 @@ func (d *decoder) End(status int, stderr string) {
 	case exitTooMany, 429:
 		p.Fail(agent.Quota, reason)
 	case exitInput, exitSandbox, exitConfig, exitUntrusted:
-		if strings.Contains(stderr, "Error resuming session") || strings.Contains(stderr, "No previous sessions found") {
+		if strings.Contains(stderr, "Error resuming session") ||
+			strings.Contains(stderr, "No previous sessions found") {
 			p.Fail(agent.ResumeFailed, reason)
 		}
 		p.Fail(agent.Failed, reason)

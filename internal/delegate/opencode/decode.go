@@ -90,7 +90,8 @@ func (d *decoder) call(p *part) {
 	case strings.HasPrefix(problem, "The user rejected permission"):
 		d.rejected = true
 		pr.Return(p.CallID, agent.CallDenied, problem)
-	case strings.HasPrefix(problem, "The user has specified a rule"), denied != nil && strings.HasPrefix(problem, "Model tried to call unavailable tool"):
+	case strings.HasPrefix(problem, "The user has specified a rule"), denied != nil &&
+		strings.HasPrefix(problem, "Model tried to call unavailable tool"):
 		pr.Return(p.CallID, agent.CallDenied, problem)
 	case problem != "" || s.Status == "error":
 		pr.Return(p.CallID, agent.CallFailed, problem)
@@ -109,7 +110,8 @@ func (d *decoder) End(status int, stderr string) {
 		case d.turn.Resume != "" && strings.Contains(line, "Session not found"):
 			p.Fail(agent.ResumeFailed, "opencode has no conversation "+d.turn.Resume)
 		case strings.Contains(line, "ProviderModelNotFoundError") && d.turn.Model != "":
-			p.Fail(agent.Failed, "opencode has no model "+d.turn.Model+", or no key for its provider; `opencode models` lists those it has")
+			p.Fail(agent.Failed, "opencode has no model "+d.turn.Model+
+				", or no key for its provider; `opencode models` lists those it has")
 		case strings.Contains(line, "ProviderModelNotFoundError"), strings.Contains(line, "ProviderNoProvidersError"):
 			p.Fail(agent.SignedOut, "opencode has no key for its model's provider")
 		}

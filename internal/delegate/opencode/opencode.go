@@ -102,7 +102,8 @@ const permissionEnv = "OPENCODE_PERMISSION"
 func permissions(denied, addDirs []string) (string, error) {
 	var rules map[string]json.RawMessage
 	if json.Unmarshal([]byte(cmp.Or(os.Getenv(permissionEnv), "{}")), &rules) != nil || rules == nil {
-		return "", fault.New(fault.InvalidInput, "%s is not a JSON object", permissionEnv).Then("correct it, or unset it")
+		return "", fault.New(fault.InvalidInput, "%s is not a JSON object", permissionEnv).
+			Then("correct it, or unset it")
 	}
 	for _, name := range denied {
 		rules[name] = json.RawMessage(`"deny"`)
@@ -123,7 +124,8 @@ func permissions(denied, addDirs []string) (string, error) {
 func signIn(ctx context.Context, ask agent.Ask, thorough bool) agent.SignIn {
 	if !thorough {
 		reply, err := ask(ctx, "auth", "list")
-		if err == nil && regexp.MustCompile(`\b[1-9]\d* (credential|environment variable)`).MatchString(reply.Stdout+reply.Stderr) {
+		if err == nil &&
+			regexp.MustCompile(`\b[1-9]\d* (credential|environment variable)`).MatchString(reply.Stdout+reply.Stderr) {
 			return agent.Authenticated
 		}
 		return agent.SignInUnknown

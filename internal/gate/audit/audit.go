@@ -64,7 +64,8 @@ type Event struct {
 	Channel  string     `json:"channel,omitempty"`
 	Targets  int        `json:"targets,omitempty"`
 	Hashes   string     `json:"hashes,omitempty"`
-	Subject  string     `json:"subject,omitempty"` // the kind and id of an artifact, a branch, or the data that is replaced
+	// The kind and id of an artifact, a branch, or the data that is replaced.
+	Subject string `json:"subject,omitempty"`
 	// Contacts are some of a turn's, at most [MaxContacts].
 	Contacts []network.Contact `json:"contacts,omitempty"`
 }

@@ -64,7 +64,8 @@ func (l Log) chain(signed head) (entries []Entry, at head, err error) {
 		if _, explained := errors.AsType[*fault.Error](problem); explained {
 			return entries, at, home.Untrusted(fmt.Sprintf("%s:%d", l.path(), next.Sequence), problem)
 		} else if problem != nil {
-			return entries, at, fault.New(fault.InvalidState, "%s:%d does not verify: %w", l.path(), next.Sequence, problem).
+			return entries, at, fault.New(fault.InvalidState, "%s:%d does not verify: %w",
+				l.path(), next.Sequence, problem).
 				Then(verifyNext)
 		}
 		entries, at = append(entries, entry), next

@@ -52,7 +52,8 @@ func (p *Plan) Draft(w *workspace.Workspace) *Draft {
 		Project: w.At(p.Project), SourceID: p.SourceID, Origin: p.Origin, Workflow: p.Workflow.Declared(),
 		Content: blob.Set{}, Base: p.Base, Checks: p.Checks, Database: p.unpromoted(),
 		Notes: Notes{
-			Warnings:   slices.DeleteFunc(slices.Clone(p.Warnings), func(n Note) bool { return n.Path != "" || n.Data }),
+			Warnings: slices.DeleteFunc(slices.Clone(p.Warnings),
+				func(n Note) bool { return n.Path != "" || n.Data }),
 			LeftOut:    slices.Clone(p.LeftOut),
 			LaterTurns: slices.Clone(p.LaterTurns),
 			Edited:     slices.Clone(p.Edited),

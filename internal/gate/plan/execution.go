@@ -82,7 +82,8 @@ func (b Binding) Quality() Quality {
 		q.State = QARequired
 		q.NextAction = fmt.Sprintf("CocoQA is required before release: "+steps+".", b.FeatureID)
 	default:
-		q.NextAction = "No visual QA is required. `drawbridge qa run " + b.FeatureID + "` runs the project's own checks."
+		q.NextAction = "No visual QA is required. `drawbridge qa run " +
+			b.FeatureID + "` runs the project's own checks."
 	}
 	return q
 }

@@ -128,7 +128,8 @@ func (r *Record) Rest() string {
 		return "the person did not approve " + JoinPaths(rest) + ", which stays pending as plan " + r.Next() +
 			"; read their reason, and do not plan it again"
 	}
-	return "the person did not approve " + JoinPaths(rest) + ", so ask them, or read their reason, before planning that again"
+	return "the person did not approve " + JoinPaths(rest) +
+		", so ask them, or read their reason, before planning that again"
 }
 
 // Undecided returns nil if the plan is pending, and otherwise why it takes no decision.

@@ -25,7 +25,8 @@ func (p *Policy) Screen(ctx context.Context, d *plan.Draft) error {
 		warnings, err := p.screen(secrets, c)
 		if refusal, ok := errors.AsType[*fault.Error](err); ok {
 			includable := refusal.Code == fault.Sensitive
-			d.LeftOut = append(d.LeftOut, plan.Note{Path: c.Path.String(), Message: refusal.Message, Includable: includable})
+			d.LeftOut = append(d.LeftOut,
+				plan.Note{Path: c.Path.String(), Message: refusal.Message, Includable: includable})
 			continue
 		} else if err != nil {
 			return err

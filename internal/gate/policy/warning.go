@@ -55,7 +55,8 @@ func Warnings(c workspace.Change, before, after []byte) []plan.Note {
 		warn(message)
 	}
 	base := path.Base(c.Path.Folded())
-	if (base == "package.json" || base == "composer.json") && c.After != workspace.Absent && !sameScripts(before, after) {
+	if (base == "package.json" || base == "composer.json") &&
+		c.After != workspace.Absent && !sameScripts(before, after) {
 		warn("changes package scripts, which can run by themselves")
 	}
 	if diff.AddsHidden(before, after) || diff.Visible(c.Path.String()) != c.Path.String() {
@@ -86,7 +87,8 @@ func CheckMarkers(p *plan.Plan, chosen plan.Changes) error {
 func selfRunningMessage(names []string) string {
 	for _, group := range selfRunning {
 		for _, pattern := range group.patterns {
-			if slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated("**/"+pattern, name) }) {
+			if slices.ContainsFunc(names,
+				func(name string) bool { return doublestar.MatchUnvalidated("**/"+pattern, name) }) {
 				return group.message
 			}
 		}

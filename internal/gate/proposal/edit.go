@@ -55,7 +55,8 @@ func applyEdits(path workspace.Path, text string, edits []Edit) (string, error) 
 	ending := diff.EndingsOf(text)
 	for i, edit := range edits {
 		if edit.OldText == "" || edit.NewText == nil {
-			return "", fault.New(fault.InvalidInput, "edit %d of %s needs a non-empty oldText, and a newText", i+1, path).
+			return "", fault.New(fault.InvalidInput, "edit %d of %s needs a non-empty oldText, and a newText",
+				i+1, path).
 				Then("quote the text to replace, or send the whole content")
 		}
 		local := ending

@@ -135,7 +135,8 @@ func (f File) resolve(d *plan.Draft) (workspace.Path, error) {
 	}
 	for _, c := range d.Changes {
 		if paths.Overlap(name, c.Path.Folded()) {
-			return path, fault.New(fault.InvalidInput, "%s and %s are the same file, or one is inside the other", c.Path, path).
+			return path, fault.New(fault.InvalidInput, "%s and %s are the same file, or one is inside the other",
+				c.Path, path).
 				Then("give each file once")
 		}
 	}
@@ -155,7 +156,8 @@ func (f File) result(path workspace.Path, old []byte, before workspace.State) ([
 		return nil, fault.New(fault.InvalidInput, "%s does not exist, so it cannot be edited", path).
 			Then("create it with content")
 	case len(f.Edits) > MaxEdits:
-		return nil, fault.New(fault.InvalidInput, "%s has %d edits, over the limit of %d", path, len(f.Edits), MaxEdits).
+		return nil, fault.New(fault.InvalidInput, "%s has %d edits, over the limit of %d",
+			path, len(f.Edits), MaxEdits).
 			Then("send its whole content")
 	default:
 		err := checkText(path, old)

@@ -48,7 +48,8 @@ func Name(typed string) (string, error) {
 		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune(".@_+-", r)
 	}
 	if name == "" || utf8.RuneCountInString(name) > maxName || strings.ContainsFunc(name, stray) {
-		return "", fault.New(fault.InvalidInput, "%.40q cannot name an account", typed).Then("use 1 to %d letters, digits and . @ _ + -", maxName)
+		return "", fault.New(fault.InvalidInput, "%.40q cannot name an account", typed).
+			Then("use 1 to %d letters, digits and . @ _ + -", maxName)
 	}
 	return name, nil
 }
@@ -71,11 +72,13 @@ func (d *Directory) Add(ctx context.Context, name, password string) (Account, er
 
 // Taken is the error for adding a name twice.
 func Taken(name string) error {
-	return fault.New(fault.Conflict, "the account %s exists already", name).Then("choose another name, or run `drawbridge hub user password %s`", name)
+	return fault.New(fault.Conflict, "the account %s exists already", name).
+		Then("choose another name, or run `drawbridge hub user password %s`", name)
 }
 
 func missing(name string) error {
-	return fault.New(fault.InvalidInput, "there is no account named %s", name).Then("`drawbridge hub user list` shows the accounts")
+	return fault.New(fault.InvalidInput, "there is no account named %s", name).
+		Then("`drawbridge hub user list` shows the accounts")
 }
 
 // SetPassword replaces a password, and signs the account out of every browser and client.
@@ -88,7 +91,8 @@ func (d *Directory) SetPassword(ctx context.Context, name, password string) erro
 	if err != nil {
 		return err
 	}
-	return d.change(ctx, missing(name), `UPDATE accounts SET password_hash = $1, generation = generation + 1 WHERE name = $2`, hash, name)
+	return d.change(ctx, missing(name),
+		`UPDATE accounts SET password_hash = $1, generation = generation + 1 WHERE name = $2`, hash, name)
 }
 
 // Remove deletes an account, which voids its sessions and tokens. Its tenants stay.

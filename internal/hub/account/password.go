@@ -34,11 +34,14 @@ const (
 func CheckPassword(password string) error {
 	switch {
 	case len(password) > MaxPassword:
-		return fault.New(fault.InvalidInput, "the password is longer than %d bytes", MaxPassword).Then("choose a shorter one")
+		return fault.New(fault.InvalidInput, "the password is longer than %d bytes", MaxPassword).
+			Then("choose a shorter one")
 	case utf8.RuneCountInString(password) < MinPassword:
-		return fault.New(fault.InvalidInput, "the password is shorter than %d characters", MinPassword).Then("choose a longer one")
+		return fault.New(fault.InvalidInput, "the password is shorter than %d characters", MinPassword).
+			Then("choose a longer one")
 	case !utf8.ValidString(password) || strings.ContainsAny(password, "\r\n\x00"):
-		return fault.New(fault.InvalidInput, "the password could not be typed into the sign-in page").Then("give one line of UTF-8 text")
+		return fault.New(fault.InvalidInput, "the password could not be typed into the sign-in page").
+			Then("give one line of UTF-8 text")
 	}
 	return nil
 }
@@ -70,11 +73,13 @@ func (d *Directory) hash(ctx context.Context, password string) (string, error) {
 }
 
 func (d *Directory) matches(ctx context.Context, password, stored string) (bool, error) {
-	unreadable := fault.New(fault.InvalidState, "a stored password hash cannot be read").Then("set it again with `drawbridge hub user password`")
+	unreadable := fault.New(fault.InvalidState, "a stored password hash cannot be read").
+		Then("set it again with `drawbridge hub user password`")
 	rest, known := strings.CutPrefix(stored, "$argon2id$v=19$")
 	parts := strings.Split(rest, "$")
 	var memory, time uint32
-	if _, err := fmt.Sscanf(parts[0], parameters, &memory, &time); err != nil || !known || len(parts) != 3 || time == 0 {
+	if _, err := fmt.Sscanf(parts[0], parameters, &memory, &time); err != nil ||
+		!known || len(parts) != 3 || time == 0 {
 		return false, unreadable
 	}
 	salt, err := base64.RawStdEncoding.DecodeString(parts[1])

@@ -43,7 +43,8 @@ func (d *Directory) SignIn(ctx context.Context, typed, password, address string)
 		return "", ErrWrong
 	}
 	var stored string
-	a, err := scan(d.db.QueryRowContext(ctx, `SELECT `+columns+`, password_hash FROM accounts a WHERE name = $1`, name), &stored)
+	a, err := scan(d.db.QueryRowContext(ctx, `SELECT `+columns+`, password_hash FROM accounts a WHERE name = $1`, name),
+		&stored)
 	if errors.Is(err, sql.ErrNoRows) {
 		stored = unmatchable()
 	} else if err != nil {

@@ -112,7 +112,8 @@ func (a api) keyed(do func(http.ResponseWriter, *http.Request, tenancy.Tenant) (
 }
 
 func (a api) unknown(http.ResponseWriter, *http.Request) error {
-	return offering.Refuse(http.StatusNotFound, "not_found", "the Management API has no such method and path; see %s/docs", a.tenants.Config().URL)
+	return offering.Refuse(http.StatusNotFound, "not_found",
+		"the Management API has no such method and path; see %s/docs", a.tenants.Config().URL)
 }
 
 func (a api) offerings(w http.ResponseWriter, _ *http.Request) error {

@@ -55,7 +55,8 @@ type Archive struct {
 func Open(path string) (*Archive, error) {
 	file, err := zip.OpenReader(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return nil, fault.New(fault.InvalidInput, "cannot %w", err).Then("give a file that `drawbridge hub backup` wrote")
+		return nil, fault.New(fault.InvalidInput, "cannot %w", err).
+			Then("give a file that `drawbridge hub backup` wrote")
 	} else if err != nil {
 		return nil, damaged(path, err)
 	}
@@ -77,7 +78,8 @@ func Open(path string) (*Archive, error) {
 }
 
 func damaged(path string, err error) error {
-	return fault.New(fault.InvalidState, "%s is damaged, or is not a hub's backup: %w", path, err).Then("use another copy, or back up again")
+	return fault.New(fault.InvalidState, "%s is damaged, or is not a hub's backup: %w", path, err).
+		Then("use another copy, or back up again")
 }
 
 func (a *Archive) verify() error {

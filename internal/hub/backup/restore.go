@@ -25,7 +25,8 @@ func (a *Archive) Fill(ctx context.Context, s *store.Store, tenants *tenancy.Ser
 	}
 	err := s.Tx(ctx, func(tx *sql.Tx) error {
 		for _, table := range a.Tables {
-			if err := a.read(tableEntry(table), func(r io.Reader) error { return readRows(ctx, tx, table, r) }); err != nil {
+			if err := a.read(tableEntry(table),
+				func(r io.Reader) error { return readRows(ctx, tx, table, r) }); err != nil {
 				return fmt.Errorf("restoring the table %s: %w", table, err)
 			}
 		}
@@ -40,7 +41,8 @@ func (a *Archive) Fill(ctx context.Context, s *store.Store, tenants *tenancy.Ser
 		if there, err := exists(ctx, o, held.Resource); err != nil {
 			return err
 		} else if there {
-			return fault.New(fault.Conflict, "the %s that these settings name already holds data of tenant %s", held.Name, held.Tenant).
+			return fault.New(fault.Conflict, "the %s that these settings name already holds data of tenant %s",
+				held.Name, held.Tenant).
 				Then("restore to another server or bucket")
 		}
 		return nil

@@ -74,7 +74,8 @@ func readRows(ctx context.Context, tx *sql.Tx, table string, r io.Reader) error 
 	if _, err := tx.ExecContext(ctx, `DELETE FROM `+table); err != nil { // what a new store starts with
 		return err
 	}
-	insert, err := tx.PrepareContext(ctx, fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, table, strings.Join(columns, ","), strings.Join(marks, ",")))
+	insert, err := tx.PrepareContext(ctx,
+		fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, table, strings.Join(columns, ","), strings.Join(marks, ",")))
 	if err != nil {
 		return err
 	}

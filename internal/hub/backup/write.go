@@ -68,7 +68,8 @@ func (w *writer) addStore(ctx context.Context, s *store.Store) error {
 		return err
 	}
 	for _, table := range Tables {
-		if err := w.add(tableEntry(table), func(out io.Writer) error { return writeRows(ctx, tx, table, out) }); err != nil {
+		if err := w.add(tableEntry(table),
+			func(out io.Writer) error { return writeRows(ctx, tx, table, out) }); err != nil {
 			return err
 		}
 	}

@@ -73,7 +73,8 @@ type created struct {
 
 func (e *endpoint) create(ctx context.Context, args backend.Arguments) (created, error) {
 	from := callerOf(ctx)
-	tenant, err := e.tenants.Create(ctx, tenancy.Creation{Address: from.address, AccountID: from.account(), IdempotencyKey: args.IdempotencyKey})
+	tenant, err := e.tenants.Create(ctx,
+		tenancy.Creation{Address: from.address, AccountID: from.account(), IdempotencyKey: args.IdempotencyKey})
 	if err != nil {
 		return created{}, err
 	}
@@ -131,7 +132,8 @@ func (e *endpoint) provision(ctx context.Context, tenant tenancy.Tenant, args ba
 // tenant checks the caller's right to the tenant, on every call. A tenant that
 // is another's looks the same as one that does not exist.
 func (e *endpoint) tenant(ctx context.Context, args backend.Arguments) (tenant tenancy.Tenant, err error) {
-	unavailable := backend.Fail(backend.TenantNotAvailable, "this account owns no such tenant; check tenant_id, or have the tenant claimed first")
+	unavailable := backend.Fail(backend.TenantNotAvailable,
+		"this account owns no such tenant; check tenant_id, or have the tenant claimed first")
 	if account := callerOf(ctx).account(); account != "" {
 		tenant, err = e.tenants.Owned(ctx, account, args.TenantID)
 	} else {

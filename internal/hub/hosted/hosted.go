@@ -60,18 +60,21 @@ func Mount(mux *http.ServeMux, tenants *tenancy.Service, tokens *oauth.Server, p
 	})
 	mux.Handle("/mcp", web.Handler(e.serve))
 	mux.Handle("/mcp/manage", web.Handler(func(http.ResponseWriter, *http.Request) error {
-		return offering.Refuse(http.StatusGone, "endpoint_retired", "/mcp/manage is retired; change the client's URL to %s/mcp, and sign in again if it was signed in", e.url)
+		return offering.Refuse(http.StatusGone, "endpoint_retired",
+			"/mcp/manage is retired; change the client's URL to %s/mcp, and sign in again if it was signed in", e.url)
 	}))
 }
 
 func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, e.url) {
-		return offering.Refuse(http.StatusForbidden, "forbidden_origin", "pages of other sites may not call this hub; connect from an MCP client")
+		return offering.Refuse(http.StatusForbidden, "forbidden_origin",
+			"pages of other sites may not call this hub; connect from an MCP client")
 	}
 	from, err := e.identify(r)
 	if errors.Is(err, oauth.ErrInvalidToken) {
 		w.Header().Set("WWW-Authenticate", e.oauth.Challenge())
-		return offering.Refuse(http.StatusUnauthorized, "invalid_token", "the access token is not valid; sign in again, or send no Authorization header for public access")
+		return offering.Refuse(http.StatusUnauthorized, "invalid_token",
+			"the access token is not valid; sign in again, or send no Authorization header for public access")
 	} else if err != nil {
 		return err
 	}
@@ -81,7 +84,8 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 			w.WriteHeader(http.StatusNoContent)
 			return nil
 		}
-		return offering.Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "this is an MCP endpoint, which takes POST; give its URL to an MCP client, or read %s/docs", e.url)
+		return offering.Refuse(http.StatusMethodNotAllowed, "method_not_allowed",
+			"this is an MCP endpoint, which takes POST; give its URL to an MCP client, or read %s/docs", e.url)
 	}
 	from.answer = &answer{ResponseWriter: w}
 	r = r.Clone(context.WithValue(r.Context(), callerKey{}, from))

@@ -125,7 +125,8 @@ func define(tool backend.Tool) *mcp.Tool {
 func (e *endpoint) explainScopes(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil && !callerOf(ctx).may(call.Params.Name) {
-			failure := backend.Fail(backend.CallFailed, "%s needs the scope %s; sign in again and grant it", call.Params.Name, scopeOf(call.Params.Name))
+			failure := backend.Fail(backend.CallFailed, "%s needs the scope %s; sign in again and grant it",
+				call.Params.Name, scopeOf(call.Params.Name))
 			failure.HTTPStatus = http.StatusForbidden
 			from := callerOf(ctx)
 			from.answer.challenge.Store(new(e.oauth.ScopeChallenge(*from.grant, scopeOf(call.Params.Name))))

@@ -72,7 +72,8 @@ func (m *Manual) Page(path string) (string, error) {
 	}
 	page := templates().Lookup(strings.TrimSuffix(strings.TrimPrefix(path, "/"), ".txt") + ".md")
 	if page == nil {
-		return "", offering.Refuse(http.StatusNotFound, "not_found", "there is no such page; %s/llms.txt lists them", f.URL)
+		return "", offering.Refuse(http.StatusNotFound, "not_found",
+			"there is no such page; %s/llms.txt lists them", f.URL)
 	}
 	f.Scope.Create = oauth.ScopeCreate
 	f.Scope.Claim = oauth.ScopeClaim

@@ -52,7 +52,8 @@ func (s *Server) Read(ctx context.Context, query url.Values, address string) (*R
 		r.redirect = redirects[0]
 	}
 	if !slices.ContainsFunc(redirects, func(uri string) bool { return sameRedirect(uri, r.redirect) }) {
-		return nil, refuse("invalid_request", "the app's redirect_uri is not one that it registered; clear its saved sign-in, and sign in again")
+		return nil, refuse("invalid_request",
+			"the app's redirect_uri is not one that it registered; clear its saved sign-in, and sign in again")
 	}
 	if e := s.check(r, query); e != nil {
 		r.Refused = r.fail(e)
@@ -141,7 +142,8 @@ func (s *Server) Approve(ctx context.Context, r *Request, by account.Account, gu
 // awaitExchange gives a client that has got the first click's code a moment to use it.
 func (s *Server) awaitExchange(ctx context.Context, grant string) (used bool, err error) {
 	for range 20 {
-		err = s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM oauth_tokens WHERE grant_id = $1 AND spent_at <> 0)`,
+		err = s.db.QueryRowContext(ctx,
+			`SELECT EXISTS (SELECT 1 FROM oauth_tokens WHERE grant_id = $1 AND spent_at <> 0)`,
 			grant).Scan(&used)
 		if used || err != nil {
 			break

@@ -32,7 +32,8 @@ const (
 // register follows RFC 7591, which lets a server replace what it does not
 // support: every client becomes a public one.
 func (s *Server) register(w http.ResponseWriter, r *http.Request) error {
-	if wait, err := s.db.Limit(r.Context(), "register:"+web.Address(r), registrationsPerMinute, time.Minute); err != nil {
+	if wait, err := s.db.Limit(r.Context(), "register:"+web.Address(r),
+		registrationsPerMinute, time.Minute); err != nil {
 		return err
 	} else if wait > 0 {
 		return &Error{"temporarily_unavailable", "too many registrations came from this address; try again in a minute", wait}
@@ -72,7 +73,8 @@ func (c registration) check() *Error {
 	case slices.ContainsFunc(c.Redirects, func(uri string) bool { return !safeRedirect(uri) }):
 		return refuse("invalid_redirect_uri",
 			"a redirect URI must be https, http on loopback or an app's own scheme, of at most %d bytes, with no user or fragment", maxRedirect)
-	case utf8.RuneCountInString(c.Name) > maxClientName || strings.ContainsFunc(c.Name, func(r rune) bool { return !unicode.IsGraphic(r) }):
+	case utf8.RuneCountInString(c.Name) > maxClientName ||
+		strings.ContainsFunc(c.Name, func(r rune) bool { return !unicode.IsGraphic(r) }):
 		return refuse("invalid_client_metadata", "client_name must be at most %d visible characters", maxClientName)
 	case len(c.GrantTypes) > 0 && !slices.Contains(c.GrantTypes, "authorization_code"),
 		len(c.ResponseTypes) > 0 && !slices.Contains(c.ResponseTypes, "code"):
@@ -97,7 +99,8 @@ func (s *Server) client(ctx context.Context, id string) (string, []string, error
 		err = s.db.QueryRowContext(ctx, `SELECT name, redirect_uris FROM oauth_clients WHERE id = $1 AND expires_at > $2`, id, after(0)).Scan(&name, &redirects)
 	}
 	if errors.Is(err, sql.ErrNoRows) {
-		return "", nil, refuse("invalid_client", "the app is not registered with this hub; clear its saved sign-in, and sign in again")
+		return "", nil, refuse("invalid_client",
+			"the app is not registered with this hub; clear its saved sign-in, and sign in again")
 	}
 	return name, strings.Fields(redirects), err
 }
@@ -109,7 +112,8 @@ func plain(text string) bool {
 
 func safeRedirect(uri string) bool {
 	u, err := url.Parse(uri)
-	if err != nil || len(uri) > maxRedirect || !plain(uri) || strings.Contains(uri, "#") || u.User != nil || u.Opaque != "" {
+	if err != nil || len(uri) > maxRedirect || !plain(uri) ||
+		strings.Contains(uri, "#") || u.User != nil || u.Opaque != "" {
 		return false
 	}
 	switch u.Scheme {

@@ -26,7 +26,8 @@ func (s *Server) fetchClient(ctx context.Context, id, address string) error {
 	u, err := url.Parse(id)
 	if err != nil || len(id) > maxRedirect || !plain(id) || strings.Contains(id, "#") || u.User != nil ||
 		len(u.Path) < 2 || path.Clean(u.Path) != strings.TrimSuffix(u.Path, "/") {
-		return refuse("invalid_client", "the app's client_id must be an https URL with a path, and no user, fragment or dots")
+		return refuse("invalid_client",
+			"the app's client_id must be an https URL with a path, and no user, fragment or dots")
 	}
 	if wait, err := s.db.Limit(ctx, "documents:"+address, fetchesPerMinute, time.Minute); err != nil {
 		return err

@@ -52,7 +52,8 @@ func (s *Server) find(ctx context.Context, token string) (record, error) {
 		FROM oauth_tokens t JOIN oauth_grants g ON g.id = t.grant_id
 		LEFT JOIN accounts a ON a.id = g.account_id AND a.generation = g.generation
 		WHERE t.hash = $1 AND t.expires_at > $2 AND (a.id IS NOT NULL OR g.guest <> '')`, t.hash, after(0)).
-		Scan(&t.family, &t.Client, &t.AccountID, &t.Guest, &t.familyScope, &t.resource, &t.redirect, &t.challenge, &scope,
+		Scan(&t.family, &t.Client, &t.AccountID, &t.Guest, &t.familyScope,
+			&t.resource, &t.redirect, &t.challenge, &scope,
 			&expires)
 	if errors.Is(err, sql.ErrNoRows) {
 		return t, ErrInvalidToken
@@ -107,6 +108,7 @@ func (s *Server) CreatedBy(ctx context.Context, guest, tenant string) (bool, err
 		return false, nil
 	}
 	var n int
-	err := s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM guest_tenants WHERE tenant_id = $1 AND guest = $2`, tenant, guest).Scan(&n)
+	err := s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM guest_tenants WHERE tenant_id = $1 AND guest = $2`,
+		tenant, guest).Scan(&n)
 	return n > 0, err
 }

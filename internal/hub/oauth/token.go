@@ -38,7 +38,8 @@ func (s *Server) readForm(r *http.Request) (url.Values, error) {
 		return nil, err
 	}
 	form, err := url.ParseQuery(string(body))
-	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); err != nil || kind != "application/x-www-form-urlencoded" {
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); err != nil ||
+		kind != "application/x-www-form-urlencoded" {
 		return nil, refuse("invalid_request", "send the parameters as application/x-www-form-urlencoded")
 	}
 	if err := checkOnce(form); err != nil {
@@ -76,7 +77,8 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) error {
 	if err != nil && !errors.Is(err, ErrInvalidToken) {
 		return err
 	}
-	if err != nil || !strings.HasPrefix(form.Get(field), prefix) || t.Client != form.Get("client_id") || t.resource != s.resource {
+	if err != nil || !strings.HasPrefix(form.Get(field), prefix) ||
+		t.Client != form.Get("client_id") || t.resource != s.resource {
 		return refuse("invalid_grant", "the %s is unknown, expired, revoked or not this client's; sign in again", field)
 	}
 	// The proof comes first: having seen a code must not be enough to revoke a family.
@@ -90,7 +92,8 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) error {
 	}
 	issued, err := s.exchange(ctx, t, form.Get("scope"), crossedSince)
 	if errors.Is(err, errSpent) {
-		return cmp.Or[error](s.end(ctx, t.family), refuse("invalid_grant", "the %s was used before, so this sign-in is revoked; sign in again", field))
+		return cmp.Or[error](s.end(ctx, t.family),
+			refuse("invalid_grant", "the %s was used before, so this sign-in is revoked; sign in again", field))
 	} else if err != nil {
 		return err
 	}
@@ -101,7 +104,8 @@ func (t record) checkProof(form url.Values) *Error {
 	verifier := form.Get("code_verifier")
 	sum := sha256.Sum256([]byte(verifier))
 	if len(verifier) < 43 || len(verifier) > 128 || base64.RawURLEncoding.EncodeToString(sum[:]) != t.challenge {
-		return refuse("invalid_grant", "code_verifier must be the 43 to 128 characters that code_challenge was made from")
+		return refuse("invalid_grant",
+			"code_verifier must be the 43 to 128 characters that code_challenge was made from")
 	}
 	if form.Has("redirect_uri") && form.Get("redirect_uri") != t.redirect {
 		return refuse("invalid_grant", "redirect_uri must be the one that the code was sent to")
@@ -127,10 +131,12 @@ func (s *Server) exchange(ctx context.Context, t record, asked string, crossedSi
 		if !allowed || err != nil {
 			return cmp.Or(err, errSpent)
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE oauth_grants SET expires_at = $1 WHERE id = $2`, after(refreshLife), t.family); err != nil {
+		if _, err := tx.ExecContext(ctx, `UPDATE oauth_grants SET expires_at = $1 WHERE id = $2`,
+			after(refreshLife), t.family); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE oauth_clients SET expires_at = $1 WHERE id = $2`, after(usedClientLife), t.Client); err != nil {
+		if _, err := tx.ExecContext(ctx, `UPDATE oauth_clients SET expires_at = $1 WHERE id = $2`,
+			after(usedClientLife), t.Client); err != nil {
 			return err
 		}
 		if out.Access, err = s.mint(ctx, tx, accessPrefix, t.family, out.Scope, accessLife); err != nil {

@@ -48,11 +48,13 @@ func (s *Site) consent(v *visit) error {
 	case decision == "allow" && signedIn:
 		return s.approve(v, request, "")
 	case decision == "allow-as-guest" && mayBeGuest:
-		if wait, err := s.config.Store.Limit(v.r.Context(), "guest:"+web.Address(v.r), guestsPerMinute, time.Minute); err != nil {
+		if wait, err := s.config.Store.Limit(v.r.Context(), "guest:"+web.Address(v.r),
+			guestsPerMinute, time.Minute); err != nil {
 			return err
 		} else if wait > 0 {
 			web.RetryAfter(v.w, wait)
-			return v.tell(http.StatusTooManyRequests, "Too many guests", "Too many guests came from your address. Try again in a minute.")
+			return v.tell(http.StatusTooManyRequests, "Too many guests",
+				"Too many guests came from your address. Try again in a minute.")
 		}
 		return s.approve(v, request, v.guest())
 	case signedIn, decision == "ask-as-guest" && mayBeGuest:

@@ -74,7 +74,8 @@ func (s *Site) downloadable(v *visit, id string) (tenancy.Tenant, error) {
 	if made, err := s.OAuth.CreatedBy(ctx, v.guest(), id); err != nil {
 		return tenancy.Tenant{}, err
 	} else if made {
-		if tenant, err := s.config.Tenants.Tenant(ctx, id); err != nil || tenant.Lifecycle == tenancy.Ephemeral && tenant.Status != tenancy.Expired {
+		if tenant, err := s.config.Tenants.Tenant(ctx, id); err != nil ||
+			tenant.Lifecycle == tenancy.Ephemeral && tenant.Status != tenancy.Expired {
 			return tenant, err
 		}
 	}

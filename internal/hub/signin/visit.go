@@ -40,7 +40,8 @@ var (
 	style  = sync.OnceValue(func() string { return strings.ReplaceAll(styleFile, "\r", "") })
 	policy = sync.OnceValue(func() string {
 		sum := sha256.Sum256([]byte(style()))
-		return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; base-uri 'none'; frame-ancestors 'none'"
+		return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) +
+			"'; base-uri 'none'; frame-ancestors 'none'"
 	})
 )
 

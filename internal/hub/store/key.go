@@ -36,7 +36,8 @@ type Key struct {
 func ParseKey(text string) (*Key, error) {
 	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
 	if len(text) < minKeyLength {
-		return nil, fault.New(fault.InvalidInput, "the hub key has %d characters, and needs at least %d", len(text), minKeyLength).
+		return nil, fault.New(fault.InvalidInput, "the hub key has %d characters, and needs at least %d",
+			len(text), minKeyLength).
 			Then("use the key that this hub was made with, or for a new hub the output of `openssl rand -hex 32`")
 	}
 	derived, err := hkdf.Key(sha256.New, []byte(text), nil, "drawbridge hub key v1", 64)
@@ -101,7 +102,8 @@ func (s *Store) loadKey(ctx context.Context, c Config) error {
 	}
 	want := s.Hash("key check")
 	if check == "" {
-		if _, err := s.ExecContext(ctx, `INSERT INTO hub_settings VALUES ('key_check', $1) ON CONFLICT DO NOTHING`, want); err != nil {
+		if _, err := s.ExecContext(ctx, `INSERT INTO hub_settings VALUES ('key_check', $1) ON CONFLICT DO NOTHING`,
+			want); err != nil {
 			return err
 		}
 		if err := s.QueryRowContext(ctx, query).Scan(&check); err != nil {
@@ -109,7 +111,8 @@ func (s *Store) loadKey(ctx context.Context, c Config) error {
 		}
 	}
 	if check != want {
-		return fault.New(fault.InvalidState, "the hub key is not the one that this store was made with").Then(findTheKey)
+		return fault.New(fault.InvalidState, "the hub key is not the one that this store was made with").
+			Then(findTheKey)
 	}
 	return nil
 }
@@ -124,7 +127,8 @@ func keyText(c Config, newStore bool) (string, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if !newStore {
-			return "", fault.New(fault.InvalidState, "this store needs its hub key, and %s does not exist", path).Then(findTheKey)
+			return "", fault.New(fault.InvalidState, "this store needs its hub key, and %s does not exist", path).
+				Then(findTheKey)
 		}
 		if err := atomicfile.Create(path, []byte(Token()+"\n"), 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
 			return "", err

@@ -64,7 +64,8 @@ type Querier interface {
 // Open opens the store, creating or migrating it as needed.
 func Open(ctx context.Context, c Config) (*Store, error) {
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot make the hub's folder: %w", err).Then("choose a folder that you can write to")
+		return nil, fault.New(fault.Unavailable, "cannot make the hub's folder: %w", err).
+			Then("choose a folder that you can write to")
 	}
 	s, err := connect(c)
 	if err != nil {
@@ -101,7 +102,8 @@ func connect(c Config) (*Store, error) {
 	} else {
 		config, err := pgx.ParseConfig(c.URL)
 		if err != nil { // the parser's message may quote the password
-			return nil, fault.New(fault.InvalidInput, "the store's URL is not a PostgreSQL URL").Then("write it as postgres://USER:PASSWORD@HOST/DATABASE")
+			return nil, fault.New(fault.InvalidInput, "the store's URL is not a PostgreSQL URL").
+				Then("write it as postgres://USER:PASSWORD@HOST/DATABASE")
 		}
 		s.DB = stdlib.OpenDB(*config)
 		s.lockDB = stdlib.OpenDB(*config)
@@ -114,7 +116,8 @@ func connect(c Config) (*Store, error) {
 
 func (s *Store) prepare(ctx context.Context, c Config) error {
 	if err := s.PingContext(ctx); err != nil {
-		return fault.New(fault.Unavailable, "cannot open the hub's store: %w", err).Then("check the store's URL or folder, and that its server is running")
+		return fault.New(fault.Unavailable, "cannot open the hub's store: %w", err).
+			Then("check the store's URL or folder, and that its server is running")
 	}
 	unlock, err := s.Lock(ctx, "schema")
 	if err != nil {

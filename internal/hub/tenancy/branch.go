@@ -82,10 +82,13 @@ func (s *Service) Branches(ctx context.Context, parent Tenant) ([]backend.Branch
 }
 
 // addBranch needs the parent's lock.
-func (s *Service) addBranch(ctx context.Context, parent Tenant, name, status string, life time.Duration) (Tenant, error) {
+func (s *Service) addBranch(
+	ctx context.Context, parent Tenant, name, status string, life time.Duration,
+) (Tenant, error) {
 	now := time.Now()
 	var count int
-	err := s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM tenants WHERE `+live, parent.ID, now.UnixMilli()).Scan(&count)
+	err := s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM tenants WHERE `+live,
+		parent.ID, now.UnixMilli()).Scan(&count)
 	if err != nil {
 		return Tenant{}, err
 	} else if count >= MaxBranches {

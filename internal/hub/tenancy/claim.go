@@ -38,7 +38,8 @@ func (s *Service) StartClaim(ctx context.Context, t Tenant) (Claim, error) {
 		return Claim{}, err
 	}
 	token, wait := store.Token(), store.Token()
-	_, err := s.db.ExecContext(ctx, `INSERT INTO claims (token_hash, wait_hash, tenant, expires_at) VALUES ($1, $2, $3, $4)`,
+	_, err := s.db.ExecContext(ctx,
+		`INSERT INTO claims (token_hash, wait_hash, tenant, expires_at) VALUES ($1, $2, $3, $4)`,
 		s.db.Hash(token), s.db.Hash(wait), t.ID, time.Now().Add(claimLifetime).UnixMilli())
 	if err != nil {
 		return Claim{}, err
@@ -48,7 +49,8 @@ func (s *Service) StartClaim(ctx context.Context, t Tenant) (Claim, error) {
 
 // PendingClaim returns the tenant that a link's token would claim. One that cannot be claimed comes with the refusal.
 func (s *Service) PendingClaim(ctx context.Context, token string) (Tenant, error) {
-	t, err := s.read(ctx, `id = (SELECT tenant FROM claims WHERE token_hash = $1 AND claims.expires_at > $2)`, s.db.Hash(token), time.Now().UnixMilli())
+	t, err := s.read(ctx, `id = (SELECT tenant FROM claims WHERE token_hash = $1 AND claims.expires_at > $2)`,
+		s.db.Hash(token), time.Now().UnixMilli())
 	if errors.Is(err, sql.ErrNoRows) {
 		return Tenant{}, offering.Refuse(http.StatusNotFound, "claim_not_found", "this claim link is wrong, or more than an hour old; ask for a new one")
 	} else if err != nil {
@@ -85,7 +87,8 @@ func (s *Service) Claim(ctx context.Context, token, account string) (Tenant, err
 
 // Awaited returns the tenant whose claim the holder of a wait token is polling.
 func (s *Service) Awaited(ctx context.Context, waitToken string) (Tenant, error) {
-	t, err := s.read(ctx, `id = (SELECT tenant FROM claims WHERE wait_hash = $1 AND claims.expires_at > $2)`, s.db.Hash(waitToken), time.Now().UnixMilli())
+	t, err := s.read(ctx, `id = (SELECT tenant FROM claims WHERE wait_hash = $1 AND claims.expires_at > $2)`,
+		s.db.Hash(waitToken), time.Now().UnixMilli())
 	if errors.Is(err, sql.ErrNoRows) {
 		return Tenant{}, offering.Refuse(http.StatusUnauthorized, "invalid_key", "the wait token is wrong, or more than an hour old; read the tenant's status, or ask for a new claim link")
 	}
@@ -97,7 +100,8 @@ func (s *Service) Awaited(ctx context.Context, waitToken string) (Tenant, error)
 
 func (s *Service) claimable(ctx context.Context, t Tenant) error {
 	if t.Lifecycle == Claimed {
-		return offering.Refuse(http.StatusConflict, "already_claimed", "tenant %s is already claimed, and does not expire; there is nothing more to do", t.ID)
+		return offering.Refuse(http.StatusConflict, "already_claimed",
+			"tenant %s is already claimed, and does not expire; there is nothing more to do", t.ID)
 	}
 	if t.gone {
 		return s.running(ctx, t)

@@ -118,7 +118,8 @@ func (s *Service) replay(ctx context.Context, hash string) (Credentials, error) 
 // Credentials returns t's keys, for a caller who has shown a right to them.
 func (s *Service) Credentials(ctx context.Context, t Tenant) (Credentials, error) {
 	var sealed string
-	if err := s.db.QueryRowContext(ctx, `SELECT sealed_keys FROM tenants WHERE id = $1`, t.ID).Scan(&sealed); err != nil {
+	if err := s.db.QueryRowContext(ctx, `SELECT sealed_keys FROM tenants WHERE id = $1`,
+		t.ID).Scan(&sealed); err != nil {
 		return Credentials{}, err
 	}
 	keys, err := s.db.Open("keys of "+t.ID, sealed)

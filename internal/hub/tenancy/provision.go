@@ -84,7 +84,9 @@ func (s *Service) reconfigure(ctx context.Context, r *record, config string) err
 
 // ProvisionAll provisions nothing unless the whole request is valid. After that,
 // one resource's failure does not stop the others.
-func (s *Service) ProvisionAll(ctx context.Context, t Tenant, names []string, configs map[string]json.RawMessage) (Bulk, error) {
+func (s *Service) ProvisionAll(
+	ctx context.Context, t Tenant, names []string, configs map[string]json.RawMessage,
+) (Bulk, error) {
 	if len(names) == 0 || len(names) > backend.MaxResources {
 		return Bulk{}, offering.Invalid("resources must list 1 to %d names, and lists %d", backend.MaxResources, len(names))
 	}
@@ -164,7 +166,8 @@ func (s *Service) failure(ctx context.Context, verb string, r share, err error) 
 		return err
 	}
 	s.config.Log.ErrorContext(ctx, "cannot "+verb+" a resource", "tenant", r.tenant, "resource", r.name, "error", err)
-	return offering.Refuse(http.StatusBadGateway, verb+"_failed", "the hub could not %s %s, and its log says why; try again, or tell its operator", verb, r.name)
+	return offering.Refuse(http.StatusBadGateway, verb+"_failed",
+		"the hub could not %s %s, and its log says why; try again, or tell its operator", verb, r.name)
 }
 
 // ifDown replaces an offering's error with one that can be shown, if its disk is full or its server does not answer.
@@ -198,7 +201,8 @@ func (s *Service) Connection(ctx context.Context, t Tenant, name string) (string
 	}
 	native, ok := o.(offering.Native)
 	if !ok {
-		return "", offering.Refuse(http.StatusNotFound, "no_native_connection", "%s has no connection string; use %s with the application key", name, s.edgeURL(name))
+		return "", offering.Refuse(http.StatusNotFound, "no_native_connection",
+			"%s has no connection string; use %s with the application key", name, s.edgeURL(name))
 	}
 	if err := s.running(ctx, t); err != nil {
 		return "", err

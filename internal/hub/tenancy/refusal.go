@@ -59,5 +59,6 @@ func (s *Service) running(ctx context.Context, t Tenant) error {
 }
 
 func notAvailable() error {
-	return offering.Refuse(http.StatusNotFound, "tenant_not_available", "there is no such tenant, or it is not yours; check the tenant_id")
+	return offering.Refuse(http.StatusNotFound, "tenant_not_available",
+		"there is no such tenant, or it is not yours; check the tenant_id")
 }

@@ -69,7 +69,8 @@ func (s *Service) unseal(t Tenant, r record) (offering.Resource, error) {
 // active returns t's resource if it is ready for use.
 func (s *Service) active(ctx context.Context, t Tenant, name string) (offering.Resource, error) {
 	var r record
-	err := s.db.QueryRowContext(ctx, selectRecords+`WHERE tenant = $1 AND name = $2 AND status = 'active'`, t.ID, name).Scan(r.fields()...)
+	err := s.db.QueryRowContext(ctx, selectRecords+`WHERE tenant = $1 AND name = $2 AND status = 'active'`,
+		t.ID, name).Scan(r.fields()...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return offering.Resource{}, offering.NotProvisioned(name)
 	} else if err != nil {
@@ -144,7 +145,8 @@ func (s *Service) finish(ctx context.Context, t Tenant, r record) error {
 	if err := crashpoint.Do("provision "+r.name, provision); err != nil {
 		return errors.Join(err, s.destroy(ctx, t, r))
 	}
-	if err := s.write(ctx, r.share, `UPDATE resources SET status = 'active' WHERE tenant = $1 AND name = $2`); err != nil {
+	if err := s.write(ctx, r.share,
+		`UPDATE resources SET status = 'active' WHERE tenant = $1 AND name = $2`); err != nil {
 		return err
 	}
 	s.config.Log.InfoContext(ctx, "resource provisioned", "tenant", r.tenant, "resource", r.name)
@@ -156,7 +158,8 @@ func (s *Service) destroy(ctx context.Context, t Tenant, r record) error {
 	if err != nil {
 		return err
 	}
-	if err := s.write(ctx, r.share, `UPDATE resources SET status = 'removing' WHERE tenant = $1 AND name = $2`); err != nil {
+	if err := s.write(ctx, r.share,
+		`UPDATE resources SET status = 'removing' WHERE tenant = $1 AND name = $2`); err != nil {
 		return err
 	}
 	s.passes.clear()

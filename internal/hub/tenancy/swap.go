@@ -43,7 +43,8 @@ const drainTimeout = 20 * time.Second
 func (s *Service) promotionOf(ctx context.Context, t Tenant) (*promotion, error) {
 	p := &promotion{tenant: t.family()}
 	var resources string
-	err := s.db.QueryRowContext(ctx, `SELECT step, source, former, resources, receipt FROM promotions WHERE tenant = $1`,
+	err := s.db.QueryRowContext(ctx,
+		`SELECT step, source, former, resources, receipt FROM promotions WHERE tenant = $1`,
 		p.tenant).
 		Scan(&p.step, &p.source, &p.former, &resources, &p.receipt)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -99,7 +100,8 @@ func (s *Service) swap(
 	}
 	failure, unfinished := s.conclude(ctx, &p)
 	if unfinished != nil {
-		s.config.Log.ErrorContext(ctx, "cannot end a promotion", "tenant", t.ID, "error", errors.Join(failure, unfinished))
+		s.config.Log.ErrorContext(ctx, "cannot end a promotion", "tenant",
+			t.ID, "error", errors.Join(failure, unfinished))
 		return "", later("promotion_unfinished",
 			"the hub could not finish; it keeps trying, and serves these resources again once they are all old or all new")
 	}

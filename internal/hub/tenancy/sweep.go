@@ -117,7 +117,8 @@ func (s *Service) align(ctx context.Context, id string) error {
 		var err error
 		switch {
 		case s.find(r.name) == nil: // kept until it is offered again
-		case t.removed || r.status == removing || r.status == copying || (r.status == provisioning && t.Status != Active):
+		case t.removed || r.status == removing || r.status == copying ||
+			(r.status == provisioning && t.Status != Active):
 			err = s.destroy(ctx, t, r)
 		case r.status == provisioning:
 			err = s.finish(ctx, t, r)

@@ -93,7 +93,8 @@ func (s *Service) Offering(name string) (offering.Offering, error) {
 	if o := s.find(name); o != nil {
 		return o, nil
 	}
-	message := fmt.Sprintf("this hub does not offer %.64q; it offers %s", name, cmp.Or(strings.Join(s.Offered(), ", "), "nothing"))
+	message := fmt.Sprintf("this hub does not offer %.64q; it offers %s",
+		name, cmp.Or(strings.Join(s.Offered(), ", "), "nothing"))
 	if how := s.config.Disabled[name]; how != "" {
 		message += fmt.Sprintf(". To enable %s: %s", name, how)
 	}

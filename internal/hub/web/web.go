@@ -43,10 +43,12 @@ func Explain(ctx context.Context, err error) *offering.Refusal {
 		return refusal
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return offering.Refuse(http.StatusRequestEntityTooLarge, "body_too_large", "the request's body is over the limit of %d bytes; send less", tooLarge.Limit)
+		return offering.Refuse(http.StatusRequestEntityTooLarge, "body_too_large",
+			"the request's body is over the limit of %d bytes; send less", tooLarge.Limit)
 	}
 	if errors.Is(err, ErrStalled) {
-		return offering.Refuse(http.StatusRequestTimeout, "request_timeout", "the request's body did not arrive in time; send it again")
+		return offering.Refuse(http.StatusRequestTimeout, "request_timeout",
+			"the request's body did not arrive in time; send it again")
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return offering.Refuse(statusHungUp, "cancelled", "the request was cancelled")
@@ -64,7 +66,8 @@ func Explain(ctx context.Context, err error) *offering.Refusal {
 		return offering.Refuse(http.StatusServiceUnavailable, "backend_unavailable",
 			"a server behind the hub is down; try again, or tell the hub's operator")
 	}
-	return offering.Refuse(http.StatusInternalServerError, "internal_error", "the hub failed, and its log says why; try again, or tell its operator")
+	return offering.Refuse(http.StatusInternalServerError, "internal_error",
+		"the hub failed, and its log says why; try again, or tell its operator")
 }
 
 // statusHungUp is nginx's status for a caller who left, so that it is not
@@ -116,9 +119,11 @@ func ReadJSON(w http.ResponseWriter, r *http.Request, limit int64, into any) err
 	err = json.Unmarshal(body, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if wrong.Field == "" {
-			return offering.Refuse(http.StatusBadRequest, "invalid_json", "the request's body is a JSON %s; send an object", wrong.Value)
+			return offering.Refuse(http.StatusBadRequest, "invalid_json",
+				"the request's body is a JSON %s; send an object", wrong.Value)
 		}
-		return offering.Refuse(http.StatusBadRequest, "invalid_json", "%s cannot be a JSON %s; see the hub's /docs", wrong.Field, wrong.Value)
+		return offering.Refuse(http.StatusBadRequest, "invalid_json",
+			"%s cannot be a JSON %s; see the hub's /docs", wrong.Field, wrong.Value)
 	} else if err != nil {
 		return offering.Refuse(http.StatusBadRequest, "invalid_json", "the request's body is not valid JSON: %v", err)
 	}

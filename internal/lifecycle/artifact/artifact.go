@@ -55,7 +55,8 @@ func IDs(w *workspace.Workspace, k Kind) ([]string, error) {
 	}
 	entries, err := os.ReadDir(filepath.Join(w.Dir(), k.Dir()))
 	if err != nil && !Missing(err) && !errors.Is(err, syscall.ENOTDIR) {
-		return nil, fault.New(fault.InvalidState, "cannot list %s: %w", k.Dir(), workspace.Cause(err)).Then("check its permissions")
+		return nil, fault.New(fault.InvalidState, "cannot list %s: %w", k.Dir(), workspace.Cause(err)).
+			Then("check its permissions")
 	}
 	var ids []string
 	for _, entry := range entries {
@@ -79,9 +80,11 @@ func Slug(name string) (string, error) {
 	}), "-")
 	switch {
 	case id == "":
-		return "", fault.New(fault.InvalidInput, "the name %.40q has no letter from a to z and no digit", name).Then("use a name such as password-reset")
+		return "", fault.New(fault.InvalidInput, "the name %.40q has no letter from a to z and no digit", name).
+			Then("use a name such as password-reset")
 	case len(id) > MaxID:
-		return "", fault.New(fault.InvalidInput, "the name has %d characters, over the limit of %d", len(id), MaxID).Then("use a shorter one")
+		return "", fault.New(fault.InvalidInput, "the name has %d characters, over the limit of %d", len(id), MaxID).
+			Then("use a shorter one")
 	}
 	return id, nil
 }

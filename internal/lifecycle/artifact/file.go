@@ -156,7 +156,8 @@ func (d *Doc) Save(ctx context.Context, w *workspace.Workspace, v any) error {
 		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
 	}
 	if len(data) > MaxSize {
-		return fault.New(fault.InvalidInput, "%s would be over the limit of 1 MiB", d.File).Then("write less, or split the feature")
+		return fault.New(fault.InvalidInput, "%s would be over the limit of 1 MiB", d.File).
+			Then("write less, or split the feature")
 	}
 	lock, err := w.Hold(ctx)
 	if err != nil {
@@ -199,7 +200,8 @@ func WriteFile(w *workspace.Workspace, file string, data []byte) error {
 		err = atomicfile.WriteIn(root, p.String(), data, perm)
 	}
 	if err != nil {
-		return fault.New(fault.MutationFailed, "cannot write %s: %w", file, workspace.Cause(err)).Then("check the folder and its permissions")
+		return fault.New(fault.MutationFailed, "cannot write %s: %w", file, workspace.Cause(err)).
+			Then("check the folder and its permissions")
 	}
 	return nil
 }

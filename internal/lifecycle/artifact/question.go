@@ -124,7 +124,8 @@ func (q Question) Answer(status Status, typed ...string) (Answer, error) {
 	var value any = strings.Join(words, " ")
 	if len(words) == 1 && looksLikeJSON(words[0]) && q.Type != Choice {
 		if _, err := parse([]byte(words[0])); err != nil {
-			return a, fault.New(fault.InvalidInput, "the answer to %s starts as JSON, but %w", q.ID, err).Then("mend it, or give plain text")
+			return a, fault.New(fault.InvalidInput, "the answer to %s starts as JSON, but %w", q.ID, err).
+				Then("mend it, or give plain text")
 		}
 		value = json.RawMessage(words[0])
 	} else if q.Type == List || q.Type == Structured && len(words) > 1 {
@@ -134,17 +135,20 @@ func (q Question) Answer(status Status, typed ...string) (Answer, error) {
 		a.Value, _ = plainjson.Compact(value) // strings, or JSON that was just parsed
 	}
 	if problem := a.Problem(); problem != "" {
-		return a, fault.New(fault.InvalidInput, "the answer to %s %s", q.ID, problem).Then("give a value, or the status not-applicable or deferred")
+		return a, fault.New(fault.InvalidInput, "the answer to %s %s", q.ID, problem).
+			Then("give a value, or the status not-applicable or deferred")
 	}
 	if !q.Allows(a) {
-		return a, fault.New(fault.InvalidInput, "%.60q is not an answer to %s", value, q.ID).Then("choose from %s", strings.Join(q.Options, ", "))
+		return a, fault.New(fault.InvalidInput, "%.60q is not an answer to %s", value, q.ID).
+			Then("choose from %s", strings.Join(q.Options, ", "))
 	}
 	return a, nil
 }
 
 // Allows reports whether a, if it makes a choice, makes one of q's.
 func (q Question) Allows(a Answer) bool {
-	return q.Type != Choice || a.Status != Answered && a.Status != Assumed || slices.Contains(q.Options, strings.Join(a.Items(), " "))
+	return q.Type != Choice || a.Status != Answered && a.Status != Assumed ||
+		slices.Contains(q.Options, strings.Join(a.Items(), " "))
 }
 
 // looksLikeJSON is false of prose such as "[Save] is disabled".

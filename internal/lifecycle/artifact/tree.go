@@ -148,7 +148,8 @@ func merge(file, before, after *node) *node {
 	}
 	for i, key := range after.keys {
 		// A default that the file left out stays out, or the hash would move.
-		if old := before.index[key]; file.index[key] == nil && (old == nil || old.text(true) != after.items[i].text(true)) {
+		if old := before.index[key]; file.index[key] == nil &&
+			(old == nil || old.text(true) != after.items[i].text(true)) {
 			out.add(key, after.items[i])
 		}
 	}

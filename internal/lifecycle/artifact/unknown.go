@@ -40,7 +40,8 @@ func miscased(file, decoded *node) (got, want string) {
 		if file.open == '{' {
 			known = decoded.index[file.keys[i]]
 			if known == nil {
-				if at := slices.IndexFunc(decoded.keys, func(key string) bool { return strings.EqualFold(key, file.keys[i]) }); at >= 0 {
+				if at := slices.IndexFunc(decoded.keys,
+					func(key string) bool { return strings.EqualFold(key, file.keys[i]) }); at >= 0 {
 					return file.keys[i], decoded.keys[at]
 				}
 			}

@@ -30,7 +30,8 @@ func Check(ctx context.Context, d *plan.Draft, found *plan.Findings) error {
 	if refusal == nil && !d.Workflow.Visual && len(ui) > 0 {
 		refusal = undeclared(d.Project, d.Workflow.Intent, ui, remedyFor(d.Origin, "ID"))
 		if refusal == nil && feature.Any(d.Project) {
-			found.Warnings = append(found.Warnings, plan.Note{Path: ui[0].String(), Message: describeUI(d.Workflow.Intent, len(ui)-1)})
+			found.Warnings = append(found.Warnings,
+				plan.Note{Path: ui[0].String(), Message: describeUI(d.Workflow.Intent, len(ui)-1)})
 		}
 	}
 	if refusal == nil || d.Strict || ctx.Err() != nil {
@@ -53,7 +54,8 @@ func needsNoSpec(d *plan.Draft) bool {
 func bind(ctx context.Context, d *plan.Draft, found *plan.Findings) error {
 	// A sandbox has no session: its command sees the project itself.
 	if d.Origin.Kind == plan.FromAgent && !d.Inspected {
-		return fault.New(fault.WorkflowRequired, "a user-facing plan needs the project to be inspected in this session").
+		return fault.New(fault.WorkflowRequired,
+			"a user-facing plan needs the project to be inspected in this session").
 			Then("call project_inspect, then plan again")
 	}
 	if d.Origin.Kind == plan.FromAgent && needsNoSpec(d) {
@@ -120,7 +122,8 @@ func holds(w *workspace.Workspace, p *plan.Plan, chosen []workspace.Change) erro
 			return err
 		}
 		if bound.SpecificationHash == "" {
-			return fault.New(fault.Conflict, "plan %s could not be bound to %s when it was made", clip.ID(p.ID), bound.FeatureID).
+			return fault.New(fault.Conflict, "plan %s could not be bound to %s when it was made",
+				clip.ID(p.ID), bound.FeatureID).
 				Then("%s", remedy.again)
 		}
 		for _, part := range []struct{ name, then, now string }{
@@ -151,15 +154,17 @@ func remedyFor(origin plan.Origin, id string) remedy {
 			feature:   "set workflow.feature; workflow_status lists the features, and cocospecs_next begins one",
 			decide:    "ask the person whether there is a design to follow, and " + decide,
 			notVisual: `set referenceDecision to "not-applicable", or visual to true`,
-			declare:   `plan it with intent "user-facing", visual true and a feature whose spec is approved, and ` + decide,
-			again:     "read it again, and plan the change anew",
+			declare: `plan it with intent "user-facing", visual true and a feature whose spec is approved, and ` +
+				decide,
+			again: "read it again, and plan the change anew",
 		}
 	}
 	return remedy{
 		feature:   "name the feature; `drawbridge spec create` begins one",
 		decide:    "give as the reference the name of one, or none, or not-applicable if nothing visual changes",
 		notVisual: "give not-applicable as the reference",
-		declare:   "bind the plan with `drawbridge bind " + id + " --feature FEATURE --reference NAME|none`, or approve its other files with --targets",
-		again:     "bind it to what there is now with `drawbridge bind " + id + "`, and review it again",
+		declare: "bind the plan with `drawbridge bind " + id +
+			" --feature FEATURE --reference NAME|none`, or approve its other files with --targets",
+		again: "bind it to what there is now with `drawbridge bind " + id + "`, and review it again",
 	}
 }

@@ -42,10 +42,12 @@ func resolve(w *workspace.Workspace, declared plan.Workflow, remedy remedy) (*re
 	}
 	switch decision := declared.ReferenceDecision; {
 	case declared.Visual && (decision == "" || decision == plan.NotApplicable):
-		return nil, fault.New(fault.ReferenceUndecided, "a visual change needs a decision on whether it follows a reference").
+		return nil, fault.New(fault.ReferenceUndecided,
+			"a visual change needs a decision on whether it follows a reference").
 			Then("%s", remedy.decide)
 	case !declared.Visual && decision != plan.NotApplicable:
-		return nil, fault.New(fault.ReferenceUndecided, "a change that is not visual must say that no reference applies").
+		return nil, fault.New(fault.ReferenceUndecided,
+			"a change that is not visual must say that no reference applies").
 			Then("%s", remedy.notVisual)
 	case decision == plan.WithReference:
 		if err := r.addReference(w, declared.CocoRef, remedy); err != nil {
@@ -72,7 +74,8 @@ func (r *resolved) addReference(w *workspace.Workspace, name string, remedy reme
 		return fault.New(fault.RefRequired, "there is no reference %.100q", name).
 			Then("the person adds one with `drawbridge ref create`")
 	case !found.Ready():
-		return fault.New(fault.RefRequired, "reference %s is not ready and approved", found.Name).Then("%s", found.Next())
+		return fault.New(fault.RefRequired, "reference %s is not ready and approved", found.Name).
+			Then("%s", found.Next())
 	}
 	r.CocoRef = found.Name
 	r.CocoRefHash = found.Hash
@@ -87,7 +90,8 @@ func (r *resolved) addProfile(w *workspace.Workspace) error {
 	case profile != nil:
 		r.DesignProfileHash = profile.Hash
 	case r.ReferenceDecision == plan.NoReference:
-		return fault.New(fault.Unavailable, "visual work without a reference follows the Design Profile, and there is no %s", design.File).
+		return fault.New(fault.Unavailable,
+			"visual work without a reference follows the Design Profile, and there is no %s", design.File).
 			Then("`drawbridge design init` drafts one from the project's styles, and so does cocospecs_next")
 	}
 	return nil
@@ -101,7 +105,8 @@ func (r *resolved) addContract(w *workspace.Workspace) error {
 	case contract.Approved():
 		r.UXContractHash = contract.Hash
 	default:
-		r.warnings = append(r.warnings, plan.Note{Path: contract.File(), Message: "is not approved as it stands, so the plan is not bound to it"})
+		r.warnings = append(r.warnings,
+			plan.Note{Path: contract.File(), Message: "is not approved as it stands, so the plan is not bound to it"})
 	}
 	return nil
 }

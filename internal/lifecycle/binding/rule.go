@@ -29,9 +29,11 @@ func isUI(name string) bool {
 	case ".tsx", ".jsx":
 		// Where files are routes, a name does not make one a test.
 		test := path.Ext(stem) == ".test" || path.Ext(stem) == ".spec"
-		return !test || slices.ContainsFunc(strings.Split(name, "/"), func(dir string) bool { return dir == "app" || dir == "pages" || dir == "routes" })
+		return !test || slices.ContainsFunc(strings.Split(name, "/"),
+			func(dir string) bool { return dir == "app" || dir == "pages" || dir == "routes" })
 	case ".ts", ".js":
-		return path.Ext(stem) == ".page" || path.Ext(stem) == ".island" || stem == "_layout" || strings.Contains("/"+name, "/app/components/")
+		return path.Ext(stem) == ".page" || path.Ext(stem) == ".island" ||
+			stem == "_layout" || strings.Contains("/"+name, "/app/components/")
 	case ".css", ".scss", ".sass", ".less", ".styl", ".html", ".htm", ".xhtml", ".vue", ".svelte", ".astro", ".mdx",
 		".templ", ".gohtml", ".hbs", ".ejs", ".njk", ".liquid", ".twig", ".erb", ".pug", ".cshtml", ".razor":
 		return true

@@ -65,7 +65,8 @@ func reach(ctx context.Context, client *http.Client, link string) error {
 	}
 	defer response.Body.Close()
 	// A page that asks for a sign-in exists.
-	if status := response.StatusCode; status >= 400 && status != http.StatusUnauthorized && status != http.StatusForbidden {
+	if status := response.StatusCode; status >= 400 && status != http.StatusUnauthorized &&
+		status != http.StatusForbidden {
 		return fmt.Errorf("the server answered %d", status)
 	}
 	return nil

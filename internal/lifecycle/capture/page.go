@@ -91,7 +91,8 @@ func brief(text string) string { return clip.Runes(secret.Redact(text), 200) }
 func ParseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
-		return nil, fault.New(fault.InvalidInput, "%q is not an http or https address without a login", secret.Redact(address)).
+		return nil, fault.New(fault.InvalidInput, "%q is not an http or https address without a login",
+			secret.Redact(address)).
 			Then("start the application and give a page of it, such as http://localhost:3000/")
 	}
 	return u, nil
@@ -134,7 +135,8 @@ func (b *Browser) visit(ctx context.Context, address string, check bool) (Page, 
 	})
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return Page{}, fault.New(fault.Timeout, "%s took too long to load and examine", address).Then("look for a request or a script that never ends")
+		return Page{}, fault.New(fault.Timeout, "%s took too long to load and examine", address).
+			Then("look for a request or a script that never ends")
 	case ctx.Err() != nil:
 		return Page{}, ctx.Err()
 	case err != nil:

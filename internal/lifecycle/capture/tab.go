@@ -119,7 +119,8 @@ func (t *tab) settle() {
 // show loads the page afresh, since scripts may lay it out only once.
 func (t *tab) show(u *url.URL, v Viewport) ([]byte, error) {
 	// Going to the same address with a fragment would not load it again.
-	if err := chromedp.Do(t.ctx, chromedp.Navigate("about:blank"), chromedp.EmulateViewport(int64(v.Width), int64(v.Height))); err != nil {
+	if err := chromedp.Do(t.ctx, chromedp.Navigate("about:blank"),
+		chromedp.EmulateViewport(int64(v.Width), int64(v.Height))); err != nil {
 		return nil, err
 	}
 	t.mu.Lock()
@@ -130,7 +131,8 @@ func (t *tab) show(u *url.URL, v Viewport) ([]byte, error) {
 		err = fmt.Errorf("the server answered %d", response.Status)
 	}
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot load %s: %w", u, err).Then("start the application, and check the address")
+		return nil, fault.New(fault.Unavailable, "cannot load %s: %w", u, err).
+			Then("start the application, and check the address")
 	}
 	t.settle()
 	landed, err := evaluate[string](t, "ready()")
@@ -139,7 +141,8 @@ func (t *tab) show(u *url.URL, v Viewport) ([]byte, error) {
 	}
 	// A sign-in page must not pass in place of the page behind it.
 	if at, err := url.Parse(landed); err != nil || !samePage(at, u) {
-		return nil, fault.New(fault.Unavailable, "%s leads on to %s", u, brief(landed)).Then("give the address of the page itself; it must open without signing in")
+		return nil, fault.New(fault.Unavailable, "%s leads on to %s", u, brief(landed)).
+			Then("give the address of the page itself; it must open without signing in")
 	}
 	return chromedp.Run(t.ctx, chromedp.CaptureScreenshot())
 }
@@ -159,12 +162,14 @@ func evaluate[T any](t *tab, call string) (result T, err error) {
 	if err != nil {
 		return result, err
 	}
-	world, err := chromedp.Call(t.ctx, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: tree.FrameTree.Frame.ID})
+	world, err := chromedp.Call(t.ctx, page.CreateIsolatedWorld,
+		page.CreateIsolatedWorldParams{FrameID: tree.FrameTree.Frame.ID})
 	if err != nil {
 		return result, err
 	}
-	return chromedp.Run(t.ctx, chromedp.Evaluate[T]("(() => {"+measureScript+"\nreturn "+call+"})()", chromedp.EvalAwaitPromise,
-		func(p *runtime.EvaluateParams) { p.ContextID = world.ExecutionContextID }))
+	return chromedp.Run(t.ctx,
+		chromedp.Evaluate[T]("(() => {"+measureScript+"\nreturn "+call+"})()", chromedp.EvalAwaitPromise,
+			func(p *runtime.EvaluateParams) { p.ContextID = world.ExecutionContextID }))
 }
 
 func (t *tab) examine(p *Page, v Viewport) error {
@@ -204,7 +209,8 @@ func (t *tab) nameless() (found []Finding, err error) {
 		if node.Ignored || !needsName(role) || text(node.Name) != "" || len(found) == maxFindings {
 			continue
 		}
-		markup, err := chromedp.Call(t.ctx, dom.GetOuterHTML, dom.GetOuterHTMLParams{BackendNodeID: node.BackendDOMNodeID})
+		markup, err := chromedp.Call(t.ctx, dom.GetOuterHTML,
+			dom.GetOuterHTMLParams{BackendNodeID: node.BackendDOMNodeID})
 		if err != nil {
 			continue // it has left the page
 		}
@@ -213,7 +219,8 @@ func (t *tab) nameless() (found []Finding, err error) {
 		if strings.HasPrefix(tag, "<svg") && !strings.Contains(tag, " role=") {
 			continue
 		}
-		found = append(found, Finding{Check: Names, Where: tag + ">", Message: "this " + role + " has no accessible name"})
+		found = append(found,
+			Finding{Check: Names, Where: tag + ">", Message: "this " + role + " has no accessible name"})
 	}
 	return found, nil
 }

@@ -96,7 +96,8 @@ func (s scale) validate() error {
 		family, _, _ := strings.Cut(token, "-")
 		_, isColour := luminance(value)
 		switch {
-		case !isKey(key, 32), s.name != "breakpoints" && !slices.Contains(known, token), s.name == "typography" && family != "font" && family != "line":
+		case !isKey(key, 32), s.name != "breakpoints" && !slices.Contains(known, token), s.name == "typography" &&
+			family != "font" && family != "line":
 			return fmt.Errorf("%s has the unknown token %q", s.name, key)
 		case !isPlainCSS(value):
 			return fmt.Errorf("%s.%s must be one CSS value of up to %d characters, without ; { } < > \\ or url()",

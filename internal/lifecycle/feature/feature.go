@@ -182,7 +182,8 @@ func (f *Feature) Markdown() string {
 	if f.Spec != nil {
 		return f.Spec.Markdown()
 	}
-	return f.Foreign.Text + fmt.Sprintf("Requirements: %d. Acceptance criteria: %d.\n", len(f.Foreign.Requirements), len(f.Criteria))
+	return f.Foreign.Text + fmt.Sprintf("Requirements: %d. Acceptance criteria: %d.\n",
+		len(f.Foreign.Requirements), len(f.Criteria))
 }
 
 // Approved reports whether the person approved the spec as it is now.
@@ -214,7 +215,8 @@ func (f *Feature) RequireComplete() error {
 	if len(f.Open) == 0 {
 		return nil
 	}
-	return fault.New(fault.SpecNotApproved, "the spec %s is not complete: %s", f.ID, strings.Join(f.Open[:min(len(f.Open), 3)], "; ")).Then("%s", f.Next())
+	return fault.New(fault.SpecNotApproved, "the spec %s is not complete: %s", f.ID,
+		strings.Join(f.Open[:min(len(f.Open), 3)], "; ")).Then("%s", f.Next())
 }
 
 // Approve records a person's approval of the spec whose hash they were shown.

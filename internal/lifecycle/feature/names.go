@@ -60,7 +60,8 @@ func choose(list []entry, id string) (*entry, error) {
 		}
 	}
 	if len(ids) > 1 {
-		return nil, fault.New(fault.InvalidInput, "%d specs are called %s", len(ids), id).Then("choose from %s", strings.Join(ids[:min(len(ids), 10)], ", "))
+		return nil, fault.New(fault.InvalidInput, "%d specs are called %s", len(ids), id).
+			Then("choose from %s", strings.Join(ids[:min(len(ids), 10)], ", "))
 	}
 	return found, nil
 }

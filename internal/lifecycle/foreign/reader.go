@@ -80,7 +80,8 @@ func load(project fs.FS, file string, limit int64) ([]byte, error) {
 		return nil, unreadable(file, err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, fault.New(fault.InvalidState, "%s is not a regular file", file).Then("put the document itself there; links are not followed")
+		return nil, fault.New(fault.InvalidState, "%s is not a regular file", file).
+			Then("put the document itself there; links are not followed")
 	}
 	f, err := project.Open(file)
 	if err != nil {
@@ -92,7 +93,8 @@ func load(project fs.FS, file string, limit int64) ([]byte, error) {
 		return nil, unreadable(file, err)
 	}
 	if int64(len(src)) > limit {
-		return nil, fault.New(fault.InvalidState, "%s takes its spec over the limit of 1 MiB", file).Then("split the spec into smaller ones")
+		return nil, fault.New(fault.InvalidState, "%s takes its spec over the limit of 1 MiB", file).
+			Then("split the spec into smaller ones")
 	}
 	src = textfile.Decode(src)
 	if !utf8.Valid(src) || bytes.IndexByte(src, 0) >= 0 {
@@ -100,7 +102,8 @@ func load(project fs.FS, file string, limit int64) ([]byte, error) {
 	}
 	src = bytes.ReplaceAll(bytes.ReplaceAll(src, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	if bytes.Count(src, []byte("\n")) > maxLines {
-		return nil, fault.New(fault.InvalidState, "%s is over the limit of %d lines", file, maxLines).Then("split the spec into smaller ones")
+		return nil, fault.New(fault.InvalidState, "%s is over the limit of %d lines", file, maxLines).
+			Then("split the spec into smaller ones")
 	}
 	return src, checkDepth(file, src)
 }

@@ -76,6 +76,7 @@ func Fence(language, code string) string {
 
 // Label returns text as a quoted Mermaid label, with entities for what would be read as markup.
 func Label(text string) string {
-	escape := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "&", "#amp;", "`", "#96;", "%", "#37;", `\`, "#92;")
+	escape := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;",
+		">", "#gt;", "&", "#amp;", "`", "#96;", "%", "#37;", `\`, "#92;")
 	return `"` + escape.Replace(strings.Join(strings.Fields(text), " ")) + `"`
 }

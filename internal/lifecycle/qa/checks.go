@@ -54,7 +54,8 @@ func readFile(w *workspace.Workspace, pending *gate.Review, name string) ([]byte
 func (s *subject) findChecks(w *workspace.Workspace, pending *gate.Review) error {
 	if _, err := readFile(w, pending, "go.mod"); !artifact.Missing(err) {
 		for _, verb := range []string{"vet", "test"} {
-			s.checks = append(s.checks, check{Gate{ID: "go-" + verb, Script: "go:" + verb}, []string{"go", verb, "./..."}, verb, true})
+			s.checks = append(s.checks,
+				check{Gate{ID: "go-" + verb, Script: "go:" + verb}, []string{"go", verb, "./..."}, verb, true})
 		}
 	}
 	data, err := readFile(w, pending, "package.json")
@@ -77,7 +78,8 @@ func (s *subject) findChecks(w *workspace.Workspace, pending *gate.Review) error
 	for _, script := range scripts {
 		text := manifest.Scripts[script]
 		// npm init writes a test script that only fails.
-		if id, err := artifact.Slug(script); err == nil && script[0] != '-' && !strings.Contains(string(text), "Error: no test specified") {
+		if id, err := artifact.Slug(script); err == nil && script[0] != '-' &&
+			!strings.Contains(string(text), "Error: no test specified") {
 			s.checks = append(s.checks, check{Gate{ID: id, Script: script}, []string{manager, "run", script}, blob.Hash(text), slices.Contains(usual, script)})
 		}
 	}
@@ -88,8 +90,10 @@ func (s *subject) findChecks(w *workspace.Workspace, pending *gate.Review) error
 func packageManager(w *workspace.Workspace) string {
 	for dir := w.Dir(); ; dir = filepath.Dir(dir) {
 		var manifest struct{ PackageManager string }
-		if data, err := os.ReadFile(filepath.Join(dir, "package.json")); err == nil && json.Unmarshal(textfile.Decode(data), &manifest) == nil {
-			if name, _, _ := strings.Cut(manifest.PackageManager, "@"); slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, name) {
+		if data, err := os.ReadFile(filepath.Join(dir, "package.json")); err == nil &&
+			json.Unmarshal(textfile.Decode(data), &manifest) == nil {
+			if name, _, _ := strings.Cut(manifest.PackageManager,
+				"@"); slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, name) {
 				return name
 			}
 		}

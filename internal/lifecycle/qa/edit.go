@@ -61,7 +61,8 @@ func (r *Record) Question(id string) (artifact.Question, error) {
 			return q.Question, nil
 		}
 	}
-	return artifact.Question{}, fault.New(fault.InvalidInput, "%.60q is not one of the questions", id).Then("choose from %s", strings.Join(known, ", "))
+	return artifact.Question{}, fault.New(fault.InvalidInput, "%.60q is not one of the questions", id).
+		Then("choose from %s", strings.Join(known, ", "))
 }
 
 // Answer saves the answer to a question.
@@ -76,10 +77,12 @@ func (r *Record) Answer(ctx context.Context, q artifact.Question, a artifact.Ans
 func fitToKeep(texts ...string) error {
 	text := strings.Join(texts, "\n")
 	if len(text) > maxText {
-		return fault.New(fault.InvalidInput, "the text has %d bytes, over the limit of %d", len(text), maxText).Then("sum it up, and name the file that has the rest")
+		return fault.New(fault.InvalidInput, "the text has %d bytes, over the limit of %d", len(text), maxText).
+			Then("sum it up, and name the file that has the rest")
 	}
 	if len(secret.Introduced("qa.md", nil, []byte(text))) > 0 {
-		return fault.New(fault.Sensitive, "the text seems to hold a secret, and qa.json is a project file").Then("leave the secret out")
+		return fault.New(fault.Sensitive, "the text seems to hold a secret, and qa.json is a project file").
+			Then("leave the secret out")
 	}
 	return nil
 }
@@ -88,20 +91,24 @@ func fitToKeep(texts ...string) error {
 func (r *Record) Judge(id string, status Status, evidence string) (Case, error) {
 	i := index(r.Cases, id)
 	if i < 0 {
-		return Case{}, fault.New(fault.InvalidInput, "there is no case %.60q", id).Then("choose from %s", some(ids(r.Cases), 30))
+		return Case{}, fault.New(fault.InvalidInput, "there is no case %.60q", id).
+			Then("choose from %s", some(ids(r.Cases), 30))
 	}
 	c := r.Cases[i]
 	browser := strings.HasPrefix(c.Source, fromBrowser)
 	switch {
 	case !slices.Contains([]Status{Passed, Failed, Blocked, NotApplicable}, status):
-		return c, fault.New(fault.InvalidInput, "%.40q is not a result", status).Then("choose passed, failed, blocked or not-applicable")
+		return c, fault.New(fault.InvalidInput, "%.40q is not a result", status).
+			Then("choose passed, failed, blocked or not-applicable")
 	case c.Source == fromProfile:
 		return c, fault.New(fault.InvalidInput, "%s is computed, not recorded", id).Then("mend the Design Profile")
 	// Only where it is a guess that the feature has pages can a person say that it has none.
 	case browser && (status != NotApplicable || r.subject.visual || c.Status == Failed):
-		return c, fault.New(fault.InvalidInput, "%s is measured, not recorded", id).Then("run `drawbridge qa run %s --url URL`", r.Feature.ID)
+		return c, fault.New(fault.InvalidInput, "%s is measured, not recorded", id).
+			Then("run `drawbridge qa run %s --url URL`", r.Feature.ID)
 	case status == NotApplicable && strings.HasPrefix(c.Source, fromSpec):
-		return c, fault.New(fault.InvalidInput, "%s is an acceptance criterion, so it applies", id).Then("test it, or take it out of the spec")
+		return c, fault.New(fault.InvalidInput, "%s is an acceptance criterion, so it applies", id).
+			Then("test it, or take it out of the spec")
 	case strings.TrimSpace(evidence) == "":
 		return c, fault.New(fault.InvalidInput, "a result needs evidence").
 			Then("say what you did and saw, with --evidence").
@@ -147,7 +154,8 @@ func (r *Record) Report(ctx context.Context, d Defect) (err error) {
 func (r *Record) Resolve(ctx context.Context, id, resolution string, accept bool) error {
 	i := index(r.Defects, id)
 	if i < 0 {
-		return fault.New(fault.InvalidInput, "there is no defect %.60q", id).Then("`drawbridge qa check %s` lists the open ones", r.Feature.ID)
+		return fault.New(fault.InvalidInput, "there is no defect %.60q", id).
+			Then("`drawbridge qa check %s` lists the open ones", r.Feature.ID)
 	}
 	d := r.Defects[i]
 	d.Resolution = strings.TrimSpace(resolution)
@@ -196,7 +204,8 @@ func (r *Record) Approvable() error {
 	for _, issue := range r.Issues {
 		left = append(left, issue.ID+" ("+issue.Message+")")
 	}
-	return fault.New(fault.QualityGateFailed, "%s has not passed QA: %s", r.Feature.ID, some(left, 1)).Then("%s", r.Next())
+	return fault.New(fault.QualityGateFailed, "%s has not passed QA: %s", r.Feature.ID, some(left, 1)).
+		Then("%s", r.Next())
 }
 
 // Approve records that a person approved the QA whose hash they were shown.
@@ -206,7 +215,8 @@ func Approve(ctx context.Context, g *gate.Gate, name, shownHash string, channel 
 		return err
 	}
 	if r.Hash != shownHash {
-		return fault.New(fault.Conflict, "the QA of %s, or a file that it covers, changed after it was shown", r.Feature.ID).Then("review it again")
+		return fault.New(fault.Conflict, "the QA of %s, or a file that it covers, changed after it was shown",
+			r.Feature.ID).Then("review it again")
 	}
 	if err := r.Approvable(); err != nil {
 		return err

@@ -191,7 +191,8 @@ func (s store) update(ctx context.Context, pngs [][]byte, change func(*evidence)
 	entries, err := os.ReadDir(s.dir)
 	for _, entry := range entries {
 		path := filepath.Join(s.dir, entry.Name())
-		if strings.HasSuffix(path, ".png") && !slices.ContainsFunc(e.shots(), func(shot Shot) bool { return s.shot(shot.Hash) == path }) {
+		if strings.HasSuffix(path, ".png") &&
+			!slices.ContainsFunc(e.shots(), func(shot Shot) bool { return s.shot(shot.Hash) == path }) {
 			os.Remove(path)
 		}
 	}
@@ -234,7 +235,8 @@ func Screenshot(w *workspace.Workspace, id, hash string) ([]byte, error) {
 	}
 	png, err := os.ReadFile(s.shot(hash))
 	if err != nil || blob.Hash(png) != hash {
-		return nil, fault.New(fault.InvalidState, "%s is missing or was changed", s.shot(hash)).Then("run `drawbridge qa run %s --url URL` again", id)
+		return nil, fault.New(fault.InvalidState, "%s is missing or was changed", s.shot(hash)).
+			Then("run `drawbridge qa run %s --url URL` again", id)
 	}
 	return png, nil
 }

@@ -69,7 +69,8 @@ func (r *Record) Outdated(kind, id string) bool {
 func Load(ctx context.Context, w *workspace.Workspace, name string) (*Record, error) {
 	r, err := open(ctx, w, name, "", nil)
 	if err == nil && !r.saved {
-		return nil, fault.New(fault.InvalidState, "%s: %w", r.File(), fs.ErrNotExist).Then("run `drawbridge qa create %s`", r.Feature.ID)
+		return nil, fault.New(fault.InvalidState, "%s: %w", r.File(), fs.ErrNotExist).
+			Then("run `drawbridge qa create %s`", r.Feature.ID)
 	}
 	return r, err
 }

@@ -43,7 +43,8 @@ func outcome(status Status, required bool) string {
 }
 
 func (r *Record) sourceList() string {
-	return mdtext.Table("## Sources", "Kind | File | State", r.Sources, func(s Source) []string { return []string{s.Kind, s.File, s.State} })
+	return mdtext.Table("## Sources", "Kind | File | State", r.Sources,
+		func(s Source) []string { return []string{s.Kind, s.File, s.State} })
 }
 
 func (r *Record) decisions() string {
@@ -81,7 +82,8 @@ func (r *Record) gateTable() string {
 
 func (r *Record) pageList() (text string) {
 	for _, p := range r.Pages {
-		text += fmt.Sprintf("\n## %s\n\nSeen at %d viewports. Faults found: %d.\n", mdtext.Inline(p.URL), len(p.Shots), len(p.Findings))
+		text += fmt.Sprintf("\n## %s\n\nSeen at %d viewports. Faults found: %d.\n",
+			mdtext.Inline(p.URL), len(p.Shots), len(p.Findings))
 		if len(p.Unreached) > 0 {
 			text += "Out of the view's reach: " + mdtext.Inline(strings.Join(p.Unreached, ", ")) + ".\n"
 		}
@@ -106,7 +108,8 @@ func bullets[T any](items []T) string {
 
 func (r *Record) defectList() (text string) {
 	for _, d := range r.Defects {
-		text += fmt.Sprintf("\n## Defect %s: %s\n\nSeverity %s, %s.\n\n", mdtext.Inline(d.ID), mdtext.Inline(d.Title), d.Severity, d.Status)
+		text += fmt.Sprintf("\n## Defect %s: %s\n\nSeverity %s, %s.\n\n",
+			mdtext.Inline(d.ID), mdtext.Inline(d.Title), d.Severity, d.Status)
 		for i, step := range d.Steps {
 			text += fmt.Sprintf("%d. %s\n", i+1, mdtext.Inline(step))
 		}

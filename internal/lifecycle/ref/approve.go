@@ -21,7 +21,8 @@ type promotion struct {
 
 func (r *Ref) promotions() (all []promotion, err error) {
 	if r.State != ready && r.State != previewReady {
-		return nil, fault.New(fault.Conflict, "%s cannot be approved while it is %s", r.Name, r.State).Then("%s", r.Next())
+		return nil, fault.New(fault.Conflict, "%s cannot be approved while it is %s", r.Name, r.State).
+			Then("%s", r.Next())
 	}
 	taken := map[string]bool{}
 	for i := range r.Requirements {
@@ -35,7 +36,8 @@ func (r *Ref) promotions() (all []promotion, err error) {
 				return nil, err
 			}
 			if taken[strings.ToLower(m.to)] {
-				return nil, fault.New(fault.Conflict, "two candidates would both become %s", m.to).Then("rename one, and preview it again")
+				return nil, fault.New(fault.Conflict, "two candidates would both become %s", m.to).
+					Then("rename one, and preview it again")
 			}
 			all, taken[strings.ToLower(m.to)] = append(all, promotion{m, data}), true
 		}

@@ -89,7 +89,8 @@ func (r *Ref) Audit(ctx context.Context, t *source.Tree, needs []Need) error {
 
 func (r *Ref) decide(t *source.Tree, inventory []Item, n Need) (Requirement, error) {
 	var old Requirement
-	if i := slices.IndexFunc(r.Requirements, func(q Requirement) bool { return q.ID == n.ID && q.Description == n.Description }); i >= 0 {
+	if i := slices.IndexFunc(r.Requirements,
+		func(q Requirement) bool { return q.ID == n.ID && q.Description == n.Description }); i >= 0 {
 		old = r.Requirements[i]
 	}
 	item, found := Lookup(inventory, n.Existing)
@@ -97,8 +98,10 @@ func (r *Ref) decide(t *source.Tree, inventory []Item, n Need) (Requirement, err
 	open := n.Decision == "" && n.Existing == ""
 	switch {
 	case n.Decision == "missing" && n.Existing != "":
-		return old, fault.New(fault.InvalidInput, "%s is missing, yet names an existingComponent", n.ID).Then("keep one of the two")
-	case open && n.Query == "" && stillThere, open && (old.Status == approved || old.Status == previewReady || old.Status == revising):
+		return old, fault.New(fault.InvalidInput, "%s is missing, yet names an existingComponent", n.ID).
+			Then("keep one of the two")
+	case open && n.Query == "" && stillThere, open &&
+		(old.Status == approved || old.Status == previewReady || old.Status == revising):
 		return old, nil
 	case n.Decision != "missing" && n.Existing == "":
 		item, found = Best(t, inventory, cmp.Or(n.Query, n.Description))
@@ -111,7 +114,8 @@ func (r *Ref) decide(t *source.Tree, inventory []Item, n Need) (Requirement, err
 		q.Rationale = cmp.Or(n.Rationale, item.Name+" fits the description.")
 		r.note(q.ID, "reuse", item.ID)
 	case n.Decision == "reuse" || n.Existing != "":
-		return q, fault.New(fault.InvalidInput, "%s reuses %.100q, which is not in this project", n.ID, cmp.Or(n.Existing, n.Description)).
+		return q, fault.New(fault.InvalidInput, "%s reuses %.100q, which is not in this project",
+			n.ID, cmp.Or(n.Existing, n.Description)).
 			Then("set existingComponent to a name that `drawbridge inspect` lists, or decide that it is missing")
 	case old.ID != "" && old.Status != reused && old.Status != cancelled:
 		return old, nil

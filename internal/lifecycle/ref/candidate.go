@@ -57,10 +57,12 @@ func (r *Ref) find(name string, statuses ...string) (*Requirement, error) {
 	id, _ := artifact.Slug(name) // no requirement has an empty id
 	i := slices.IndexFunc(r.Requirements, func(q Requirement) bool { return q.ID == id })
 	if i < 0 {
-		return nil, fault.New(fault.InvalidInput, "%s has no requirement %.100q", r.Name, name).Then("`drawbridge ref status %s` lists them", r.Name)
+		return nil, fault.New(fault.InvalidInput, "%s has no requirement %.100q", r.Name, name).
+			Then("`drawbridge ref status %s` lists them", r.Name)
 	}
 	if q := r.Requirements[i]; !slices.Contains(statuses, q.Status) {
-		return nil, fault.New(fault.Conflict, "%s is %s, and this needs it to be %s", id, q.Status, strings.Join(statuses, " or ")).Then("%s", r.Next())
+		return nil, fault.New(fault.Conflict, "%s is %s, and this needs it to be %s",
+			id, q.Status, strings.Join(statuses, " or ")).Then("%s", r.Next())
 	}
 	return &r.Requirements[i], nil
 }
@@ -99,7 +101,8 @@ func (r *Ref) Revise(ctx context.Context, id, message string) error {
 
 // Cancel drops a requirement for a new component. Its files stay.
 func (r *Ref) Cancel(ctx context.Context, id string) error {
-	return r.step(ctx, id, cancelled, "cancel", "The requirement was dropped.", awaitingConsent, building, previewReady, revising, declined)
+	return r.step(ctx, id, cancelled, "cancel", "The requirement was dropped.",
+		awaitingConsent, building, previewReady, revising, declined)
 }
 
 // Preview puts a candidate up for review as its files are now. Approval will
@@ -120,7 +123,8 @@ func (r *Ref) Preview(ctx context.Context, id, into, address string) error {
 	}
 	into = path.Clean(filepath.ToSlash(cmp.Or(into, r.componentDir())))
 	if path.IsAbs(into) || into == ".." || strings.HasPrefix(into, "../") {
-		return fault.New(fault.InvalidInput, "%s is not a folder inside the project", into).Then("give one such as src/components")
+		return fault.New(fault.InvalidInput, "%s is not a folder inside the project", into).
+			Then("give one such as src/components")
 	}
 	if err := r.gather(c, q.ID, into); err != nil {
 		return err
@@ -168,7 +172,8 @@ func (r *Ref) gather(c *Candidate, id, into string) error {
 		}
 	}
 	if len(components) != 1 || len(styles) > 1 {
-		return fault.New(fault.InvalidInput, "%s has %d component files and %d style sheets", id, len(components), len(styles)).
+		return fault.New(fault.InvalidInput, "%s has %d component files and %d style sheets",
+			id, len(components), len(styles)).
 			Then("put one component, and at most one style sheet, in %s/", r.candidateDirs(id)[0])
 	}
 	c.Component = components[0]
@@ -211,8 +216,10 @@ func (r *Ref) content(q *Requirement, m move) ([]byte, error) {
 		return nil, fault.New(fault.Conflict, "%s is not as it was previewed", m.from).Then("%s", again)
 	}
 	// The same content is what an interrupted approval leaves.
-	if there, err := artifact.ReadFile(r.Project, m.to); !artifact.Missing(err) && (err != nil || !bytes.Equal(there, data)) {
-		return nil, fault.New(fault.Conflict, "%s cannot be created: something is there, or the place is not allowed", m.to).Then("rename the candidate or choose a folder with --into, and %s", again)
+	if there, err := artifact.ReadFile(r.Project, m.to); !artifact.Missing(err) &&
+		(err != nil || !bytes.Equal(there, data)) {
+		return nil, fault.New(fault.Conflict, "%s cannot be created: something is there, or the place is not allowed",
+			m.to).Then("rename the candidate or choose a folder with --into, and %s", again)
 	}
 	return data, nil
 }

@@ -93,7 +93,8 @@ func Match(t *source.Tree, description string) (fit, similar []component.Compone
 		}
 		name := words.Of(c.Name)
 		unasked := slices.ContainsFunc(name, func(term words.Term) bool {
-			return !slices.ContainsFunc(sought, func(s words.Sought) bool { return s.Term == term || slices.Contains(s.Synonyms, term) })
+			return !slices.ContainsFunc(sought,
+				func(s words.Sought) bool { return s.Term == term || slices.Contains(s.Synonyms, term) })
 		})
 		unmet := slices.ContainsFunc(sought, func(s words.Sought) bool { return !slices.Contains(name, s.Term) })
 		if len(name) == 0 || unasked && unmet {
@@ -111,7 +112,8 @@ func Best(t *source.Tree, inventory []Item, description string) (Item, bool) {
 		return item, true
 	}
 	if fit, _ := Match(t, description); len(fit) > 0 {
-		if i := slices.IndexFunc(inventory, func(i Item) bool { return i.Name == fit[0].Name && i.File == fit[0].File }); i >= 0 {
+		if i := slices.IndexFunc(inventory,
+			func(i Item) bool { return i.Name == fit[0].Name && i.File == fit[0].File }); i >= 0 {
 			return inventory[i], true
 		}
 	}

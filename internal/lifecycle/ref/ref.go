@@ -90,7 +90,8 @@ func New(w *workspace.Workspace, name, title string) (*Ref, error) {
 	if err != nil {
 		return nil, err
 	} else if r != nil {
-		return nil, fault.New(fault.Conflict, "%s exists already", r.File()).Then("add to it with `drawbridge ref add %s`, or choose another name", r.Name)
+		return nil, fault.New(fault.Conflict, "%s exists already", r.File()).
+			Then("add to it with `drawbridge ref add %s`, or choose another name", r.Name)
 	}
 	id, _ := artifact.ID(w, name) // Load has checked it
 	if title == "" {
@@ -119,7 +120,8 @@ func (r *Ref) Validate(id string) error {
 }
 
 func (r *Ref) first(statuses ...string) *Requirement {
-	if i := slices.IndexFunc(r.Requirements, func(q Requirement) bool { return slices.Contains(statuses, q.Status) }); i >= 0 {
+	if i := slices.IndexFunc(r.Requirements,
+		func(q Requirement) bool { return slices.Contains(statuses, q.Status) }); i >= 0 {
 		return &r.Requirements[i]
 	}
 	return nil
@@ -211,7 +213,8 @@ func (r *Ref) Next() string {
 	case q == nil:
 		return "the person reviews it with " + run("approve", "")
 	case q.Status == awaitingConsent:
-		return "the person decides on a new component with " + run("consent", " "+q.ID) + " or " + run("decline", " "+q.ID)
+		return "the person decides on a new component with " +
+			run("consent", " "+q.ID) + " or " + run("decline", " "+q.ID)
 	case q.Status == declined:
 		return "audit again to reuse a component for " + q.ID + ", or drop it with " + run("cancel", " "+q.ID)
 	default:

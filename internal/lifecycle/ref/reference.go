@@ -28,8 +28,10 @@ type Image struct {
 func (r *Ref) AddImages(ctx context.Context, images ...Image) error {
 	for _, image := range images {
 		ext := strings.ToLower(path.Ext(image.Name))
-		if !slices.Contains([]string{".avif", ".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}, ext) || len(image.Data) == 0 {
-			return fault.New(fault.InvalidInput, "%s is not a picture", image.Name).Then("give a PNG, JPEG, GIF, WebP, AVIF or SVG file")
+		if !slices.Contains([]string{".avif", ".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}, ext) ||
+			len(image.Data) == 0 {
+			return fault.New(fault.InvalidInput, "%s is not a picture", image.Name).
+				Then("give a PNG, JPEG, GIF, WebP, AVIF or SVG file")
 		}
 		// The content is in the name, so that no picture replaces another.
 		stem, _ := artifact.Slug(strings.TrimSuffix(image.Name, path.Ext(image.Name)))
@@ -52,8 +54,10 @@ func (r *Ref) AddWebsite(ctx context.Context, address, note string) error {
 }
 
 func checkAddress(address string) error {
-	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
-		return fault.New(fault.InvalidInput, "that is not the address of a page").Then("start it with http:// or https://, and leave out any password")
+	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" ||
+		u.Host == "" || u.User != nil {
+		return fault.New(fault.InvalidInput, "that is not the address of a page").
+			Then("start it with http:// or https://, and leave out any password")
 	}
 	return nil
 }
@@ -75,7 +79,8 @@ func ReadImage(w *workspace.Workspace, file string) ([]byte, error) {
 		return nil, err
 	}
 	if info, err := w.Lstat(p); err != nil || !info.Mode().IsRegular() || info.Size() > MaxImage {
-		return nil, fault.New(fault.InvalidState, "the picture %s is missing, or over the limit of 5 MiB", file).Then("restore it, or make it again")
+		return nil, fault.New(fault.InvalidState, "the picture %s is missing, or over the limit of 5 MiB", file).
+			Then("restore it, or make it again")
 	}
 	f, err := w.Content(p)
 	if err != nil {

@@ -49,7 +49,8 @@ func Decode(name string, data []byte, v any) error {
 
 // Refuse is the error for input of the wrong shape.
 func Refuse(name string, err error) error {
-	return fault.New(fault.InvalidInput, "cannot use %s: %s", name, strings.TrimPrefix(err.Error(), "json: ")).Then("mend it and try again; nothing was saved")
+	return fault.New(fault.InvalidInput, "cannot use %s: %s", name, strings.TrimPrefix(err.Error(), "json: ")).
+		Then("mend it and try again; nothing was saved")
 }
 
 func walk(v reflect.Value, at string, tag reflect.StructTag) error {

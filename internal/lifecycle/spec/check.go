@@ -63,13 +63,16 @@ func (s *Spec) conditions() map[condition]bool {
 		return strings.ToLower(strings.TrimSpace(text))
 	}
 	about := strings.ToLower(s.Feature.ID+" "+s.Feature.Title+" "+s.Feature.Brief+" ") + said("objective")
-	auth := mentions(about, "auth", "authentication", "login", "log-in", "sign-in", "signin", "session", "password", "oauth", "passkey", "magic link")
+	auth := mentions(about, "auth", "authentication", "login", "log-in", "sign-in",
+		"signin", "session", "password", "oauth", "passkey", "magic link")
 	data := !slices.Contains([]string{"", "none", "no", "not-applicable", "n/a"}, said("persistence"))
 	return map[condition]bool{
 		always: true, signIn: auth, storesData: data,
-		provider: auth && mentions(said("identity-methods"), "oauth", "google", "github", "microsoft", "apple", "facebook", "social"),
-		roles:    auth && mentions(said("actors"), "role", "admin", "administrator", "staff", "member", "manager", "moderator", "permission"),
-		newData:  data && mentions(said("persistence"), "new", "both", "migration", "schema"),
+		provider: auth && mentions(said("identity-methods"), "oauth", "google",
+			"github", "microsoft", "apple", "facebook", "social"),
+		roles: auth && mentions(said("actors"), "role", "admin", "administrator",
+			"staff", "member", "manager", "moderator", "permission"),
+		newData: data && mentions(said("persistence"), "new", "both", "migration", "schema"),
 	}
 }
 

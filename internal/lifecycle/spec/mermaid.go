@@ -15,13 +15,15 @@ import (
 // another route begins, so those leave from the box around them all.
 func (s *Spec) flow() string {
 	var b strings.Builder
-	b.WriteString("flowchart TD\n    subgraph main[" + mdtext.Label(s.Feature.Title) + "]\n        direction TB\n        start([\"Start\"])\n")
+	b.WriteString("flowchart TD\n    subgraph main[" + mdtext.Label(s.Feature.Title) +
+		"]\n        direction TB\n        start([\"Start\"])\n")
 	last := "start"
 	for i, step := range s.Items("happy-path") {
 		fmt.Fprintf(&b, "        %s --> step%d[%s]\n", last, i+1, mdtext.Label(step))
 		last = fmt.Sprint("step", i+1)
 	}
-	fmt.Fprintf(&b, "        %s --> done([%s])\n    end\n", last, mdtext.Label(cmp.Or(strings.Join(s.Items("success-outcome"), "; "), "Done")))
+	fmt.Fprintf(&b, "        %s --> done([%s])\n    end\n", last,
+		mdtext.Label(cmp.Or(strings.Join(s.Items("success-outcome"), "; "), "Done")))
 	for _, branch := range [][3]string{
 		{"entry-points", "entry", "    %s%d([%s]) --> main\n"},
 		{"alternate-paths", "other", "    main -. or .-> %s%d[%s]\n"},
@@ -89,7 +91,8 @@ func (s *Spec) entities() string {
 			line = r.Type
 		}
 		if r.From != "" && r.To != "" {
-			fmt.Fprintf(&b, "    %s %s %s : %s\n", mdtext.Label(r.From), cmp.Or(line, "}o..o{"), mdtext.Label(r.To), mdtext.Label(cmp.Or(r.Label, r.Type)))
+			fmt.Fprintf(&b, "    %s %s %s : %s\n", mdtext.Label(r.From), cmp.Or(line, "}o..o{"),
+				mdtext.Label(r.To), mdtext.Label(cmp.Or(r.Label, r.Type)))
 		}
 	}
 	return "erDiagram\n" + b.String()

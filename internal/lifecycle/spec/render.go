@@ -21,7 +21,8 @@ func (s *Spec) Markdown() string { return s.document(false) }
 func (s *Spec) document(diagrams bool) string {
 	var b strings.Builder
 	r := s.Check()
-	fmt.Fprintf(&b, "# %s\n\n`%s`, %s mode: %d of %d questions answered.\n", oneLine(s.Feature.Title), s.File(), s.Mode, r.Answered, r.Total)
+	fmt.Fprintf(&b, "# %s\n\n`%s`, %s mode: %d of %d questions answered.\n",
+		oneLine(s.Feature.Title), s.File(), s.Mode, r.Answered, r.Total)
 	if s.Feature.Brief != "" && !slices.Equal(s.Answers["objective"].Items(), []string{s.Feature.Brief}) {
 		fmt.Fprintf(&b, "\n> %s\n", oneLine(s.Feature.Brief))
 	}
@@ -112,7 +113,8 @@ func (s *Spec) decisions() string {
 		if a.Status == "" {
 			a.Status = "open"
 		}
-		text += fmt.Sprintf("| `%s` | %s | %s |\n", q.ID, a.Status, strings.ReplaceAll(oneLine(strings.Join(a.Items(), "; ")), "|", `\|`))
+		text += fmt.Sprintf("| `%s` | %s | %s |\n", q.ID, a.Status,
+			strings.ReplaceAll(oneLine(strings.Join(a.Items(), "; ")), "|", `\|`))
 	}
 	return text
 }
@@ -161,7 +163,8 @@ func (s *Spec) Generate(w *workspace.Workspace, force bool) ([]string, error) {
 		files = append(files, file)
 	}
 	if len(edited) > 0 && !force {
-		return nil, fault.New(fault.Conflict, "text that Drawbridge did not write would be lost from %s", strings.Join(edited, ", ")).
+		return nil, fault.New(fault.Conflict, "text that Drawbridge did not write would be lost from %s",
+			strings.Join(edited, ", ")).
 			Then("move it away, or pass --force to replace it")
 	}
 	for i, file := range files {

@@ -95,7 +95,8 @@ func New(w *workspace.Workspace, name, title, brief string, mode Mode) (*Spec, e
 		return nil, err
 	}
 	if utf8.RuneCountInString(title) > MaxTitle || utf8.RuneCountInString(brief) > MaxBrief {
-		return nil, fault.New(fault.InvalidInput, "a title may have %d characters and a brief %d", MaxTitle, MaxBrief).Then("shorten it; the answers hold the detail")
+		return nil, fault.New(fault.InvalidInput, "a title may have %d characters and a brief %d", MaxTitle, MaxBrief).
+			Then("shorten it; the answers hold the detail")
 	}
 	name = strings.TrimSpace(name)
 	if title == "" && name != id && utf8.RuneCountInString(name) <= MaxTitle {
@@ -138,7 +139,8 @@ func Parse(file string, data []byte) (*Spec, error) {
 	}
 	switch folder := path.Base(path.Dir(file)); {
 	case s.Feature.ID != folder:
-		return nil, artifact.Invalid(file, "feature.id is %.100q, and must be its folder's name, %q", s.Feature.ID, folder)
+		return nil, artifact.Invalid(file, "feature.id is %.100q, and must be its folder's name, %q",
+			s.Feature.ID, folder)
 	case strings.TrimSpace(s.Feature.Title) == "":
 		return nil, artifact.Invalid(file, "feature.title is missing")
 	case s.Mode.rank() < 0:
@@ -188,7 +190,8 @@ func (s *Spec) Answer(id string, status artifact.Status, typed ...string) error 
 		}
 		ids = append(ids, q.ID)
 	}
-	return fault.New(fault.InvalidInput, "%.60q is not a question that this %s spec asks", id, s.Mode).Then("choose from %s", strings.Join(ids, ", "))
+	return fault.New(fault.InvalidInput, "%.60q is not a question that this %s spec asks", id, s.Mode).
+		Then("choose from %s", strings.Join(ids, ", "))
 }
 
 // Set records an answer. The same answer again changes nothing.
@@ -243,7 +246,8 @@ func (s *Spec) RequireComplete() error {
 	if ids == nil {
 		return nil
 	}
-	return fault.New(fault.InvalidState, "spec %s has %s: %s", s.Feature.ID, human.Count(len(ids), "open question"), strings.Join(ids, ", ")).
+	return fault.New(fault.InvalidState, "spec %s has %s: %s", s.Feature.ID,
+		human.Count(len(ids), "open question"), strings.Join(ids, ", ")).
 		Then("answer with `drawbridge spec resume %s`, or `drawbridge spec answer`", s.Feature.ID)
 }
 
@@ -251,10 +255,12 @@ func (s *Spec) RequireComplete() error {
 func (s *Spec) NextAction(approval artifact.Approval) string {
 	switch id, open := s.Feature.ID, len(s.Open()); {
 	case open > 0:
-		return fmt.Sprintf("Answer %s: `drawbridge spec resume %s` on a terminal, or cocospecs_next for an agent.", human.Count(open, "open question"), id)
+		return fmt.Sprintf("Answer %s: `drawbridge spec resume %s` on a terminal, or cocospecs_next for an agent.",
+			human.Count(open, "open question"), id)
 	case approval == artifact.Approved:
 		return fmt.Sprintf("Build it: plan the changes as user-facing, with the feature %s.", id)
 	default:
-		return fmt.Sprintf("The spec %s. A person approves it on a terminal: `drawbridge spec approve %s`.", approval.Explain(), id)
+		return fmt.Sprintf("The spec %s. A person approves it on a terminal: `drawbridge spec approve %s`.",
+			approval.Explain(), id)
 	}
 }

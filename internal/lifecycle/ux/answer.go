@@ -39,7 +39,8 @@ func (u *Contract) Define(ctx context.Context, t *source.Tree, section, name str
 	}
 	for key, list := range given {
 		if !slices.Contains(Sections(), key) {
-			return fault.New(fault.InvalidInput, "%.60q is not a section", key).Then("choose from %s", strings.Join(Sections(), ", "))
+			return fault.New(fault.InvalidInput, "%.60q is not a section", key).
+				Then("choose from %s", strings.Join(Sections(), ", "))
 		} else if string(list) == "null" {
 			return shape.Refuse(name, errors.New(key+" is null"))
 		}

@@ -42,12 +42,14 @@ func (u *Contract) pictures() (images []ref.Image, err error) {
 	}
 	p, again := u.LatestPreview(), "run `drawbridge ux preview "+u.Feature.ID+"` again"
 	if u.previewIsStale() || len(p.Screenshots) == 0 || p.Status != "ready" && p.Status != approved {
-		return nil, fault.New(fault.Conflict, "the latest preview of %s does not show it as it is now", u.Feature.ID).Then("%s", again)
+		return nil, fault.New(fault.Conflict, "the latest preview of %s does not show it as it is now", u.Feature.ID).
+			Then("%s", again)
 	}
 	for _, s := range p.Screenshots {
 		data, err := ref.ReadImage(u.Project, s.File)
 		if err != nil || blob.Hash(data) != s.ImageHash {
-			return nil, fault.New(fault.Conflict, "%s is gone, or is not the picture that was taken", s.File).Then("%s", again)
+			return nil, fault.New(fault.Conflict, "%s is gone, or is not the picture that was taken", s.File).
+				Then("%s", again)
 		}
 		images = append(images, ref.Image{Name: path.Base(s.File), Data: data, Note: s.Description})
 	}

@@ -128,11 +128,13 @@ func (c *checker) checkSteps(at string, steps []Step) {
 		}
 	}
 	if !slices.ContainsFunc(steps, func(s Step) bool { return len(s.Next) == 0 }) {
-		c.add("UX_JOURNEY_TERMINAL_MISSING", at+"steps", "leave the last step's nextStepIds empty", "the journey never ends")
+		c.add("UX_JOURNEY_TERMINAL_MISSING", at+"steps", "leave the last step's nextStepIds empty",
+			"the journey never ends")
 	}
 	first := slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return follows[s.ID] })
 	if len(first) != 1 {
-		c.add("UX_JOURNEY_ROOT_INVALID", at+"steps", "let every step but the first follow another", "the journey has %d first steps", len(first))
+		c.add("UX_JOURNEY_ROOT_INVALID", at+"steps", "let every step but the first follow another",
+			"the journey has %d first steps", len(first))
 	}
 	if len(first) == 0 {
 		return
@@ -145,7 +147,8 @@ func (c *checker) checkSteps(at string, steps []Step) {
 	}
 	for _, s := range steps {
 		if !reached[s.ID] {
-			c.add("UX_JOURNEY_DEAD_END", at+s.ID, "put it in an earlier step's nextStepIds, or remove it", "no path leads from %q to this step", first[0].ID)
+			c.add("UX_JOURNEY_DEAD_END", at+s.ID, "put it in an earlier step's nextStepIds, or remove it",
+				"no path leads from %q to this step", first[0].ID)
 		}
 	}
 }
@@ -163,7 +166,8 @@ func (c *checker) checkStates() {
 	for _, s := range c.Screens {
 		for _, kind := range requiredKinds {
 			if at := s.ID + "." + kind; !covered[at] {
-				c.add("UX_REQUIRED_STATE_MISSING", "screens."+at, "describe it, or mark it not-applicable with a rationale", "the screen has no %s state", kind)
+				c.add("UX_REQUIRED_STATE_MISSING", "screens."+at,
+					"describe it, or mark it not-applicable with a rationale", "the screen has no %s state", kind)
 			}
 		}
 	}
@@ -184,11 +188,13 @@ func (c *checker) checkVisuals() {
 		at := "visualRecommendations." + v.ID + "."
 		c.refer(c.screens, "screens", v.ScreenID, "UX_VISUAL_SCREEN_UNKNOWN", at+"screenId")
 		if len(v.Tokens) == 0 {
-			c.add("UX_VISUAL_TOKENS_MISSING", at+"tokens", "name the Design Profile's tokens that it uses", "the recommendation uses no tokens")
+			c.add("UX_VISUAL_TOKENS_MISSING", at+"tokens", "name the Design Profile's tokens that it uses",
+				"the recommendation uses no tokens")
 		}
 		for _, name := range v.Components {
 			if !decided[v.ID+"."+name] {
-				c.add("UX_COMPONENT_UNAUDITED", at+"components", "add it to componentDecisions, as reuse or missing", "nothing says whether %q exists", name)
+				c.add("UX_COMPONENT_UNAUDITED", at+"components", "add it to componentDecisions, as reuse or missing",
+					"nothing says whether %q exists", name)
 			}
 		}
 	}
@@ -200,7 +206,8 @@ func (c *checker) checkVisuals() {
 		case d.Decision == "reuse" && !inventory[d.InventoryID]:
 			c.add("UX_REUSE_TARGET_UNKNOWN", at+"inventoryId", "give an id from the inventory, or decide that it is missing", "%q is not in the inventory", d.InventoryID)
 		case d.Decision == "missing" && d.Consent != "approved":
-			c.add(consentRequired, at+"consent", "ask the person, then set consent to approved; or reuse a component", "%q would be a new component", d.Component)
+			c.add(consentRequired, at+"consent", "ask the person, then set consent to approved; or reuse a component",
+				"%q would be a new component", d.Component)
 		}
 	}
 }

@@ -32,7 +32,8 @@ func Create(ctx context.Context, w *workspace.Workspace, f Feature, brief, spec 
 		return nil, err
 	}
 	if u.Brief == "" {
-		return nil, fault.New(fault.InvalidInput, "a UX contract starts from a brief").Then("say in a line what the feature is for, with --brief")
+		return nil, fault.New(fault.InvalidInput, "a UX contract starts from a brief").
+			Then("say in a line what the feature is for, with --brief")
 	}
 	tree, err := project.Of(w).Tree(ctx)
 	if err != nil {

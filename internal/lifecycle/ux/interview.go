@@ -32,14 +32,18 @@ func (u *Contract) questions() (all []question) {
 	ask := func(id, section string, form artifact.QuestionType, open bool, prompt, why string, apply func(*source.Tree, artifact.Answer) error) {
 		all = append(all, question{artifact.Question{ID: id, Section: section, Prompt: prompt, Why: why, Type: form, Required: true}, open, apply})
 	}
-	ask("actors", "actors", artifact.List, len(u.Actors) == 0, "Who uses this, and what for?", "Write NAME: GOAL, such as Shopper: pay for an order.", u.addActors)
-	ask("screens", "screens", artifact.List, len(u.Screens) == 0, "Which pages or dialogs does it have?", "Write PLACE: PURPOSE, such as /cart: check the order.", u.addScreens)
+	ask("actors", "actors", artifact.List, len(u.Actors) == 0, "Who uses this, and what for?",
+		"Write NAME: GOAL, such as Shopper: pay for an order.", u.addActors)
+	ask("screens", "screens", artifact.List, len(u.Screens) == 0, "Which pages or dialogs does it have?",
+		"Write PLACE: PURPOSE, such as /cart: check the order.", u.addScreens)
 	covered, ids := u.covered(), []string{}
 	for _, s := range u.Screens {
 		ids = append(ids, s.ID)
 		for i, kind := range requiredKinds {
-			ask(s.ID+"."+kind, "states", artifact.Text, !covered[s.ID+"."+kind], fmt.Sprintf("What does %s show %s?", s.Surface, when[i]),
-				"If that cannot happen, say :na and why.", func(_ *source.Tree, a artifact.Answer) error { return u.setState(s, i, a) })
+			ask(s.ID+"."+kind, "states", artifact.Text, !covered[s.ID+"."+kind],
+				fmt.Sprintf("What does %s show %s?", s.Surface, when[i]),
+				"If that cannot happen, say :na and why.",
+				func(_ *source.Tree, a artifact.Answer) error { return u.setState(s, i, a) })
 		}
 	}
 	if len(ids) == 0 {
@@ -47,18 +51,23 @@ func (u *Contract) questions() (all []question) {
 	}
 	travels := setOf(u.Journeys, func(j Journey) string { return j.ActorID })
 	for _, actor := range u.Actors {
-		ask(actor.ID+".journey", "journeys", artifact.List, !travels[actor.ID], fmt.Sprintf("Which steps does %s take, in order?", actor.Name),
-			"Write SCREEN: ACTION -> OUTCOME. The screens are "+strings.Join(ids, ", ")+".", func(_ *source.Tree, a artifact.Answer) error { return u.setJourney(actor, a) })
+		ask(actor.ID+".journey", "journeys", artifact.List, !travels[actor.ID],
+			fmt.Sprintf("Which steps does %s take, in order?", actor.Name),
+			"Write SCREEN: ACTION -> OUTCOME. The screens are "+strings.Join(ids, ", ")+".",
+			func(_ *source.Tree, a artifact.Answer) error { return u.setJourney(actor, a) })
 	}
 	drawn := setOf(u.Visuals, func(v Visual) string { return v.ScreenID })
 	for _, s := range u.Screens {
-		ask(s.ID+".components", "visualRecommendations", artifact.List, !drawn[s.ID], fmt.Sprintf("What is %s built from, top to bottom?", s.Surface),
-			"Name or describe each component. Those that the project has are reused.", func(t *source.Tree, a artifact.Answer) error { return u.setVisual(t, s, a) })
+		ask(s.ID+".components", "visualRecommendations", artifact.List, !drawn[s.ID],
+			fmt.Sprintf("What is %s built from, top to bottom?", s.Surface),
+			"Name or describe each component. Those that the project has are reused.",
+			func(t *source.Tree, a artifact.Answer) error { return u.setVisual(t, s, a) })
 		all[len(all)-1].Required = false
 	}
 	for i, d := range u.Components {
 		if d.Decision == "missing" {
-			ask(d.ID+".consent", "componentDecisions", artifact.Choice, d.Consent != approved, fmt.Sprintf("The project has no %q. May it get one?", d.Component),
+			ask(d.ID+".consent", "componentDecisions", artifact.Choice, d.Consent != approved,
+				fmt.Sprintf("The project has no %q. May it get one?", d.Component),
 				"A new component is more to maintain.", func(_ *source.Tree, a artifact.Answer) error {
 					u.Components[i].Consent = a.Items()[0]
 					return nil
@@ -81,11 +90,14 @@ func (u *Contract) Questions() []artifact.Question {
 }
 
 // Answer puts the answer to one question, open or not, into the design.
-func (u *Contract) Answer(ctx context.Context, t *source.Tree, id string, status artifact.Status, typed ...string) error {
+func (u *Contract) Answer(
+	ctx context.Context, t *source.Tree, id string, status artifact.Status, typed ...string,
+) error {
 	all := u.questions()
 	i := slices.IndexFunc(all, func(q question) bool { return q.ID == id })
 	if i < 0 {
-		return fault.New(fault.InvalidInput, "%.100q is not a question of %s", id, u.Feature.ID).Then("`drawbridge ux check %s` lists the open ones; a whole section is given with --input", u.Feature.ID)
+		return fault.New(fault.InvalidInput, "%.100q is not a question of %s", id, u.Feature.ID).
+			Then("`drawbridge ux check %s` lists the open ones; a whole section is given with --input", u.Feature.ID)
 	}
 	a, err := all[i].Answer(status, typed...)
 	switch {
@@ -114,7 +126,8 @@ func cut(line, sep, form string) (before, after string, err error) {
 	before, after, _ = strings.Cut(line, sep)
 	before, after = strings.TrimSpace(before), strings.TrimSpace(after)
 	if before == "" || after == "" {
-		err = fault.New(fault.InvalidInput, "%.80q is not in the form %s", line, form).Then("write it that way; nothing was saved")
+		err = fault.New(fault.InvalidInput, "%.80q is not in the form %s", line, form).
+			Then("write it that way; nothing was saved")
 	}
 	return before, after, err
 }
@@ -134,7 +147,8 @@ func (u *Contract) addActors(_ *source.Tree, a artifact.Answer) error {
 		if err != nil {
 			return err
 		}
-		u.Actors = put(u.Actors, Actor{ID: idOf(name), Name: name, Goals: []string{goal}}, func(a Actor) string { return a.ID })
+		u.Actors = put(u.Actors,
+			Actor{ID: idOf(name), Name: name, Goals: []string{goal}}, func(a Actor) string { return a.ID })
 	}
 	return nil
 }
@@ -193,7 +207,8 @@ func (u *Contract) setJourney(actor Actor, a artifact.Answer) error {
 		}
 		at := slices.IndexFunc(u.Screens, func(s Screen) bool { return s.ID == idOf(place) || s.Surface == place })
 		if at < 0 {
-			return fault.New(fault.InvalidInput, "%.80q is not one of the screens", place).Then("name one that is, or add it by answering screens")
+			return fault.New(fault.InvalidInput, "%.80q is not one of the screens", place).
+				Then("name one that is, or add it by answering screens")
 		}
 		screen := u.Screens[at]
 		step := Step{ID: fmt.Sprintf("%s-%d", actor.ID, i+1), Order: i + 1, ScreenID: screen.ID, StateID: u.stateID(screen.ID, "initial"), Action: action, Outcome: outcome}

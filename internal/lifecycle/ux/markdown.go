@@ -20,11 +20,13 @@ func (u *Contract) Generate() (string, error) {
 // Markdown renders the whole contract for a person, with its flows in Mermaid.
 func (u *Contract) Markdown() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "# UX: %s\n\nRendered from `%s`, revision %d.\n\nBrief: %s\n", mdtext.Inline(u.Feature.Title), u.File(), u.Revision, mdtext.Inline(u.Brief))
+	fmt.Fprintf(&out, "# UX: %s\n\nRendered from `%s`, revision %d.\n\nBrief: %s\n",
+		mdtext.Inline(u.Feature.Title), u.File(), u.Revision, mdtext.Inline(u.Brief))
 	out.WriteString(mdtext.Table("## Actors", "Actor | Name | Goals | Permissions", u.Actors, func(a Actor) []string { return []string{a.ID, a.Name, list(a.Goals), list(a.Permissions)} }))
 	for _, j := range u.Journeys {
 		fmt.Fprintf(&out, "\n## Journey of %s: %s\n\n", j.ActorID, mdtext.Inline(j.Goal))
-		bullets(&out, "Starts at", list(j.EntryPoints), "Other paths", list(j.AlternatePaths), "Ends well when", j.SuccessOutcome)
+		bullets(&out, "Starts at", list(j.EntryPoints), "Other paths",
+			list(j.AlternatePaths), "Ends well when", j.SuccessOutcome)
 		out.WriteString(mdtext.Fence("mermaid", j.flow()))
 	}
 	states := map[string][]State{}
@@ -50,7 +52,8 @@ func (u *Contract) Markdown() string {
 	}))
 	for _, v := range u.Visuals {
 		fmt.Fprintf(&out, "\n## Look of %s\n\n", v.ScreenID)
-		bullets(&out, "States", list(v.StateIDs), "Order", list(v.Hierarchy), "Layout", pairs(v.Layout), "Tokens", pairs(v.Tokens), "Type", pairs(v.Typography),
+		bullets(&out, "States", list(v.StateIDs), "Order", list(v.Hierarchy), "Layout",
+			pairs(v.Layout), "Tokens", pairs(v.Tokens), "Type", pairs(v.Typography),
 			"Colour", pairs(v.Color), "Motion", pairs(v.Motion), "Other sizes", pairs(v.Responsive), "Why", v.Rationale)
 	}
 	out.WriteString(mdtext.Table("## Components", "Component | Decision | Reuses | Consent | Why", u.Components, func(d ComponentDecision) []string {
@@ -102,7 +105,8 @@ func (j Journey) flow() string {
 func (u *Contract) stateFlow() string {
 	lines := []string{"flowchart LR"}
 	for _, t := range u.Transitions {
-		lines = append(lines, fmt.Sprintf("  %s[%q] -->|%s| %s[%q]", node(t.From), t.From, mdtext.Label(t.Trigger), node(t.To), t.To))
+		lines = append(lines,
+			fmt.Sprintf("  %s[%q] -->|%s| %s[%q]", node(t.From), t.From, mdtext.Label(t.Trigger), node(t.To), t.To))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -68,7 +68,8 @@ func (u *Contract) previewIsStale() bool {
 // Complete refuses a design that [Contract.Check] finds fault with.
 func (u *Contract) Complete() error {
 	if found := u.Check().Diagnostics; len(found) > 0 {
-		return fault.New(fault.InvalidState, "%s is not complete: %s: %s", u.Feature.ID, found[0].Path, found[0].Message).Then("%s", u.Next())
+		return fault.New(fault.InvalidState, "%s is not complete: %s: %s",
+			u.Feature.ID, found[0].Path, found[0].Message).Then("%s", u.Next())
 	}
 	return nil
 }
@@ -111,7 +112,8 @@ func (u *Contract) Capture(ctx context.Context, camera Camera, addresses []strin
 		for _, picture := range pictures {
 			id := fmt.Sprintf("%s-%dx%d", page.id, picture.Width, picture.Height)
 			if len(picture.PNG) > ref.MaxImage {
-				return fault.New(fault.InvalidInput, "the picture %s is over the limit of 5 MiB", id).Then("preview a plainer page")
+				return fault.New(fault.InvalidInput, "the picture %s is over the limit of 5 MiB", id).
+					Then("preview a plainer page")
 			}
 			images = append(images, picture.PNG)
 			p.Screenshots = append(p.Screenshots, Screenshot{

@@ -83,8 +83,9 @@ var listed = &source.Summary[listing]{Make: func(t *source.Tree) (l listing) {
 
 var declared = &source.Fact[[]Component]{Learn: func(file string, text []byte) (found []Component, _ error) {
 	has := func(s string) bool { return bytes.Contains(text, []byte(s)) }
-	own := !isRoute(file) && has("export") && (strings.HasSuffix(extension(file), "x") || strings.Contains("/"+file, "/app/components/") ||
-		has("</") || has("/>") || has("styled") || has("defineComponent") || has("createElement"))
+	own := !isRoute(file) && has("export") &&
+		(strings.HasSuffix(extension(file), "x") || strings.Contains("/"+file, "/app/components/") ||
+			has("</") || has("/>") || has("styled") || has("defineComponent") || has("createElement"))
 	if !own && !has(frameworkPackage) {
 		return nil, nil
 	}
@@ -92,7 +93,8 @@ var declared = &source.Fact[[]Component]{Learn: func(file string, text []byte) (
 	if has(frameworkPackage) {
 		for _, im := range s.imports() {
 			if isFramework(im.from) && capitalised(im.name) {
-				found = append(found, Component{Name: strings.Clone(im.name), Kind: Framework, Source: frameworkPackage})
+				found = append(found,
+					Component{Name: strings.Clone(im.name), Kind: Framework, Source: frameworkPackage})
 			}
 		}
 	}
@@ -168,7 +170,8 @@ func isRoute(file string) bool {
 // routes. Its default export is then a page.
 func exportsPage(file string) bool {
 	dir, base := path.Split("/" + file)
-	return (strings.Contains(dir, "/pages/") || strings.Contains(dir, "/routes/")) && !strings.Contains(dir, "components/") &&
+	return (strings.Contains(dir, "/pages/") || strings.Contains(dir, "/routes/")) &&
+		!strings.Contains(dir, "components/") &&
 		!capitalised(base) && (!strings.HasPrefix(base, "index.") || !capitalised(path.Base(dir)))
 }
 

@@ -88,7 +88,8 @@ func (s script) declarations() (all []declaration) {
 
 // wrapped returns the words of an expression such as memo(Card), if it has no function of its own.
 func (s script) wrapped(i int) (names []string) {
-	for from := i; i < len(s.tokens) && s.at(i) != ";" && (i == from || !s.beginsLine(i) || !s.word(i) || !s.word(i-1) && s.at(i-1) != ")"); i++ {
+	for from := i; i < len(s.tokens) && s.at(i) != ";" &&
+		(i == from || !s.beginsLine(i) || !s.word(i) || !s.word(i-1) && s.at(i-1) != ")"); i++ {
 		if s.at(i) == "=>" || s.at(i) == "function" || i > from+100 {
 			return nil
 		}
@@ -104,7 +105,8 @@ type binding struct{ outer, inner string }
 
 func (s script) bindings(open int) (all []binding, end int) {
 	for end = open + 1; s.word(end) || s.at(end) == ","; end++ {
-		if before := s.at(end - 1); s.word(end) && s.at(end) != "type" && (before == "{" || before == "," || before == "type") {
+		if before := s.at(end - 1); s.word(end) && s.at(end) != "type" &&
+			(before == "{" || before == "," || before == "type") {
 			b := binding{s.at(end), s.at(end)}
 			if s.at(end+1) == "as" {
 				b.inner = s.at(end + 2)
@@ -128,20 +130,24 @@ var makers = []string{"forwardRef", "memo", "styled", "lazy", "dynamic", "observ
 
 // isComponent judges an exported declaration in the file of that name.
 func (s script) isComponent(d declaration, file string) bool {
-	if d.keyword == "type" || d.keyword == "interface" || d.keyword == "{" || d.name == "" && !d.isDefault || d.name != "" && !capitalised(d.name) && !d.isDefault {
+	if d.keyword == "type" || d.keyword == "interface" || d.keyword == "{" || d.name == "" && !d.isDefault ||
+		d.name != "" && !capitalised(d.name) && !d.isDefault {
 		return false
 	}
 	markup, made := false, false
 	value := s.value(d)
 	for i := d.body; i < d.to && !markup; i++ {
 		markup = (s.is(i, "<", "/") || s.is(i, "/", ">")) && extension(file) != ".ts"
-		made = made || s.at(i) == "createElement" && s.at(i-2) != "document" || i < value+4 && s.at(i) != "createElement" && slices.Contains(makers, s.at(i))
+		made = made || s.at(i) == "createElement" && s.at(i-2) != "document" ||
+			i < value+4 && s.at(i) != "createElement" && slices.Contains(makers, s.at(i))
 	}
 	// Where components are kept, one needs no markup: it may return its children.
-	expected := d.name != strings.ToUpper(d.name) && capitalised(d.name) && (strings.HasSuffix(extension(file), "x") || strings.Contains("/"+file, "/app/components/"))
+	expected := d.name != strings.ToUpper(d.name) && capitalised(d.name) &&
+		(strings.HasSuffix(extension(file), "x") || strings.Contains("/"+file, "/app/components/"))
 	switch first := s.at(value); {
 	case d.keyword == "function":
-		return !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, d.name) && (markup || made || expected)
+		return !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, d.name) &&
+			(markup || made || expected)
 	case d.keyword == "class":
 		return markup || made || expected && extension(file) == ".ts"
 	case first == "{" || first == "[" || first == "new":

@@ -45,7 +45,8 @@ func scan(text string) script {
 		case c == '/' && strings.HasPrefix(rest, "*") && !isWord(before):
 			i += through(rest, "*/")
 			continue
-		case c == '/' && len(s.at(len(s.tokens)-1)) == 1 && strings.ContainsAny(s.at(len(s.tokens)-1), "(=,:["): // a regular expression
+			// A regular expression.
+		case c == '/' && len(s.at(len(s.tokens)-1)) == 1 && strings.ContainsAny(s.at(len(s.tokens)-1), "(=,:["):
 			i += quoted(rest, c)
 		case c == '"' || c == '`' || c == '\'' && !isWord(before): // which is an apostrophe in markup
 			i += quoted(rest, c)

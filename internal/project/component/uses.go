@@ -141,7 +141,8 @@ func nuxtName(c *Component) string {
 	}
 	name := c.Name
 	for dir := path.Dir(below); dir != "."; dir = path.Dir(dir) {
-		if prefix := pascal(path.Base(dir)); !strings.HasPrefix(c.Name, prefix) && !strings.HasPrefix(c.Name, pascal(dir)) {
+		if prefix := pascal(path.Base(dir)); !strings.HasPrefix(c.Name, prefix) &&
+			!strings.HasPrefix(c.Name, pascal(dir)) {
 			name = prefix + name
 		}
 	}
@@ -209,7 +210,8 @@ func fits(c *Component, file, from, wanted string) int {
 		return 3
 	case from == "" && extension(file) != ".vue" && extension(file) != ".mdx": // only those have tags that need no import
 		return 0
-	case from == "", relative && (wanted == "." || strings.HasPrefix(have, wanted+"/")), !relative && strings.Contains("/"+have, "/"+wanted+"/"):
+	case from == "", relative && (wanted == "." || strings.HasPrefix(have, wanted+"/")), !relative &&
+		strings.Contains("/"+have, "/"+wanted+"/"):
 		return 2 // through a folder's index
 	case !relative && from[0] == '@' && strings.Contains("/"+have, "/packages/"+first+"/"):
 		return 1

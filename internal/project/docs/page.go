@@ -84,7 +84,8 @@ var indexed = &source.Fact[*page]{Learn: func(name string, text []byte) (*page, 
 		heading := headingText(text[s.heading[0]:s.heading[1]])
 		if i == 0 {
 			heading = []byte(strings.TrimSuffix(p.title, path.Ext(name)))
-			words.Each(slices.Concat(summary, []byte(" "+stem)), func(t words.Term, _ int) { all = append(all, posting(t)<<32|2) })
+			words.Each(slices.Concat(summary, []byte(" "+stem)),
+				func(t words.Term, _ int) { all = append(all, posting(t)<<32|2) })
 		}
 		words.Each(heading, func(t words.Term, _ int) {
 			all = append(all, posting(t)<<32|at|inHeading)
@@ -119,7 +120,8 @@ func merge(all []posting) []posting {
 	merged := all[:0]
 	for _, p := range all {
 		if last := len(merged) - 1; last >= 0 && merged[last]>>16 == p>>16 {
-			merged[last] = merged[last]&^maxCount | p&(inHeading|inLead) | min(merged[last]&maxCount+p&maxCount, maxCount)
+			merged[last] = merged[last]&^maxCount | p&(inHeading|inLead) | min(merged[last]&maxCount+p&maxCount,
+				maxCount)
 		} else {
 			merged = append(merged, p)
 		}
@@ -163,7 +165,8 @@ func (p *page) divide(text []byte, body int, isMDX bool) (code [][2]int) {
 		last := len(p.sections) - 1
 		s := section{from: int32(max(bytes.LastIndexByte(text[:from], '\n')+1, int(p.sections[last].body))), heading: [2]int32{int32(from), int32(to)}, to: int32(len(text))}
 		s.body = int32(lineEnd(text, max(from, to-1)))
-		if title := string(headingText(text[from:to])); last == 0 && h.Level == 1 && (p.title == "" || p.title == title) {
+		if title := string(headingText(text[from:to])); last == 0 &&
+			h.Level == 1 && (p.title == "" || p.title == title) {
 			// The document's own title begins no second section.
 			p.title = title
 			if len(bytes.TrimSpace(text[body:s.from])) == 0 {

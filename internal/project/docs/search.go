@@ -23,13 +23,15 @@ type corpus struct {
 }
 
 func isGenerated(name string) bool {
-	return strings.HasSuffix("/"+name, "/app/generated/openapi.json") || strings.HasSuffix("/"+name, "/app/generated/api-reference.ts")
+	return strings.HasSuffix("/"+name, "/app/generated/openapi.json") ||
+		strings.HasSuffix("/"+name, "/app/generated/api-reference.ts")
 }
 
 func isDocument(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {
 	case ".md", ".mdx", ".markdown":
-		return !strings.HasPrefix(name, "dist/") && !strings.HasPrefix(name, "coverage/") && !strings.HasPrefix(name, ".cocoframe/")
+		return !strings.HasPrefix(name, "dist/") && !strings.HasPrefix(name, "coverage/") &&
+			!strings.HasPrefix(name, ".cocoframe/")
 	case ".json", ".ts":
 		return strings.Contains(name, "generated/") && isGenerated(name)
 	}

@@ -57,7 +57,8 @@ func missingAnchor(file, fragment string, anchors []string, open bool) Result {
 	switch {
 	case fragment == "" || strings.EqualFold(fragment, "top"):
 		return Result{Status: Verified, Kind: ToAnchor, Found: file} // browsers know it
-	case strings.ContainsAny(fragment, "/!=:") || slices.Contains([]string{"app", "root", "__next", "__nuxt"}, fragment):
+	case strings.ContainsAny(fragment, "/!=:") ||
+		slices.Contains([]string{"app", "root", "__next", "__nuxt"}, fragment):
 		return unverified("the fragment is for the browser or a framework")
 	case open:
 		return unverified("a component or a script may supply the anchor")

@@ -61,7 +61,8 @@ func (l Link) Shown() string { return clip.Runes(secret.Redact(l.Target), 200) }
 func (r Result) Fault() *fault.Error {
 	place := fmt.Sprintf("%s:%d links to %q", r.File, r.Line, r.Shown())
 	if r.Status == Inert {
-		return fault.New(fault.Inert, "%s, which goes nowhere", place).Then("link to a real destination, or use a button")
+		return fault.New(fault.Inert, "%s, which goes nowhere", place).
+			Then("link to a real destination, or use a button")
 	}
 	message := place + ", but " + r.Why
 	if near := r.nearest(); near != "" {

@@ -212,7 +212,8 @@ func (d *document) anchor(id string) {
 // templated reports whether something fills in a part of the value.
 func templated(value string) bool {
 	return strings.ContainsAny(value, "{}<>$`\\") || strings.Contains(value, "[[") ||
-		strings.HasPrefix(value, "@") || strings.HasPrefix(value, "~") || strings.HasPrefix(value, "%") && strings.Count(value, "%") == 2
+		strings.HasPrefix(value, "@") || strings.HasPrefix(value, "~") ||
+		strings.HasPrefix(value, "%") && strings.Count(value, "%") == 2
 }
 
 // lines turns offsets into line numbers.

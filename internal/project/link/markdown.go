@@ -93,7 +93,8 @@ func mdxParser() parser.Parser {
 			blocks = append(blocks, p)
 		}
 	}
-	return parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+	return parser.NewParser(parser.WithBlockParsers(blocks...),
+		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))
 }
 
@@ -125,7 +126,8 @@ func (d *document) markdownLink(n *ast.Link, src []byte, lines lines) {
 	if _, badge := n.FirstChild().(*ast.Image); badge && l.Target == "#" {
 		return // the usual way to keep a picture from linking to itself
 	}
-	if before := src[max(at-1, 0):at]; bytes.ContainsFunc(before, func(r rune) bool { return unicode.IsLetter(r) || strings.ContainsRune("])$", r) }) {
+	if before := src[max(at-1, 0):at]; bytes.ContainsFunc(before,
+		func(r rune) bool { return unicode.IsLetter(r) || strings.ContainsRune("])$", r) }) {
 		l.doubt = "it may be code or a formula"
 	}
 	d.links = append(d.links, l)

@@ -34,7 +34,8 @@ func (d *document) readMarkup(s syntax, text []byte) {
 
 // blankMustaches blanks Vue's {{ expressions }} in text, where strings may hold markup.
 func blankMustaches(text []byte) {
-	if from, to := bytes.Index(text, []byte("<template")), bytes.LastIndex(text, []byte("</template>")); 0 <= from && from < to {
+	if from, to := bytes.Index(text, []byte("<template")), bytes.LastIndex(text, []byte("</template>")); 0 <= from &&
+		from < to {
 		blankBetween(text[from:to], "{{", "}}")
 	}
 }

@@ -20,7 +20,8 @@ var generators = []string{
 // own, and not as a file of the repository.
 func (s *site) published(name string) bool {
 	dir := path.Dir(name)
-	if syntaxOf(name) == mdx || within(dir, "content", "contents", "posts", "_posts", "blog", "public", "static", "templates", "ISSUE_TEMPLATE", "PULL_REQUEST_TEMPLATE") ||
+	if syntaxOf(name) == mdx || within(dir, "content", "contents", "posts", "_posts", "blog",
+		"public", "static", "templates", "ISSUE_TEMPLATE", "PULL_REQUEST_TEMPLATE") ||
 		strings.Contains(strings.ToLower(path.Base(name)), "template") {
 		return true
 	}
@@ -66,7 +67,8 @@ func (s *site) followProse(f *source.File, to address) Result {
 		return unverified("it is not known where this file is shown")
 	case published || s.rendered(f, name):
 		return unverified("a site generator decides where it leads")
-	case strings.Contains(to.path, "../") && within(name, "issues", "pulls", "pull", "wiki", "releases", "actions", "discussions", "blob", "tree"):
+	case strings.Contains(to.path, "../") &&
+		within(name, "issues", "pulls", "pull", "wiki", "releases", "actions", "discussions", "blob", "tree"):
 		return unverified("it may be a page of the repository's host")
 	}
 	return dead("there is no file "+name, func() string { return s.nearestFile(name) })
@@ -112,7 +114,8 @@ func (s *site) inProse(f *source.File, to address, published bool) Result {
 		return Result{Status: Verified, Kind: ToFile, Found: f.Name}
 	}
 	bare := skeleton(fragment)
-	if fragment == "readme" || strings.Trim(fragment, "LC-0123456789") == "" || slices.ContainsFunc(d.anchors, func(a string) bool { return skeleton(a) == bare }) {
+	if fragment == "readme" || strings.Trim(fragment, "LC-0123456789") == "" ||
+		slices.ContainsFunc(d.anchors, func(a string) bool { return skeleton(a) == bare }) {
 		return unverified("renderers differ on that anchor")
 	}
 	return missingAnchor(f.Name, fragment, d.anchors, published || d.open)
@@ -122,7 +125,8 @@ func (s *site) inProse(f *source.File, to address, published bool) Result {
 func (s *site) nearestFile(name string) string {
 	var names []string
 	for _, f := range s.Files() {
-		if path.Base(f.Name) == path.Base(name) || strings.HasPrefix(f.Name, strings.TrimPrefix(path.Dir(name)+"/", "./")) && path.Ext(f.Name) == path.Ext(name) {
+		if path.Base(f.Name) == path.Base(name) || strings.HasPrefix(f.Name,
+			strings.TrimPrefix(path.Dir(name)+"/", "./")) && path.Ext(f.Name) == path.Ext(name) {
 			names = append(names, f.Name)
 		}
 	}

@@ -58,7 +58,8 @@ func (s *site) owners(file string) (apps []*route.App) {
 				apps = append(apps, app)
 			}
 		}
-		if len(apps) > 0 || dir == "." || s.File(path.Join(dir, "package.json")) != nil || s.File(path.Join(dir, "go.mod")) != nil {
+		if len(apps) > 0 || dir == "." || s.File(path.Join(dir, "package.json")) != nil ||
+			s.File(path.Join(dir, "go.mod")) != nil {
 			return apps
 		}
 	}
@@ -99,7 +100,8 @@ func (s *site) followRelative(f *source.File, own served, to address) Result {
 				return r
 			}
 		}
-		if s.exists(path.Join(path.Dir(f.Name), unescape(to.path))) || own.app.Framework != "sveltekit" && syntaxOf(f.Name) == jsx {
+		if s.exists(path.Join(path.Dir(f.Name), unescape(to.path))) ||
+			own.app.Framework != "sveltekit" && syntaxOf(f.Name) == jsx {
 			return unverified("the framework decides where a relative link leads")
 		}
 		return r

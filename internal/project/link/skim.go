@@ -256,7 +256,8 @@ func (s *skimmer) attribute(leading *[]attribute) bool {
 	inner := written[1 : len(written)-1]
 	switch text, isLiteral := literal(inner); {
 	case written[0] != '{':
-		a.value, ok = string(inner), !bytes.ContainsAny(inner, "\n") && (!bytes.Contains(inner, []byte("&")) || !bytes.Contains(inner, []byte(";")))
+		a.value, ok = string(inner), !bytes.ContainsAny(inner, "\n") &&
+			(!bytes.Contains(inner, []byte("&")) || !bytes.Contains(inner, []byte(";")))
 	case isLiteral && !bytes.ContainsAny(text, `\$`):
 		a.value = string(text)
 	default: // only the parser knows what a constant in capitals is, or sees through a cast

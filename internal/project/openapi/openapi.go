@@ -121,7 +121,8 @@ var methods = []string{"GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH
 func (r *reader) read(root node) {
 	r.valid = strings.HasPrefix(root.get("openapi").text(), "3")
 	if !r.valid {
-		if version := cmp.Or(root.get("swagger").text(), root.get("openapi").text()); version != "" && namedSo(root.file) {
+		if version := cmp.Or(root.get("swagger").text(), root.get("openapi").text()); version != "" &&
+			namedSo(root.file) {
 			r.report(root, "it has version %.20s, and only OpenAPI 3 is read", version)
 		}
 		return
@@ -138,7 +139,8 @@ func (r *reader) read(root node) {
 				continue
 			}
 			if r.steps++; r.steps > maxSteps {
-				r.report(template, "the rest is left out, since it has more than %d operations, parameters and schemas", maxSteps)
+				r.report(template, "the rest is left out, since it has more than %d operations, parameters and schemas",
+					maxSteps)
 				return
 			}
 			op = r.resolve(op)

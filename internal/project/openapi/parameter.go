@@ -13,7 +13,8 @@ const maxParameters = 100
 func (r *reader) parameters(item, op node) (list []Parameter) {
 	for _, n := range slices.Concat(item.get("parameters").items(), op.get("parameters").items()) {
 		n = r.resolve(n)
-		list = r.add(list, Parameter{n.get("name").text(), n.get("in").text(), n.get("required").isTrue() || n.get("in").text() == "path", typeOf(n.get("schema"), 2)})
+		list = r.add(list, Parameter{n.get("name").text(), n.get("in").text(), n.get("required").isTrue() ||
+			n.get("in").text() == "path", typeOf(n.get("schema"), 2)})
 	}
 	body := r.resolve(op.get("requestBody"))
 	for _, media := range body.get("content").members() {

@@ -30,7 +30,8 @@ func parse(name string, text []byte) (root *yaml.Node, line int, err error) {
 	err = yaml.Unmarshal(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")), &document)
 	if located, ok := errors.AsType[*yaml.LoadError](err); ok {
 		if bytes.Contains(text, []byte("\n\t")) {
-			return nil, located.Mark.Line, fmt.Errorf("it is not valid YAML: %s; indent with spaces, not tabs", located.Message)
+			return nil, located.Mark.Line, fmt.Errorf("it is not valid YAML: %s; indent with spaces, not tabs",
+				located.Message)
 		}
 		return nil, located.Mark.Line, fmt.Errorf("it is not valid YAML: %s", located.Message)
 	}

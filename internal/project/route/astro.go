@@ -19,7 +19,8 @@ func astroApps(t *source.Tree) []App {
 	return sites(t, "astro", "astro", "astro.config", func(s *site) {
 		src := s.text("src", "srcDir")
 		for name, f := range s.under(src + "/pages") {
-			if strings.Contains("/"+name, "/_") || strings.Contains(strings.ReplaceAll("/"+name, "/.well-known", ""), "/.") {
+			if strings.Contains("/"+name, "/_") ||
+				strings.Contains(strings.ReplaceAll("/"+name, "/.well-known", ""), "/.") {
 				continue
 			}
 			if stem, ok := siteStem(name, []string{"js", "ts"}); ok {
@@ -65,7 +66,8 @@ func astroConfig(s *site) {
 		s.unknown("its pages are built as .html files")
 	}
 	if slices.Contains(s.settings(s.config).imports, "@astrojs/sitemap") {
-		s.Routes = append(s.Routes, Route{Kind: Asset, Pattern: "/sitemap-:part.xml", File: s.config.Name, Shared: true})
+		s.Routes = append(s.Routes,
+			Route{Kind: Asset, Pattern: "/sitemap-:part.xml", File: s.config.Name, Shared: true})
 	}
 	words := []string{"injectRoute", "addMiddleware", "astro:build:done"}
 	s.uses(s.config, words...)

@@ -31,7 +31,8 @@ func cocoFrameApps(t *source.Tree) (apps []App) {
 				r.Methods = contract.Methods
 				r.Line = contract.Line
 			} else {
-				r.Layouts = s.layouts("app/routes", f, func(dir string) *source.File { return siteFile(t, dir+"/_layout", extensions) })
+				r.Layouts = s.layouts("app/routes", f,
+					func(dir string) *source.File { return siteFile(t, dir+"/_layout", extensions) })
 			}
 			s.Routes = append(s.Routes, r)
 		}

@@ -30,12 +30,14 @@ var exportedFact = source.Fact[[]exportedName]{Learn: func(_ string, text []byte
 	for offset := -1; in.Offset() > offset && in.Offset() < len(text); {
 		offset = in.Offset()
 		token, data := lexer.Next()
-		if token == js.DivToken && !js.IsIdentifier(last) && !js.IsNumeric(last) && last != js.CloseParenToken && last != js.CloseBracketToken && last != js.LtToken && last != js.CloseBraceToken {
+		if token == js.DivToken && !js.IsIdentifier(last) && !js.IsNumeric(last) && last != js.CloseParenToken &&
+			last != js.CloseBracketToken && last != js.LtToken && last != js.CloseBraceToken {
 			token, data = lexer.RegExp()
 		}
 		line += bytes.Count(text[offset:min(in.Offset(), len(text))], []byte("\n"))
 		switch {
-		case token == js.WhitespaceToken || token == js.LineTerminatorToken || token == js.CommentToken || token == js.CommentLineTerminatorToken:
+		case token == js.WhitespaceToken || token == js.LineTerminatorToken ||
+			token == js.CommentToken || token == js.CommentLineTerminatorToken:
 			continue
 		case token == js.ExportToken && last != js.DotToken:
 			exporting, inGroup = true, false
@@ -46,7 +48,8 @@ var exportedFact = source.Fact[[]exportedName]{Learn: func(_ string, text []byte
 			pending, inGroup = exportedName{}, token == js.CommaToken
 		case inGroup: // the last word of "a as b" or "a: b" is the name
 			pending = exportedName{string(data), line}
-		case !exporting || token == js.AsyncToken || token == js.FunctionToken || token == js.ConstToken || token == js.LetToken || token == js.VarToken:
+		case !exporting || token == js.AsyncToken || token == js.FunctionToken ||
+			token == js.ConstToken || token == js.LetToken || token == js.VarToken:
 		case token == js.OpenBraceToken:
 			exporting, inGroup = false, true
 		default:

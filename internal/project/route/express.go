@@ -87,7 +87,8 @@ func (r *jsReader) patterns(at codeAt, v *jsValue) []string {
 		for i := 0; i < len(written) && len(written) < 64; i++ {
 			start := strings.LastIndexByte(written[i], '{')
 			inside, after, closed := strings.Cut(written[i][start+1:], "}")
-			if start >= 0 && closed && strings.IndexAny(inside, "/:*.") == 0 && !strings.HasPrefix(inside, ".+") && !strings.HasPrefix(inside, ".*") {
+			if start >= 0 && closed && strings.IndexAny(inside, "/:*.") == 0 &&
+				!strings.HasPrefix(inside, ".+") && !strings.HasPrefix(inside, ".*") {
 				written = append(written, written[i][:start]+after)
 				written[i] = written[i][:start] + inside + after
 				i--
@@ -106,7 +107,8 @@ func (r *jsReader) patterns(at codeAt, v *jsValue) []string {
 
 func (r *jsReader) use(c jsCall) {
 	prefixes, from := []string{""}, 0
-	if first := r.force(jsAt(r.each(jsAt(c.args, 0)), 0)); len(c.args) > 1 && first.node == nil && first.router == nil && first.from == "" {
+	if first := r.force(jsAt(r.each(jsAt(c.args, 0)), 0)); len(c.args) > 1 &&
+		first.node == nil && first.router == nil && first.from == "" {
 		prefixes, from = r.patterns(c.at, c.args[0]), 1
 	}
 	for i := from; i < len(c.args); i++ {
@@ -145,7 +147,8 @@ func (r *jsReader) serveScript(at codeAt, folder *jsValue) *router {
 // jsPasses reports whether middleware only passes requests on or refuses them.
 func jsPasses(v *jsValue) bool {
 	if !v.node.Is(script.Func) {
-		return codeAmong(v.from, jsPassive) || strings.HasPrefix(v.from, "hono/") && !strings.Contains(v.name, "serveStatic")
+		return codeAmong(v.from, jsPassive) ||
+			strings.HasPrefix(v.from, "hono/") && !strings.Contains(v.name, "serveStatic")
 	}
 	params := v.node.Kid(0)
 	if len(params.Kids) == 4 {
@@ -155,7 +158,8 @@ func jsPasses(v *jsValue) bool {
 	for n := range v.node.Kid(1).All() {
 		switch {
 		case n.Is(script.Ident):
-			next = next || len(params.Kids) > 1 && n.Text == params.Kid(len(params.Kids)-1).Name() && !strings.Contains(n.Text, "res")
+			next = next || len(params.Kids) > 1 && n.Text == params.Kid(len(params.Kids)-1).Name() &&
+				!strings.Contains(n.Text, "res")
 		case n.Is(script.Literal):
 			refuses = refuses || n.Text == "404"
 		case n.Is(script.Member):

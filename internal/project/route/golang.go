@@ -46,7 +46,8 @@ var goSyntax = source.Fact[*goFile]{Learn: func(name string, text []byte) (*goFi
 	for _, i := range syntax.Imports {
 		target, _ := strconv.Unquote(i.Path.Value)
 		local := path.Base(target)
-		if _, err := strconv.Atoi(strings.TrimPrefix(local, "v")); err == nil && strings.Contains(target, "chi/") || strings.Contains(target, "/echo/v") && len(local) == 2 {
+		if _, err := strconv.Atoi(strings.TrimPrefix(local, "v")); err == nil && strings.Contains(target, "chi/") ||
+			strings.Contains(target, "/echo/v") && len(local) == 2 {
 			target = path.Dir(target)
 			local = path.Base(target)
 		}

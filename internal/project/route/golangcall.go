@@ -128,9 +128,11 @@ func (r *goReader) call(s *goScope, e *ast.CallExpr, discarded bool) goValue {
 		return first
 	case given.router != nil && isMethod && this.from == "" && r.dispatch(c):
 		return goValue{}
-	case given.router != nil && framework == "" && !codeAmong(f.from, "log fmt log/slog") && (discarded || strings.Contains(c.name, "Register") || strings.Contains(f.from, "huma")):
+	case given.router != nil && framework == "" && !codeAmong(f.from, "log fmt log/slog") &&
+		(discarded || strings.Contains(c.name, "Register") || strings.Contains(f.from, "huma")):
 		r.unknown(c.at, "hands a router to code that could not be followed")
-	case isMethod && len(c.args) > 1 && strings.HasPrefix(first.text, "/") && (codeAmong(c.name, "Handle HandleFunc Mount") || discarded && codeMethod(c.name)):
+	case isMethod && len(c.args) > 1 && strings.HasPrefix(first.text, "/") &&
+		(codeAmong(c.name, "Handle HandleFunc Mount") || discarded && codeMethod(c.name)):
 		r.unknown(c.at, "adds a route to a router that could not be followed")
 	}
 	return given // middleware that wraps a router still serves its routes
@@ -251,7 +253,8 @@ func (r *goReader) handle(on *router, c goCall) {
 		written.text += "{path...}"
 	}
 	written.text = strings.TrimSuffix(written.text, "{$}")
-	if pattern, ok := r.pattern(c, written); ok && (!strings.Contains(pattern, "*") || !r.delegate(on, c, handler.strip, handler)) {
+	if pattern, ok := r.pattern(c, written); ok &&
+		(!strings.Contains(pattern, "*") || !r.delegate(on, c, handler.strip, handler)) {
 		on.add(c.at, pattern, c.argName(1), methods...)
 	}
 }
@@ -283,7 +286,8 @@ func goReadsPath(body *ast.BlockStmt) bool {
 }
 
 func goRefuses(body *ast.BlockStmt) bool {
-	return goNames(body, "404 StatusNotFound NotFound ErrNotFound") && !goNames(body, "200 StatusOK File ServeFile ServeHTTP Redirect")
+	return goNames(body, "404 StatusNotFound NotFound ErrNotFound") &&
+		!goNames(body, "200 StatusOK File ServeFile ServeHTTP Redirect")
 }
 
 func goNames(body *ast.BlockStmt, words string) bool {

@@ -45,7 +45,8 @@ func (r *goReader) function(d *goDecl) goValue {
 // typed returns what is known of a value from its type alone.
 func (r *goReader) typed(s *goScope, typ ast.Expr) goValue {
 	v := r.eval(s, typ)
-	if framework := goFramework(v.from); framework != "" && codeAmong(v.name, "ServeMux Mux Router Engine RouterGroup IRouter IRoutes Echo Group") {
+	if framework := goFramework(v.from); framework != "" &&
+		codeAmong(v.name, "ServeMux Mux Router Engine RouterGroup IRouter IRoutes Echo Group") {
 		return goValue{router: r.newRouter(framework, s.at(typ), !codeAmong(v.name, "Engine Echo"))}
 	}
 	if v.typ == nil {
@@ -171,7 +172,8 @@ func (r *goReader) eval(s *goScope, e ast.Expr) goValue {
 	case *ast.UnaryExpr:
 		return r.eval(s, e.X)
 	case *ast.BinaryExpr:
-		if x, y := r.eval(s, e.X), r.eval(s, e.Y); e.Op == token.ADD && x.isText && y.isText && len(x.text) < maxCodeText {
+		if x, y := r.eval(s, e.X), r.eval(s, e.Y); e.Op == token.ADD &&
+			x.isText && y.isText && len(x.text) < maxCodeText {
 			return goValue{text: x.text + y.text, isText: true}
 		}
 	case *ast.FuncLit:
@@ -305,7 +307,8 @@ func (r *goReader) apply(f goValue, args []goValue) (result goValue) {
 		delete(r.running, f.body)
 		r.leave()
 	}
-	if results := f.signature.Results; result.router == nil && result.typ == nil && !result.isText && results.NumFields() > 0 {
+	if results := f.signature.Results; result.router == nil &&
+		result.typ == nil && !result.isText && results.NumFields() > 0 {
 		if names := results.List[0].Names; names != nil && s.names[names[0].Name].router != nil {
 			return s.names[names[0].Name]
 		}

@@ -63,7 +63,8 @@ func (r *jsReader) call(s *jsScope, n *script.Node) *jsValue {
 		return &jsValue{at: f.at, later: func() *jsValue { return r.invoke(at, n, r.force(f), r.force(this), args) }}
 	}
 	f = r.force(f)
-	if given && f.node == nil && !codeAmong(method, "createServer createSecureServer serve listen log handle Server showRoutes") &&
+	if given && f.node == nil &&
+		!codeAmong(method, "createServer createSecureServer serve listen log handle Server showRoutes") &&
 		!codeAmong(f.from, "http https http2 @hono/node-server serverless-http supertest") {
 		r.unknown(at, "hands a router to code that could not be followed")
 	}
@@ -85,7 +86,8 @@ func (r *jsReader) holdsRouter(v *jsValue) bool {
 // jsHandles tells a route from an HTTP client's call, which looks much the same.
 func jsHandles(callee *script.Node, last *jsValue) bool {
 	name := strings.ToLower(callee.Kid(0).Name())
-	return last != nil && last.node.Is(script.Func) || strings.HasSuffix(name, "app") || strings.HasSuffix(name, "router")
+	return last != nil && last.node.Is(script.Func) || strings.HasSuffix(name, "app") ||
+		strings.HasSuffix(name, "router")
 }
 
 func (r *jsReader) invoke(at codeAt, n *script.Node, f, this *jsValue, args []*jsValue) *jsValue {
@@ -106,7 +108,8 @@ func (r *jsReader) invoke(at codeAt, n *script.Node, f, this *jsValue, args []*j
 		return &jsValue{router: r.newRouter("express", at, true)}
 	case strings.Contains(f.from, "hono") && codeAmong(f.name, "Hono OpenAPIHono"):
 		return &jsValue{router: r.newRouter("hono", at, false)}
-	case f.from == "@hono/zod-openapi" && f.name == "createRoute", f.from == "hono/factory" && f.name == "createMiddleware":
+	case f.from == "@hono/zod-openapi" && f.name == "createRoute", f.from == "hono/factory" &&
+		f.name == "createMiddleware":
 		return jsAt(args, 0)
 	case f.from == "path" && codeAmong(f.name, "join resolve"):
 		return r.join(args, "/")

@@ -83,7 +83,8 @@ func scriptApps(t *source.Tree) (apps []App) {
 func jsIsTest(name string) bool {
 	dir, base := path.Split(name)
 	top, _, _ := strings.Cut(dir, "/")
-	return codeAmong(top, "test tests e2e cypress .storybook public") || strings.Contains(dir, "__tests__/") || strings.Contains(dir, "__mocks__/") ||
+	return codeAmong(top, "test tests e2e cypress .storybook public") ||
+		strings.Contains(dir, "__tests__/") || strings.Contains(dir, "__mocks__/") ||
 		strings.Contains(dir, "src/testing/") || strings.Contains(base, ".test.") || strings.Contains(base, ".spec.") ||
 		strings.Contains(base, ".stories.") || strings.HasSuffix(base, ".min.js")
 }

@@ -27,7 +27,8 @@ func (a *App) Match(urlPath string) []Route {
 	}
 	var found []Route
 	for _, r := range a.Routes {
-		if matches(r.Pattern, asked) || r.cleanURL(asked) || folded != nil && r.Kind != Asset && matches(strings.ToLower(r.Pattern), folded) {
+		if matches(r.Pattern, asked) || r.cleanURL(asked) ||
+			folded != nil && r.Kind != Asset && matches(strings.ToLower(r.Pattern), folded) {
 			found = append(found, r)
 		}
 	}
@@ -45,7 +46,8 @@ func (r Route) cleanURL(asked []string) bool {
 	if strings.HasSuffix(full, "/") {
 		full += "index.html"
 	}
-	return matches(full, asked) || matches(strings.TrimSuffix(full, ".html"), asked) || matches(strings.TrimSuffix(full, "/index.html"), asked)
+	return matches(full, asked) || matches(strings.TrimSuffix(full, ".html"), asked) ||
+		matches(strings.TrimSuffix(full, "/index.html"), asked)
 }
 
 // below returns the segments after the app's base, or all of them and false.
@@ -258,7 +260,8 @@ func (a *App) Clashes() (clashes []Clash) {
 // competes is false for a handler of any method beside one of a named method: it takes the rest.
 func (r Route) competes(other Route) bool {
 	ours, theirs := r.methods(), other.methods()
-	return len(ours)+len(theirs) == 0 || slices.ContainsFunc(ours, func(m string) bool { return slices.Contains(theirs, m) })
+	return len(ours)+len(theirs) == 0 ||
+		slices.ContainsFunc(ours, func(m string) bool { return slices.Contains(theirs, m) })
 }
 
 func (r Route) methods() []string {

@@ -91,7 +91,8 @@ func (g *routing) problem(at codeAt, message string) {
 }
 
 func (g *routing) middleware(at codeAt, name string) {
-	if m := (Middleware{ID: name, Source: "application", File: at.file}); name != "" && !slices.Contains(g.app.Middleware, m) {
+	if m := (Middleware{ID: name, Source: "application", File: at.file}); name != "" &&
+		!slices.Contains(g.app.Middleware, m) {
 		g.app.Middleware = append(g.app.Middleware, m)
 	}
 }
@@ -194,7 +195,8 @@ func (g *routing) apps(fallback string, expected ...string) (apps []App) {
 
 var codeParams = sync.OnceValue(func() *regexp.Regexp {
 	const braces = `(?:[^{}]|\{[^{}]*\})*`
-	return regexp.MustCompile(`:(\w+)(\([^)]*\)|\{[^/:]` + braces + `\})?([?*+]?)|\{(\w+)(\.\.\.|:` + braces + `)?\}|\*(\w*)`)
+	return regexp.MustCompile(`:(\w+)(\([^)]*\)|\{[^/:]` + braces +
+		`\})?([?*+]?)|\{(\w+)(\.\.\.|:` + braces + `)?\}|\*(\w*)`)
 })
 
 // codePattern translates the routers' ways to write a parameter. It fails for
@@ -211,7 +213,8 @@ func codePattern(written string) (string, bool) {
 		}
 		return ":" + name + m[3]
 	})
-	if strings.ContainsAny(pattern, `(){}[]+|\`) || strings.Count(pattern, "?") > strings.Count(pattern, ":")+strings.Count(pattern, "*") {
+	if strings.ContainsAny(pattern, `(){}[]+|\`) ||
+		strings.Count(pattern, "?") > strings.Count(pattern, ":")+strings.Count(pattern, "*") {
 		return "", false
 	}
 	return pattern, true

@@ -59,7 +59,8 @@ func nextConfig(s *site) {
 			rules.add(rules.kids.get(phase))
 		}
 		from := rules.kids.get("source")
-		if rules.vague || from.vague || slices.ContainsFunc(rules.kids, func(k setting) bool { return k.key == "basePath" }) {
+		if rules.vague || from.vague ||
+			slices.ContainsFunc(rules.kids, func(k setting) bool { return k.key == "basePath" }) {
 			s.unknown("its config computes %s", key)
 		}
 		for _, text := range from.texts {
@@ -111,12 +112,14 @@ func nextAppRouter(s *site, dir string, extensions []string) {
 		case private:
 		case stem == "page":
 			chain := s.layouts(dir, f, func(dir string) *source.File { return layouts[dir] })
-			s.Routes = append(s.Routes, Route{Kind: Page, Pattern: bracketPattern(parts, false), File: f.Name, Layouts: chain, Shared: shared})
+			s.Routes = append(s.Routes,
+				Route{Kind: Page, Pattern: bracketPattern(parts, false), File: f.Name, Layouts: chain, Shared: shared})
 		case stem == "route":
 			s.endpoint(bracketPattern(parts, false), f, "")
 		default:
 			if served := nextMetadata(folder, base, stem, f); served != "" {
-				s.Routes = append(s.Routes, Route{Kind: Asset, Pattern: bracketPattern(append(parts, split(served)...), false), File: f.Name})
+				s.Routes = append(s.Routes,
+					Route{Kind: Asset, Pattern: bracketPattern(append(parts, split(served)...), false), File: f.Name})
 			}
 		}
 	}

@@ -56,12 +56,15 @@ func nuxtApps(t *source.Tree) []App {
 
 func nuxtConfig(s *site, src string) {
 	s.base("app", "baseURL")
-	s.distrust("extends", "buildModules", "serverMiddleware", "serverHandlers", "devServerHandlers", "router", "pages.pattern", "dir.static",
-		"hooks.pages:extend", "hooks.pages:resolved", "hooks.nitro:config", "nitro.handlers", "nitro.publicAssets", "nitro.devProxy", "nitro.scanDirs", "vite.server.proxy")
+	s.distrust("extends", "buildModules", "serverMiddleware", "serverHandlers",
+		"devServerHandlers", "router", "pages.pattern", "dir.static",
+		"hooks.pages:extend", "hooks.pages:resolved", "hooks.nitro:config", "nitro.handlers",
+		"nitro.publicAssets", "nitro.devProxy", "nitro.scanDirs", "vite.server.proxy")
 	if s.has("layers") || s.has(src+"/static") {
 		s.unknown("it has layers, or Nuxt 2's static folder")
 	}
-	if s.file("app/router.options", siteScripts) != nil && s.settings(s.file("app/router.options", siteScripts)).top.get("routes").on {
+	if s.file("app/router.options", siteScripts) != nil &&
+		s.settings(s.file("app/router.options", siteScripts)).top.get("routes").on {
 		s.unknown("its router options set routes")
 	}
 	modules := s.top.get("modules")
@@ -108,7 +111,8 @@ var nuxtMeta = source.Fact[settings]{Learn: func(_ string, text []byte) (setting
 
 func nuxtPages(s *site, src string) {
 	extensions := []string{"vue", "js", "jsx", "mjs", "ts", "tsx"}
-	dir, layoutDir := path.Join(src, s.text("pages", "dir", "pages")), path.Join(src, s.text("layouts", "dir", "layouts"))
+	dir, layoutDir := path.Join(src, s.text("pages", "dir", "pages")), path.Join(src,
+		s.text("layouts", "dir", "layouts"))
 	app := s.file(src+"/app", extensions)
 	if !s.has(dir) && app != nil { // without a router, it is shown for every path
 		s.Routes = append(s.Routes, Route{Kind: Page, Pattern: "/*path?", File: app.Name})
@@ -125,7 +129,8 @@ func nuxtPages(s *site, src string) {
 		stem = strings.TrimSuffix(strings.TrimSuffix(stem, ".client"), ".server")
 		parts := slices.DeleteFunc(split(stem), func(part string) bool { return part == "index" || siteGroup(part) })
 		// A page with a folder of its name wraps the pages there, and shares its path with their index.
-		r := Route{Kind: Page, Pattern: bracketPattern(parts, true), File: f.Name, Shared: s.has(dir+"/"+stem) || strings.Contains(path.Base(stem), "@")}
+		r := Route{Kind: Page, Pattern: bracketPattern(parts, true), File: f.Name, Shared: s.has(dir+"/"+stem) ||
+			strings.Contains(path.Base(stem), "@")}
 		meta, err := nuxtMeta.Of(f)
 		own, aliases, layout := meta.get("path"), meta.get("alias"), meta.get("layout")
 		if aliases.add(own); err != nil || aliases.vague {
@@ -135,11 +140,13 @@ func nuxtPages(s *site, src string) {
 			r.Layouts = []string{app.Name}
 		}
 		if layout.on || !slices.ContainsFunc(meta, func(m setting) bool { return m.key == "layout" }) {
-			if wrapper := s.file(layoutDir+"/"+append(layout.texts, "default")[0], extensions); wrapper != nil && !layout.vague {
+			if wrapper := s.file(layoutDir+"/"+append(layout.texts, "default")[0], extensions); wrapper != nil &&
+				!layout.vague {
 				r.Layouts = append(r.Layouts, wrapper.Name)
 			}
 		}
-		r.Layouts = append(r.Layouts, s.layouts(dir, f, func(dir string) *source.File { return siteFile(s.t, dir, extensions[:1]) })...)
+		r.Layouts = append(r.Layouts,
+			s.layouts(dir, f, func(dir string) *source.File { return siteFile(s.t, dir, extensions[:1]) })...)
 		if len(own.texts) != 1 || !strings.HasPrefix(own.texts[0], "/") || strings.ContainsAny(own.texts[0], "(*+") {
 			s.Routes = append(s.Routes, r)
 		}
@@ -165,7 +172,8 @@ func nuxtServer(s *site, dir, prefix string) {
 		if plain, ok := siteStem(stem, []string{"dev", "prod", "prerender"}); ok {
 			stem, r.Shared = plain, true
 		}
-		if plain, ok := siteStem(stem, []string{"get", "head", "post", "put", "patch", "delete", "options", "connect", "trace"}); ok {
+		if plain, ok := siteStem(stem,
+			[]string{"get", "head", "post", "put", "patch", "delete", "options", "connect", "trace"}); ok {
 			stem, r.Methods = plain, []string{strings.ToUpper(stem[len(plain)+1:])}
 		}
 		r.Pattern = bracketPattern(slices.DeleteFunc(siteParts(prefix+stem), siteGroup), true)

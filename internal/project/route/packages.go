@@ -84,7 +84,8 @@ func (p Package) Uses(names ...string) bool {
 // Owner returns the nearest package above the file, or nil.
 func (list PackageList) Owner(file string) *Package {
 	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		if i, found := slices.BinarySearchFunc(list, dir, func(p Package, dir string) int { return strings.Compare(p.Dir, dir) }); found {
+		if i, found := slices.BinarySearchFunc(list, dir,
+			func(p Package, dir string) int { return strings.Compare(p.Dir, dir) }); found {
 			return &list[i]
 		}
 		if dir == "." || dir == "/" {

@@ -20,7 +20,8 @@ func (r *jsReader) reactFlat(app string, options *jsValue) *jsValue {
 	files := map[string]string{}
 	for _, f := range r.tree.Under(dir) {
 		id, inside, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(f.Name, dir+"/"), path.Ext(f.Name)), "/")
-		if reactIsModule(f.Name) && (inside == "" || inside == "route" || inside == "index") && !strings.HasPrefix(id, ".") &&
+		if reactIsModule(f.Name) && (inside == "" || inside == "route" || inside == "index") &&
+			!strings.HasPrefix(id, ".") &&
 			!ignored.Ignored(strings.TrimPrefix(f.Name, app+"/"), false) {
 			files[id] = f.Name
 		}
@@ -69,7 +70,8 @@ func reactFlatPath(id string) (written string, pathless bool) {
 func (r *jsReader) reactAuto(at codeAt, app string, given *jsValue) *jsValue {
 	options := r.force(given)
 	unread := func(key string) bool { return key != "routesDir" && key != "ignoredRouteFiles" }
-	if given != nil && options.props == nil || options.open || slices.ContainsFunc(slices.Collect(maps.Keys(options.props)), unread) {
+	if given != nil && options.props == nil || options.open ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(options.props)), unread) {
 		r.unknown(at, "changes how route files are named")
 	}
 	mounts := map[string]*jsValue{"/": jsString("routes")}
@@ -104,7 +106,8 @@ func (r *jsReader) reactAutoFolder(dir, prefix string, ignored *ignore.Rules) *j
 	for _, f := range r.tree.Under(dir) {
 		name := strings.TrimPrefix(f.Name, dir+"/")
 		stem := strings.TrimSuffix(name, path.Ext(name))
-		if !reactIsModule(name) || strings.Contains("/"+name, "/+") || path.Ext(stem) == ".server" || ignored.Ignored(name, false) {
+		if !reactIsModule(name) || strings.Contains("/"+name, "/+") ||
+			path.Ext(stem) == ".server" || ignored.Ignored(name, false) {
 			continue
 		}
 		id := "." + strings.ReplaceAll(stem, "/", ".")

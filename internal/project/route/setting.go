@@ -61,7 +61,8 @@ func readSettings(name string, text []byte) (file settingFile, err error) {
 	}
 	r := &settingReader{File: parsed, changed: map[string]bool{}, fuel: 100_000}
 	for n := range r.Root.All() {
-		if target := n.Kid(0); n.Is(script.Assign) || n.Is(script.Call) && slices.Contains([]string{"push", "unshift", "splice"}, target.Text) {
+		if target := n.Kid(0); n.Is(script.Assign) ||
+			n.Is(script.Call) && slices.Contains([]string{"push", "unshift", "splice"}, target.Text) {
 			r.changed[target.Kid(0).Name()] = true
 		}
 	}
@@ -98,7 +99,8 @@ func (r *settingReader) borrows(n *script.Node) bool {
 	case n.Is(script.Call):
 		return n.Kid(0).Name() == "require" || slices.ContainsFunc(n.Kids[1:], r.borrows)
 	}
-	return slices.ContainsFunc(n.Props(), func(p *script.Node) bool { return p.Is(script.Spread) && r.borrows(p.Kid(0)) })
+	return slices.ContainsFunc(n.Props(),
+		func(p *script.Node) bool { return p.Is(script.Spread) && r.borrows(p.Kid(0)) })
 }
 
 // outermost adds the properties of the objects that are in no other, and those that are assigned.

@@ -37,7 +37,8 @@ func sites(t *source.Tree, framework, dependency, config string, read func(*site
 			continue
 		}
 		dir := path.Dir(f.Name)
-		if owner := sitePackages.Of(t).Owner(f.Name); owner != nil && owner.Uses(dependency) && !slices.ContainsFunc(dirs, func(p Package) bool { return p.Dir == dir }) {
+		if owner := sitePackages.Of(t).Owner(f.Name); owner != nil && owner.Uses(dependency) &&
+			!slices.ContainsFunc(dirs, func(p Package) bool { return p.Dir == dir }) {
 			dirs = append(dirs, *owner)
 			dirs[len(dirs)-1].Dir = dir
 		}
@@ -54,7 +55,8 @@ func sites(t *source.Tree, framework, dependency, config string, read func(*site
 			s.unknown("%s takes settings from another module", s.config.Name)
 		}
 		read(s)
-		if slices.ContainsFunc(s.Routes, func(r Route) bool { return r.Kind != Asset }) || s.config != nil && p.Uses(dependency) {
+		if slices.ContainsFunc(s.Routes,
+			func(r Route) bool { return r.Kind != Asset }) || s.config != nil && p.Uses(dependency) {
 			apps = append(apps, *s.App)
 		}
 	}
@@ -137,7 +139,8 @@ func (s *site) under(dir string) iter.Seq2[string, *source.File] {
 		if !strings.HasPrefix(name, prefix) {
 			break
 		}
-		if base := path.Base(name); base[0] != '.' && base != "node_modules" && base != "Thumbs.db" || base == ".well-known" {
+		if base := path.Base(name); base[0] != '.' && base != "node_modules" && base != "Thumbs.db" ||
+			base == ".well-known" {
 			s.unknown("%s is ignored or linked", name)
 			break
 		}

@@ -45,7 +45,8 @@ func (s *site) follow(f *source.File, suspect func(string) bool, words ...string
 			switch next, local := s.imported(queue[i], name); {
 			case !local && suspect(name):
 				s.unknown("%s uses %s, which may add routes", queue[i].Name, name)
-			case next != nil && !slices.Contains(queue, next) && slices.Contains(siteScripts, strings.TrimPrefix(path.Ext(next.Name), ".")):
+			case next != nil && !slices.Contains(queue, next) &&
+				slices.Contains(siteScripts, strings.TrimPrefix(path.Ext(next.Name), ".")):
 				s.uses(next, words...)
 				queue = append(queue, next)
 			case local && next == nil:

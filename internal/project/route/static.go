@@ -11,12 +11,14 @@ import (
 // assets adds the files of a folder that is served as it is.
 func (s *site) assets(dir string) {
 	for name, f := range s.under(dir) {
-		s.Routes = append(s.Routes, Route{Kind: Asset, Pattern: "/" + literal(name), File: f.Name, Shared: s.Framework != "next"})
+		s.Routes = append(s.Routes,
+			Route{Kind: Asset, Pattern: "/" + literal(name), File: f.Name, Shared: s.Framework != "next"})
 	}
 	// What a build writes there is ignored, and may not exist yet.
 	if f := s.t.File(path.Join(s.Dir, ".gitignore")); f != nil {
 		rules, _ := staticIgnored.Of(f)
-		if slices.ContainsFunc(rules, func(rule string) bool { return strings.Contains("/"+rule+"/", "/"+path.Clean(dir)+"/") }) {
+		if slices.ContainsFunc(rules,
+			func(rule string) bool { return strings.Contains("/"+rule+"/", "/"+path.Clean(dir)+"/") }) {
 			s.unknown("%s ignores files in %s", f.Name, dir)
 		}
 	}
@@ -43,7 +45,8 @@ func staticApps(t *source.Tree, apps []App) (found []App) {
 			dirs = append(dirs, path.Dir(f.Name))
 		}
 	}
-	slices.SortStableFunc(dirs, func(a, b string) int { return len(strings.TrimPrefix(a, ".")) - len(strings.TrimPrefix(b, ".")) })
+	slices.SortStableFunc(dirs,
+		func(a, b string) int { return len(strings.TrimPrefix(a, ".")) - len(strings.TrimPrefix(b, ".")) })
 	for _, dir := range dirs {
 		s := &site{App: &App{Framework: "static", Dir: dir}, t: t}
 		owner := sitePackages.Of(t).Owner(dir + "/index.html")
@@ -86,7 +89,8 @@ func staticSite(s *site, owner *Package) {
 		}
 		s.Routes = append(s.Routes, r)
 	}
-	if owner != nil && (len(owner.Dependencies) > 0 || owner.Scripts["build"] != "" || owner.Uses("vite", "parcel", "webpack", "@11ty/eleventy")) {
+	if owner != nil && (len(owner.Dependencies) > 0 || owner.Scripts["build"] != "" ||
+		owner.Uses("vite", "parcel", "webpack", "@11ty/eleventy")) {
 		s.unknown("%s may build or serve it", path.Join(owner.Dir, "package.json"))
 	}
 	if !slices.Contains([]string{".", "public", "docs", "site", "www", "website", "html"}, path.Base(s.Dir)) {

@@ -67,7 +67,8 @@ func svelteRoutes(s *site, dir string, extensions []string) {
 		switch {
 		case stem == "+layout":
 			layouts[path.Dir(f.Name)] = f
-		case stem == "+page", !component && pages[path.Dir(f.Name)] == nil && slices.Contains([]string{"+page.js", "+page.ts", "+page.server.js", "+page.server.ts"}, base):
+		case stem == "+page", !component && pages[path.Dir(f.Name)] == nil &&
+			slices.Contains([]string{"+page.js", "+page.ts", "+page.server.js", "+page.server.ts"}, base):
 			pages[path.Dir(f.Name)] = f // a load function alone makes a page too
 		case base == "+server.js" || base == "+server.ts":
 			endpoints[path.Dir(f.Name)] = true
@@ -90,14 +91,16 @@ func svelteRoutes(s *site, dir string, extensions []string) {
 				reset, resets = svelteReset(layouts[dir], extensions)
 				return layouts[dir]
 			})
-			if server := siteFile(s.t, path.Dir(f.Name)+"/+page.server", siteScripts); server != nil && exportedLine(server, "actions") > 0 {
+			if server := siteFile(s.t, path.Dir(f.Name)+"/+page.server", siteScripts); server != nil &&
+				exportedLine(server, "actions") > 0 {
 				r.Methods = []string{"GET", "POST"}
 			}
 			s.Routes = append(s.Routes, r)
 		}
 		for i := before; i < len(s.Routes); i++ {
 			// A matcher narrows a parameter, and the Accept header picks between a page and its endpoint.
-			s.Routes[i].Shared = strings.Contains(folder, "=") || s.Routes[i].Kind == Page && endpoints[path.Dir(f.Name)]
+			s.Routes[i].Shared = strings.Contains(folder, "=") ||
+				s.Routes[i].Kind == Page && endpoints[path.Dir(f.Name)]
 		}
 	}
 }

@@ -210,7 +210,8 @@ func (c *converter) template(t *js.TemplateExpr) *Node {
 	tag := c.node(t.Tag)
 	var parts []*Node
 	for _, p := range t.List {
-		parts = append(parts, &Node{Kind: String, Line: c.token(p.Value), Text: unescape(p.Value[1 : len(p.Value)-2])}, c.node(p.Expr))
+		parts = append(parts,
+			&Node{Kind: String, Line: c.token(p.Value), Text: unescape(p.Value[1 : len(p.Value)-2])}, c.node(p.Expr))
 	}
 	parts = append(parts, &Node{Kind: String, Line: c.token(t.Tail), Text: unquote(t.Tail)})
 	switch {

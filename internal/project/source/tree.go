@@ -25,7 +25,8 @@ type Tree struct {
 func (t *Tree) Files() []*File { return t.files }
 
 func (t *Tree) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(t.files, name, func(f *File, name string) int { return strings.Compare(f.Name, name) })
+	return slices.BinarySearchFunc(t.files, name,
+		func(f *File, name string) int { return strings.Compare(f.Name, name) })
 }
 
 // File returns the file of that name, or nil.

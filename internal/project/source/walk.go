@@ -168,5 +168,6 @@ func (w *walk) list(d *folder, h handle, dir string) error {
 
 func (w *walk) hidden(name string, isDir bool) bool {
 	// A folder such as app/license.key may be a route. What is in it is judged by itself.
-	return name == w.home || !isDir && secret.IsCredentialFile(name) || w.rules.Ignored(name, isDir) && !w.repo.tracks(w.ctx, name, isDir)
+	return name == w.home || !isDir && secret.IsCredentialFile(name) ||
+		w.rules.Ignored(name, isDir) && !w.repo.tracks(w.ctx, name, isDir)
 }

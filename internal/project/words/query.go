@@ -20,7 +20,8 @@ func Query(text string) (query []Sought) {
 		terms = telling
 	}
 	for _, t := range terms {
-		others := slices.DeleteFunc(slices.Clone(synonyms()[t]), func(other Term) bool { return slices.Contains(terms, other) })
+		others := slices.DeleteFunc(slices.Clone(synonyms()[t]),
+			func(other Term) bool { return slices.Contains(terms, other) })
 		query = append(query, Sought{t, others})
 	}
 	return query

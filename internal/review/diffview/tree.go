@@ -61,7 +61,8 @@ func (t Tree) write(b *strings.Builder, folder string, from, to int) {
 			}
 			put(`">`)
 			if t.Form != "" {
-				put(`<input type="checkbox" name="file" autocomplete="off" form="`, t.Form, `" value="`, index, `" aria-label="`, name, `"`)
+				put(`<input type="checkbox" name="file" autocomplete="off" form="`,
+					t.Form, `" value="`, index, `" aria-label="`, name, `"`)
 				if !t.Unticked[path] {
 					put(" checked")
 				}

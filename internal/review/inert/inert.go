@@ -46,7 +46,8 @@ func writeText(b *strings.Builder, s string) {
 		}
 		at := 0
 		for span, shown := range diff.Escapes(line) {
-			b.WriteString(template.HTMLEscapeString(line[at:span[0]]) + "<mark>" + template.HTMLEscapeString(shown) + "</mark>")
+			b.WriteString(template.HTMLEscapeString(line[at:span[0]]) +
+				"<mark>" + template.HTMLEscapeString(shown) + "</mark>")
 			at = span[1]
 		}
 		b.WriteString(template.HTMLEscapeString(line[at:]))

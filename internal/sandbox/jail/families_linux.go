@@ -39,7 +39,8 @@ func refuseOtherSockets() error {
 	filter := []unix.SockFilter{{Code: load, K: architecture}, {Code: ifEqual, K: native, Jt: uint8(len(foreign))}}
 	filter = append(filter, foreign...)
 	filter = append(filter, unix.SockFilter{Code: load, K: call})
-	filter = append(filter, refuseAny(unix.SYS_IO_URING_SETUP, x32Bit|unix.SYS_IO_URING_SETUP, x32Bit|unix.SYS_SOCKET)...)
+	filter = append(filter,
+		refuseAny(unix.SYS_IO_URING_SETUP, x32Bit|unix.SYS_IO_URING_SETUP, x32Bit|unix.SYS_SOCKET)...)
 	filter = append(filter, unix.SockFilter{Code: ifEqual, K: unix.SYS_SOCKET, Jt: 1}, allow)
 	filter = append(filter, unix.SockFilter{Code: load, K: firstArgument})
 	filter = append(filter, refuseAny(unix.AF_VSOCK)...)

@@ -53,7 +53,8 @@ func (all *grafts) replaceSystem(spec Spec, sockets []string) error {
 		return fmt.Errorf("making the system read-only, which needs Linux 5.12: %w", err)
 	}
 	for _, path := range spec.Readable {
-		covered := slices.ContainsFunc(*all, func(g graft) bool { return g.path != "/tmp" && paths.Holds(g.path, path) })
+		covered := slices.ContainsFunc(*all,
+			func(g graft) bool { return g.path != "/tmp" && paths.Holds(g.path, path) })
 		if paths.Holds("/tmp", path) && path != "/tmp" && !covered {
 			_ = all.clone(path, path) // what does not exist need not be seen
 		}

@@ -105,7 +105,8 @@ func listenForRenames() (listener uintptr, ok bool) {
 func serveRenames(listener uintptr, devices []uint64) {
 	for {
 		var n notice
-		_, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n)))
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, listener,
+			unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n)))
 		if errno != 0 {
 			continue // a signal, to us or to the caller
 		}

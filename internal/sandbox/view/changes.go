@@ -60,7 +60,8 @@ func (c *comparison) addTo(draft *plan.Draft) {
 	}
 	if refusal := c.classes.gitRefusal; refusal != nil {
 		draft.Warn(plan.Note{
-			Message: "git refused to read the repository, so files that its submodules track may be left out: " + refusal.Error(),
+			Message: "git refused to read the repository, so files that its submodules track may be left out: " +
+				refusal.Error(),
 		})
 	}
 }

@@ -112,7 +112,8 @@ func (k *classifier) of(e entry) class {
 		return tooDeep
 	}
 	c := k.byName(e)
-	if c != disposable && slices.ContainsFunc(k.checkouts, func(n plan.Note) bool { return paths.Holds(n.Path, e.name) }) {
+	if c != disposable &&
+		slices.ContainsFunc(k.checkouts, func(n plan.Note) bool { return paths.Holds(n.Path, e.name) }) {
 		c = checkout
 	}
 	if c != disposable && (!utf8.ValidString(e.name) || e.mode.Type() == workspace.File && e.mode.Perm()&0o400 == 0) {

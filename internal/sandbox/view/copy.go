@@ -74,7 +74,8 @@ func (c copyLayer) readManifest() (manifest, error) {
 }
 
 func (c copyLayer) writeManifest(m manifest) error {
-	return atomicfile.Stream(c.path(manifestFile), 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(m) })
+	return atomicfile.Stream(c.path(manifestFile), 0o600,
+		func(w io.Writer) error { return json.NewEncoder(w).Encode(m) })
 }
 
 func (c copyLayer) touched() ([]entry, error) {

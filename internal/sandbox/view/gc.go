@@ -98,7 +98,8 @@ func GC(ctx context.Context, g *gate.Gate, opts GCOptions) ([]Info, error) {
 			return nil, err
 		}
 		if _, err := os.Stat(filepath.Join(viewsDir(g), id)); err != nil {
-			return nil, fault.New(fault.InvalidInput, "plan %s has no view", prefix).Then("`drawbridge gc` lists the views")
+			return nil, fault.New(fault.InvalidInput, "plan %s has no view", prefix).
+				Then("`drawbridge gc` lists the views")
 		}
 		discard[id] = true
 	}

@@ -47,7 +47,8 @@ func (v *View) adopt(_ context.Context, aside string) error {
 		return err
 	}
 	var r record
-	sound := json.Unmarshal(text, &r) == nil && r.ID == filepath.Base(v.dir) && fs.ValidPath(r.Project) && r.Bases != nil
+	sound := json.Unmarshal(text, &r) == nil && r.ID == filepath.Base(v.dir) &&
+		fs.ValidPath(r.Project) && r.Bases != nil
 	if !sound || strings.ContainsAny(r.Git, `./\`) {
 		return gate.SetAside(filepath.Join(aside, "views"), v.dir)
 	}

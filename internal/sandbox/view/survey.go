@@ -186,7 +186,8 @@ func (s *survey) keepContents(ctx context.Context, files []string) {
 			content = s.read(name)
 			room -= was.Size
 		}
-		if info, err := os.Lstat(filepath.Join(s.w.Top(), name)); err != nil || stampOf(info) != was || was.after(s.start) {
+		if info, err := os.Lstat(filepath.Join(s.w.Top(), name)); err != nil ||
+			stampOf(info) != was || was.after(s.start) {
 			delete(s.Objects, name)
 		} else if content != nil {
 			s.Kept[name] = content

@@ -95,7 +95,8 @@ type record struct {
 	Prelude *prelude `json:"prelude,omitempty"`
 	// Guard holds for every later turn, once a turn has had it.
 	Guard network.Guard `json:"guard,omitzero"`
-	// Dotenvs holds the files whose secrets are masked, each with the hash of its content unless a command has changed it.
+	// Dotenvs holds the files whose secrets are masked, each with the hash of its content unless a command
+	// has changed it.
 	Dotenvs map[string]string `json:"dotenvs,omitempty"`
 	// StandIn is what those files have in the place of the tenant's settings.
 	StandIn *backend.StandIn `json:"standIn,omitempty"`
@@ -188,7 +189,8 @@ func Open(ctx context.Context, g *gate.Gate, prefix string) (*View, error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		return v, err
 	case rec == nil:
-		return nil, fault.New(fault.Unavailable, "view %s is gone", clip.ID(id)).Then("leave --in out to start a new one")
+		return nil, fault.New(fault.Unavailable, "view %s is gone", clip.ID(id)).
+			Then("leave --in out to start a new one")
 	case !rec.Open():
 		return nil, rec.Undecided()
 	}

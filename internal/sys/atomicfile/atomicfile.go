@@ -56,7 +56,8 @@ func WriteAll(first func() error, perm fs.FileMode, files ...File) (err error) {
 	for i, f := range files {
 		temps[i] = tempBeside(f.Name)
 		filling.Go(func() error {
-			return crashpoint.Do("write "+f.Name, func() error { return fillFile(f.Root, temps[i], perm, writing(f.Data)) })
+			return crashpoint.Do("write "+f.Name,
+				func() error { return fillFile(f.Root, temps[i], perm, writing(f.Data)) })
 		})
 	}
 	err = first()
@@ -143,7 +144,9 @@ func writing(data []byte) func(io.Writer) error {
 	}
 }
 
-func publish(root *os.Root, name string, perm fs.FileMode, fill func(io.Writer) error, place func(temp, name string) error) error {
+func publish(
+	root *os.Root, name string, perm fs.FileMode, fill func(io.Writer) error, place func(temp, name string) error,
+) error {
 	temp := tempBeside(name)
 	err := crashpoint.Do("write "+name, func() error { return fillFile(root, temp, perm, fill) })
 	if err == nil {

@@ -25,7 +25,8 @@ func Remove(dir string) error {
 	return os.RemoveAll(dir)
 }
 
-// RemoveMany is [Remove] for a tree that may hold thousands of files. Each removal may wait for the disk, so it makes several at once.
+// RemoveMany is [Remove] for a tree that may hold thousands of files.
+// Each removal may wait for the disk, so it makes several at once.
 func RemoveMany(dir string) error {
 	if root, err := os.OpenRoot(dir); err == nil {
 		var group errgroup.Group
@@ -71,5 +72,6 @@ func Copy(source string, info fs.FileInfo, root *os.Root, name string) error {
 	}
 	_, err = io.Copy(to, from)
 	// Build tools go by the modification time.
-	return errors.Join(err, to.Chmod(info.Mode().Perm()), to.Close(), root.Chtimes(name, info.ModTime(), info.ModTime()))
+	return errors.Join(err, to.Chmod(info.Mode().Perm()), to.Close(),
+		root.Chtimes(name, info.ModTime(), info.ModTime()))
 }

@@ -160,7 +160,8 @@ func matchSet(glob string, c byte) (width int, ok bool) {
 		if glob[i] == ']' && i > first {
 			return i + 1, ok != negated
 		}
-		if item, _, closed := strings.Cut(glob[i:], "]"); closed && len(item) > 2 && item[:2] == "[:" && item[len(item)-1] == ':' {
+		if item, _, closed := strings.Cut(glob[i:], "]"); closed &&
+			len(item) > 2 && item[:2] == "[:" && item[len(item)-1] == ':' {
 			ranges, known := classes[item[2:len(item)-1]]
 			if !known {
 				return 0, false

@@ -167,7 +167,8 @@ func (b *Branch) Trouble() string {
 	if b.trouble == nil {
 		return ""
 	}
-	return "the view could not have a branch of the tenant's data, and the real keys stayed masked: " + b.trouble.Error()
+	return "the view could not have a branch of the tenant's data, and the real keys stayed masked: " +
+		b.trouble.Error()
 }
 
 // Services are the view's ways to its branch.

@@ -49,7 +49,8 @@ func (b *Branch) keyed(serve web.Handler) web.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if !b.isPass(web.Key(r)) {
 			return offering.Refuse(http.StatusUnauthorized, "invalid_key",
-				"this view reaches only its own branch of the tenant; send the %s that its .env.local has", backend.KeySetting)
+				"this view reaches only its own branch of the tenant; send the %s that its .env.local has",
+				backend.KeySetting)
 		}
 		return serve(w, r)
 	}

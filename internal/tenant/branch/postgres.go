@@ -92,8 +92,9 @@ func (b *Branch) signIn(ctx context.Context, conn net.Conn, client *pgproto3.Bac
 func (b *Branch) checkClient(client *pgproto3.Backend, start *pgproto3.StartupMessage) error {
 	if database := cmp.Or(start.Parameters["database"], start.Parameters["user"]); database != backend.BranchDatabase {
 		return &pgconn.PgError{
-			Code:    "3D000",
-			Message: fmt.Sprintf("this view reaches only the database %q, and not %.64q", backend.BranchDatabase, database),
+			Code: "3D000",
+			Message: fmt.Sprintf("this view reaches only the database %q, and not %.64q",
+				backend.BranchDatabase, database),
 		}
 	}
 	if start.ProtocolVersion != pgproto3.ProtocolVersion30 {

@@ -71,7 +71,8 @@ func revise(root, name string) ([]byte, fs.FileMode, error) {
 		return nil, 0, err
 	case info.Mode()&fs.ModeSymlink != 0:
 		target := paths.Real(path)
-		if filepath.Dir(target) == paths.Real(root) && filepath.Base(target) != name && slices.Contains(names, filepath.Base(target)) {
+		if filepath.Dir(target) == paths.Real(root) && filepath.Base(target) != name &&
+			slices.Contains(names, filepath.Base(target)) {
 			return nil, 0, nil // the block goes into that one
 		}
 		return nil, 0, errors.New("it is a link")
@@ -127,7 +128,8 @@ func splice(text string) (string, error) {
 			begins = append(begins, at+strings.Index(line, begin))
 		case bare == end:
 			ends = append(ends, at+strings.Index(line, end)+len(end))
-		case strings.HasPrefix(bare, "~~~"), strings.HasPrefix(bare, "```") && !strings.Contains(strings.TrimLeft(bare, "`"), "`"):
+		case strings.HasPrefix(bare, "~~~"), strings.HasPrefix(bare, "```") &&
+			!strings.Contains(strings.TrimLeft(bare, "`"), "`"):
 			fence = bare[:len(bare)-len(strings.TrimLeft(bare, bare[:1]))]
 		}
 		at += len(line)

@@ -64,7 +64,8 @@ func start(ctx context.Context, h *home.Home) (*hub.Process, error) {
 	}
 	ended, err := launch(h, log)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot start the embedded hub: %w", err).Then("run `drawbridge hub serve --embedded`, or set %s", Env)
+		return nil, fault.New(fault.Unavailable, "cannot start the embedded hub: %w", err).
+			Then("run `drawbridge hub serve --embedded`, or set %s", Env)
 	}
 	for {
 		over := false
@@ -172,5 +173,6 @@ func whyNot(log string) error {
 		return fault.New(fault.Unavailable, "the embedded hub cannot have its port, so no key was sent: %s", reason).
 			Then("end the program that has the port, and try again; projects hold that address, so the hub does not move")
 	}
-	return errors.Join(fault.New(fault.Unavailable, "the embedded hub did not start: %s", reason).Then("read %s", log), err)
+	return errors.Join(fault.New(fault.Unavailable, "the embedded hub did not start: %s", reason).
+		Then("read %s", log), err)
 }

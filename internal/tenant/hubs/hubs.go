@@ -63,7 +63,8 @@ func For(ctx context.Context, h *home.Home, named string) (string, error) {
 	if err := cmp.Or(err, envErr, configErr); err != nil {
 		return "", err
 	}
-	return "", fault.New(fault.AccessDenied, ".cohesivity names the hub %s, which is not one that you have chosen, so no key was sent", address).
+	return "", fault.New(fault.AccessDenied,
+		".cohesivity names the hub %s, which is not one that you have chosen, so no key was sent", address).
 		Then("if the person trusts that hub, they can set %s, or hub_url in %s, to it", Env, h.ConfigPath())
 }
 
@@ -87,10 +88,12 @@ func origin(address, source string) (string, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || !plainHost(u) ||
 		u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
-		return "", fault.New(fault.InvalidInput, "%s must be a scheme and a host, with no path or password", source).Then("write the like of https://hub.example.com")
+		return "", fault.New(fault.InvalidInput, "%s must be a scheme and a host, with no path or password", source).
+			Then("write the like of https://hub.example.com")
 	}
 	if !loopback.OrHTTPS(u) {
-		return "", fault.New(fault.InvalidInput, "%s would send keys unencrypted", source).Then("use https; http is only for a hub on this machine")
+		return "", fault.New(fault.InvalidInput, "%s would send keys unencrypted", source).
+			Then("use https; http is only for a hub on this machine")
 	}
 	usual := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
 	return u.Scheme + "://" + strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(u.Host), ":"), usual), nil
@@ -99,5 +102,6 @@ func origin(address, source string) (string, error) {
 func plainHost(u *url.URL) bool {
 	_, badPort := strconv.ParseUint(cmp.Or(u.Port(), "1"), 10, 16)
 	name := strings.ToLower(u.Hostname())
-	return badPort == nil && name != "" && len(name) <= 253 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789.-_:") == ""
+	return badPort == nil && name != "" && len(name) <= 253 &&
+		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789.-_:") == ""
 }

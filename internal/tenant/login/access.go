@@ -70,7 +70,8 @@ func Fresh(ctx context.Context, hubURL, project string) (Access, error) {
 
 // Refused is the error for a saved sign-in that its hub no longer accepts.
 func Refused(hubURL string) error {
-	return fault.New(fault.AccessDenied, "%s refused your sign-in, which has expired or been revoked", hubURL).Then(signInAgain)
+	return fault.New(fault.AccessDenied, "%s refused your sign-in, which has expired or been revoked", hubURL).
+		Then(signInAgain)
 }
 
 // A Departure says how a sign-in ended.
@@ -96,7 +97,8 @@ func Logout(ctx context.Context) (Departure, error) {
 	saved, gone := s.leaving()
 	gone = gone.revoke(ctx, saved)
 	if err := os.Remove(s.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Departure{}, fault.New(fault.Unavailable, "cannot remove your sign-in: %w", err).Then("remove it yourself")
+		return Departure{}, fault.New(fault.Unavailable, "cannot remove your sign-in: %w", err).
+			Then("remove it yourself")
 	}
 	return gone, nil
 }

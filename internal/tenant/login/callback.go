@@ -40,7 +40,8 @@ type callback struct {
 func listen(ctx context.Context, hubURL string) (*callback, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot listen for the browser's answer: %w", err).Then("sign in where loopback ports are allowed")
+		return nil, fault.New(fault.Unavailable, "cannot listen for the browser's answer: %w", err).
+			Then("sign in where loopback ports are allowed")
 	}
 	c := &callback{hub: hubURL, address: listener.Addr().String(), state: random(), answer: make(chan url.Values, 1), settled: make(chan struct{})}
 	c.server = &http.Server{Handler: c, ReadHeaderTimeout: 10 * time.Second}
@@ -99,13 +100,15 @@ func (c *callback) await(ctx context.Context) (string, error) {
 	case <-ctx.Done():
 		return "", fault.New(fault.Cancelled, "the sign-in was interrupted").Then(retry)
 	case <-time.After(Wait):
-		return "", fault.New(fault.Timeout, "no answer came from the browser in %.0f minutes", Wait.Minutes()).Then(retry)
+		return "", fault.New(fault.Timeout, "no answer came from the browser in %.0f minutes", Wait.Minutes()).
+			Then(retry)
 	}
 	switch refusal := query.Get("error"); {
 	case refusal == "access_denied":
 		return "", fault.New(fault.AccessDenied, "the sign-in was denied in the browser").Then(retry)
 	case refusal == "invalid_target", query.Has("iss") && query.Get("iss") != c.hub: // RFC 9207
-		return "", fault.New(fault.AccessDenied, "the hub that answered does not call itself %s", c.hub).Then("set the hub's URL to exactly the one that `hub serve` prints")
+		return "", fault.New(fault.AccessDenied, "the hub that answered does not call itself %s", c.hub).
+			Then("set the hub's URL to exactly the one that `hub serve` prints")
 	case refusal != "":
 		return "", fault.New(fault.AccessDenied, "%s refused the sign-in with %.40q", c.hub, refusal).Then(retry)
 	}

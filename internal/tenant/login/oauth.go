@@ -80,7 +80,8 @@ func redeem(ctx context.Context, hubURL, client string, form url.Values) (grant,
 		if g.revocable() {
 			_ = revoke(ctx, g) // nobody will hold these tokens, so a failure costs nothing
 		}
-		return grant{}, fault.New(fault.AccessDenied, "the sign-in that %s issued %s", hubURL, flaw).Then("run `drawbridge login`, and sign in with an account")
+		return grant{}, fault.New(fault.AccessDenied, "the sign-in that %s issued %s", hubURL, flaw).
+			Then("run `drawbridge login`, and sign in with an account")
 	}
 	return g, nil
 }
@@ -149,13 +150,15 @@ func post(ctx context.Context, hubURL, route, contentType string, body []byte) (
 	case status/100 == 2:
 		return answer, nil
 	case status/100 == 3:
-		return nil, fault.New(fault.Unavailable, "%s redirects %s, and a sign-in follows no redirect", hubURL, route).Then("set the hub's URL to its public one")
+		return nil, fault.New(fault.Unavailable, "%s redirects %s, and a sign-in follows no redirect", hubURL, route).
+			Then("set the hub's URL to its public one")
 	case status == http.StatusTooManyRequests:
 		return nil, fault.New(fault.Unavailable, "%s is limiting requests", hubURL).Then("try again in a minute")
 	case refusal.Code == "invalid_grant", refusal.Code == "invalid_client", refusal.Code == "invalid_target":
 		return nil, Refused(hubURL)
 	default:
-		return nil, fault.New(fault.Unavailable, "%s answered %s with HTTP %d", hubURL, route, status).Then("check the hub's URL, and try again")
+		return nil, fault.New(fault.Unavailable, "%s answered %s with HTTP %d", hubURL, route, status).
+			Then("check the hub's URL, and try again")
 	}
 }
 
@@ -167,9 +170,11 @@ func unreachable(hubURL string, err error) error {
 	}](err); ok && failure.Timeout() {
 		why = "did not answer in time"
 	}
-	return fault.New(fault.Unavailable, "%s %s", hubURL, why).Then("check that the hub is running at that URL, with a valid certificate if it uses HTTPS")
+	return fault.New(fault.Unavailable, "%s %s", hubURL, why).
+		Then("check that the hub is running at that URL, with a valid certificate if it uses HTTPS")
 }
 
 func nonsense(hubURL, route string) error {
-	return fault.New(fault.Unavailable, "the answer from %s%s is not that of a hub", hubURL, route).Then("check the hub's URL")
+	return fault.New(fault.Unavailable, "the answer from %s%s is not that of a hub", hubURL, route).
+		Then("check the hub's URL")
 }

@@ -33,7 +33,8 @@ func Dir() (string, error) {
 	if !filepath.IsAbs(base) { // the XDG specification says to ignore a relative one
 		user, err := os.UserHomeDir()
 		if err != nil || !filepath.IsAbs(user) {
-			return "", fault.New(fault.Unavailable, "cannot tell where your sign-in is kept").Then("set HOME or XDG_CONFIG_HOME to an absolute path")
+			return "", fault.New(fault.Unavailable, "cannot tell where your sign-in is kept").
+				Then("set HOME or XDG_CONFIG_HOME to an absolute path")
 		}
 		base = filepath.Join(user, ".config")
 	}
@@ -54,14 +55,16 @@ type store struct {
 // openStore is lockStore in a folder that is made if need be, and must be the user's own.
 func openStore(ctx context.Context, dir string) (*store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fault.New(fault.Unavailable, "cannot create the folder for your sign-in: %w", err).Then("make it writable, or set XDG_CONFIG_HOME")
+		return nil, fault.New(fault.Unavailable, "cannot create the folder for your sign-in: %w", err).
+			Then("make it writable, or set XDG_CONFIG_HOME")
 	}
 	info, err := os.Stat(dir)
 	if err != nil {
 		return nil, err
 	}
 	if !ownFolder(info) {
-		return nil, fault.New(fault.AccessDenied, "other users can write to %s, so it cannot hold your sign-in", dir).Then("make the folder yours, with mode 0700")
+		return nil, fault.New(fault.AccessDenied, "other users can write to %s, so it cannot hold your sign-in", dir).
+			Then("make the folder yours, with mode 0700")
 	}
 	return lockStore(ctx, dir)
 }
@@ -74,7 +77,8 @@ func lockStore(ctx context.Context, dir string) (*store, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, filelock.ErrBusy):
-		return nil, fault.New(fault.Timeout, "another Drawbridge process has held %s for %s", path, lockWait).Then("try again once it has ended")
+		return nil, fault.New(fault.Timeout, "another Drawbridge process has held %s for %s", path, lockWait).
+			Then("try again once it has ended")
 	default:
 		return nil, fault.New(fault.Unavailable, "cannot lock your sign-in: %w", err).Then("make %s writable", dir)
 	}
@@ -144,7 +148,8 @@ func (s *store) save(g grant) error {
 		err = atomicfile.Write(s.path, append(data, '\n'), 0o600)
 	}
 	if err != nil {
-		return fault.New(fault.Unavailable, "cannot save your sign-in: %w", err).Then("mend that, and run `drawbridge login`")
+		return fault.New(fault.Unavailable, "cannot save your sign-in: %w", err).
+			Then("mend that, and run `drawbridge login`")
 	}
 	return nil
 }

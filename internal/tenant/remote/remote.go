@@ -113,7 +113,8 @@ func (c Client) broken(ctx context.Context, err error) error {
 		return backend.Fail(backend.OperationFailed, "the call was cancelled")
 	}
 	if ctx.Err() != nil {
-		return c.fail("did not answer within %s, and may still carry out the request; try again later", cmp.Or(c.Timeout, Timeout))
+		return c.fail("did not answer within %s, and may still carry out the request; try again later",
+			cmp.Or(c.Timeout, Timeout))
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return c.fail("has a certificate that this computer does not trust; tell whoever runs it")

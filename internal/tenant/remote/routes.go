@@ -20,7 +20,8 @@ func (c Client) api(ctx context.Context, method, route string, body any, expecte
 		return nil, err
 	}
 	var members map[string]json.RawMessage
-	if json.Unmarshal(answer, &members) != nil || !slices.ContainsFunc(expected, func(name string) bool { return members[name] != nil }) {
+	if json.Unmarshal(answer, &members) != nil ||
+		!slices.ContainsFunc(expected, func(name string) bool { return members[name] != nil }) {
 		return nil, c.nonsense()
 	}
 	return answer, nil
@@ -43,7 +44,8 @@ func (c Client) Provision(ctx context.Context, args backend.Arguments) ([]byte, 
 		if configuration := args.Configurations[args.Resources[0]]; configuration != nil {
 			body = configuration
 		}
-		return c.api(ctx, http.MethodPost, "resources/"+url.PathEscape(args.Resources[0]), body, "success", "status", "resource")
+		return c.api(ctx, http.MethodPost, "resources/"+url.PathEscape(args.Resources[0]),
+			body, "success", "status", "resource")
 	}
 	body := map[string]json.RawMessage{}
 	maps.Copy(body, args.Configurations)
@@ -53,7 +55,8 @@ func (c Client) Provision(ctx context.Context, args backend.Arguments) ([]byte, 
 
 // Connection returns a resource's native connection string, which is a secret.
 func (c Client) Connection(ctx context.Context, resource string) (string, error) {
-	answer, err := c.api(ctx, http.MethodGet, "resources/"+url.PathEscape(resource)+"/connection", nil, "connection_string")
+	answer, err := c.api(ctx, http.MethodGet, "resources/"+url.PathEscape(resource)+"/connection",
+		nil, "connection_string")
 	if err != nil {
 		return "", err
 	}

@@ -50,8 +50,10 @@ func Decode(t *testing.T, cli *agent.CLI, runs []Run) {
 					calls = append(calls, call.Name+":"+string(call.State))
 				}
 				a.Usage.CostUSD = math.Round(a.Usage.CostUSD*1e6) / 1e6
-				if a.Status != r.Want || a.Answer() != r.Answer || strings.Join(calls, " ") != r.Calls || a.Usage != r.Usage {
-					t.Errorf("got %s (%s), %q, %s, %+v\nwant %s, %q, [%s], %+v", a.Status, a.Error, a.Answer(), calls, a.Usage, r.Want, r.Answer, r.Calls, r.Usage)
+				if a.Status != r.Want || a.Answer() != r.Answer ||
+					strings.Join(calls, " ") != r.Calls || a.Usage != r.Usage {
+					t.Errorf("got %s (%s), %q, %s, %+v\nwant %s, %q, [%s], %+v", a.Status, a.Error,
+						a.Answer(), calls, a.Usage, r.Want, r.Answer, r.Calls, r.Usage)
 				}
 			}
 		})
@@ -97,7 +99,8 @@ func Invoke(t *testing.T, invoke func(agent.Turn) (agent.Invocation, error), sta
 			for _, content := range run.Files {
 				all += "\n" + content
 			}
-			if !strings.Contains(run.Stdin, s.Turn.Prompt) || (run.Withheld != "") != s.Withheld || run.PermissionMode == "" {
+			if !strings.Contains(run.Stdin, s.Turn.Prompt) || (run.Withheld != "") != s.Withheld ||
+				run.PermissionMode == "" {
 				t.Errorf("got %+v; want the prompt on standard input, a mode, and withheld: %t", run, s.Withheld)
 			}
 			for _, want := range s.Has {

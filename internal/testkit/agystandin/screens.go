@@ -90,7 +90,8 @@ func (t terminal) signIn() bool {
 		fmt.Printf("%c\x1b[7m \x1b[m\b", key) // the echo is in pieces, between drawings of the cursor
 	}
 	if string(code) != Code {
-		draw(`Got an error: token exchange failed: oauth2: "invalid_grant" for `+string(code), "Press any key to go back.")
+		draw(`Got an error: token exchange failed: oauth2: "invalid_grant" for `+string(code),
+			"Press any key to go back.")
 		return false
 	}
 	if !has(Forgetful) {
@@ -100,9 +101,11 @@ func (t terminal) signIn() bool {
 }
 
 func showURL() {
-	url := "https://accounts.google.com/o/oauth2/auth?access_type=offline&client_id=stand-in&code_challenge=" + rand.Text() +
+	url := "https://accounts.google.com/o/oauth2/auth?access_type=offline&client_id=stand-in&code_challenge=" +
+		rand.Text() +
 		"&code_challenge_method=S256&prompt=consent&redirect_uri=https%3A%2F%2Fantigravity.google%2Foauth-callback&response_type=code&scope=" +
-		strings.Repeat("https%3A%2F%2Fscopes.invalid%2Fauth%2Fone-of-seven-long-scopes+", 6) + "openid&state=" + rand.Text()
+		strings.Repeat("https%3A%2F%2Fscopes.invalid%2Fauth%2Fone-of-seven-long-scopes+", 6) +
+		"openid&state=" + rand.Text()
 	must(os.WriteFile(inHome(URLFile), []byte(url), 0o600))
 	width, _, err := term.GetSize(int(os.Stdout.Fd()))
 	must(err)

@@ -78,13 +78,15 @@ func takeTurn(o options) int {
 		answer = "written"
 		if !o.skip && o.mode != "accept-edits" {
 			answer, result["denied_actions"] = "", []object{{"action": "write_file", "display_name": "WriteToFile"}}
-			fmt.Fprintln(os.Stderr, `jetski: no output produced — a tool required the "write_file" permission, so it was auto-denied.`)
+			fmt.Fprintln(os.Stderr,
+				`jetski: no output produced — a tool required the "write_file" permission, so it was auto-denied.`)
 		} else if err := appendTo(path, text); err != nil {
 			answer, state, info["error"] = "not written", "ERROR", object{"type": "TOOL_ERROR", "message": err.Error()}
 		}
 		step(1, state, "tool", object{"tool_info": info})
 	}
-	step(2, "DONE", "agent_response", object{"text_delta": answer, "usage": object{"input_tokens": 100, "output_tokens": 10}})
+	step(2, "DONE", "agent_response",
+		object{"text_delta": answer, "usage": object{"input_tokens": 100, "output_tokens": 10}})
 	result["response"] = answer
 	if o.schema != "" {
 		schema, err := os.ReadFile(o.schema)

@@ -66,7 +66,8 @@ func (c Conda) Install(ctx context.Context) (string, error) {
 	if err := os.RemoveAll(prefix); err != nil {
 		return "", err
 	}
-	create := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", c.String())
+	create := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix",
+		prefix, "--override-channels", "--channel", "conda-forge", c.String())
 	if out, err := create.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("install %s with micromamba, which must be on PATH: %w\n%s", c, err, out)
 	}

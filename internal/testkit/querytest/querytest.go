@@ -49,7 +49,8 @@ func (c Tenant) Ask(body string) string {
 		body = `{"query":` + string(quoted) + `}`
 	}
 	w := httptest.NewRecorder()
-	err := c.at.Serve(w, httptest.NewRequestWithContext(c.t.Context(), http.MethodPost, "/", strings.NewReader(body)), c.Resource, "")
+	err := c.at.Serve(w, httptest.NewRequestWithContext(c.t.Context(), http.MethodPost, "/", strings.NewReader(body)),
+		c.Resource, "")
 	if refusal, ok := errors.AsType[*offering.Refusal](err); ok {
 		return refusal.Code + ": " + refusal.Message
 	}
@@ -88,8 +89,10 @@ func Run(t *testing.T, o Database) {
 func queries(t *testing.T, o Database) {
 	NewTenant(t, o).Expect(
 		"CREATE TABLE notes (id int PRIMARY KEY, title text); -- done", `{"rows":[],"rowCount":0}`,
-		`{"query":"INSERT INTO notes (title, id) VALUES ($2, $1), ($3, 2), ($4, 3)","params":[1,"é \"q\"\n",null,""]}`, `{"rows":[],"rowCount":3}`,
-		"SELECT * FROM notes ORDER BY id", `{"rows":[{"id":1,"title":"é \"q\"\n"},{"id":2,"title":null},{"id":3,"title":""}],"rowCount":3}`,
+		`{"query":"INSERT INTO notes (title, id) VALUES ($2, $1), ($3, 2), ($4, 3)","params":[1,"é \"q\"\n",null,""]}`,
+		`{"rows":[],"rowCount":3}`,
+		"SELECT * FROM notes ORDER BY id",
+		`{"rows":[{"id":1,"title":"é \"q\"\n"},{"id":2,"title":null},{"id":3,"title":""}],"rowCount":3}`,
 		"SELECT id, id FROM notes WHERE id = 1", `{"id":1,"id_2":1}`,
 		"SELECT 9007199254740993 AS n", `{"n":"9007199254740993"}`,
 		"SELECT 1; DELETE FROM notes", "invalid_query",
@@ -100,7 +103,8 @@ func queries(t *testing.T, o Database) {
 		"-- nothing", "a query is missing",
 		"/* hidden */ ;begin", "BEGIN is not allowed",
 		`{"statements":[{"query":"DELETE FROM notes"},{"query":"COMMIT"}]}`, "COMMIT is not allowed",
-		`{"statements":[{"query":"INSERT INTO notes VALUES (4, 'x')"},{"query":"INSERT INTO notes VALUES (1, 'x')"}]}`, "constraint_violation: statement 2: ",
+		`{"statements":[{"query":"INSERT INTO notes VALUES (4, 'x')"},{"query":"INSERT INTO notes VALUES (1, 'x')"}]}`,
+		"constraint_violation: statement 2: ",
 		`{"statements":[{"query":"DELETE FROM notes WHERE id = 1 RETURNING id"},{"query":"SELECT count(*) AS n FROM notes"}]}`,
 		`{"results":[{"rows":[{"id":1}],"rowCount":1},{"rows":[{"n":2}],"rowCount":1}]}`,
 		"CREATE TABLE child (id int REFERENCES notes DEFERRABLE INITIALLY DEFERRED)", OK,
@@ -132,7 +136,8 @@ func limits(t *testing.T, o Database) {
 func apart(t *testing.T, o Database) {
 	a, b := NewTenant(t, o), NewTenant(t, o)
 	a.Expect("CREATE TABLE diary AS SELECT 'mine' AS entry", OK)
-	b.Expect("SELECT * FROM diary", "invalid_query", "DROP TABLE diary", "invalid_query", "CREATE TABLE diary (n int)", OK)
+	b.Expect("SELECT * FROM diary", "invalid_query", "DROP TABLE diary",
+		"invalid_query", "CREATE TABLE diary (n int)", OK)
 	testkit.Must(t, o.Remove(t.Context(), b.Resource))
 	a.Expect("SELECT * FROM diary", "mine")
 }
@@ -157,7 +162,8 @@ func repeats(t *testing.T, o Database) {
 	c.Expect("SELECT * FROM kept", OK)
 	together(remove, provision, remove)
 	together(remove, remove)
-	if size, err := o.Stored(t.Context(), c.Resource); size != 0 || err != nil || strings.Contains(c.Ask("SELECT 1"), OK) {
+	if size, err := o.Stored(t.Context(), c.Resource); size != 0 ||
+		err != nil || strings.Contains(c.Ask("SELECT 1"), OK) {
 		t.Errorf("after removal: %d bytes, %v, %s", size, err, c.Ask("SELECT 1"))
 	}
 	together(provision, provision, provision)

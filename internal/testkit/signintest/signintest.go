@@ -70,7 +70,8 @@ func Register(t testing.TB, hubURL, redirect string) string {
 	var c struct {
 		ID string `json:"client_id"`
 	}
-	NewBrowser(t, hubURL).Send("POST", "/oauth/register", `{"client_name":"Test client","redirect_uris":["`+redirect+`"]}`).Decode(http.StatusCreated, &c)
+	NewBrowser(t, hubURL).Send("POST", "/oauth/register",
+		`{"client_name":"Test client","redirect_uris":["`+redirect+`"]}`).Decode(http.StatusCreated, &c)
 	return c.ID
 }
 
@@ -140,7 +141,8 @@ func (b *Browser) Get(path string, headers ...string) Page {
 // Post sends a form as it is.
 func (b *Browser) Post(path string, form url.Values, headers ...string) Page {
 	b.t.Helper()
-	return b.Send("POST", path, form.Encode(), append([]string{"Content-Type", "application/x-www-form-urlencoded"}, headers...)...)
+	return b.Send("POST", path, form.Encode(),
+		append([]string{"Content-Type", "application/x-www-form-urlencoded"}, headers...)...)
 }
 
 // Hidden returns the page's hidden fields.

@@ -100,7 +100,8 @@ func superviseTest() (status int, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("shed privileges: %w", err)
 	}
-	test, err := syscall.ForkExec(l.Args[0], l.Args, &syscall.ProcAttr{Env: l.Env, Files: []uintptr{0, 1, 2}, Sys: attr})
+	test, err := syscall.ForkExec(l.Args[0], l.Args,
+		&syscall.ProcAttr{Env: l.Env, Files: []uintptr{0, 1, 2}, Sys: attr})
 	if err != nil {
 		return 0, fmt.Errorf("start the test: %w", err)
 	}

@@ -79,7 +79,8 @@ func (f Format) parse(text string) (document, error) {
 
 func (f Format) open(data []byte) (document, textfile.Encoding, error) {
 	if len(data) > MaxSize {
-		return nil, textfile.UTF8, fault.New(fault.InvalidState, "the file is larger than %d MiB", MaxSize>>20).Then(byHand)
+		return nil, textfile.UTF8, fault.New(fault.InvalidState, "the file is larger than %d MiB", MaxSize>>20).
+			Then(byHand)
 	}
 	text, enc, ok := textfile.Edit(data)
 	if !ok {

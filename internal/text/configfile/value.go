@@ -69,7 +69,8 @@ func fromGo(decoded any) *value {
 			v.items = append(v.items, fromGo(item.Interface()))
 		}
 		return v
-	case r.Kind() == reflect.Bool, r.CanInt(), r.CanUint(), r.CanFloat() && !math.IsNaN(r.Float()) && !math.IsInf(r.Float(), 0):
+	case r.Kind() == reflect.Bool, r.CanInt(), r.CanUint(), r.CanFloat() &&
+		!math.IsNaN(r.Float()) && !math.IsInf(r.Float(), 0):
 		return &value{text: fmt.Sprint(decoded)}
 	}
 	return &value{kind: str, text: fmt.Sprint(decoded)}

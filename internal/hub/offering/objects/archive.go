@@ -54,7 +54,8 @@ func (s *Storage) Export(ctx context.Context, res offering.Resource, w io.Writer
 // Import implements [offering.Storing].
 func (s *Storage) Import(ctx context.Context, res offering.Resource, r io.Reader) error {
 	damaged := func(err error) error {
-		return fault.New(fault.InvalidState, "the object-storage export of %s is damaged: %w", res.Tenant, err).Then("restore another backup")
+		return fault.New(fault.InvalidState, "the object-storage export of %s is damaged: %w", res.Tenant, err).
+			Then("restore another backup")
 	}
 	archive := tar.NewReader(r)
 	entry, err := archive.Next()

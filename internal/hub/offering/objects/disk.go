@@ -16,7 +16,8 @@ import (
 // OnDisk keeps objects below dir, which it creates.
 func OnDisk(dir string, o Options) (*Storage, error) {
 	if err := os.MkdirAll(filepath.Join(dir, layout), 0o700); err != nil {
-		return nil, fault.New(fault.Unavailable, "object-storage cannot use its folder: %w", err).Then("choose a folder that the hub may write to")
+		return nil, fault.New(fault.Unavailable, "object-storage cannot use its folder: %w", err).
+			Then("choose a folder that the hub may write to")
 	}
 	return newStorage(disk(filepath.Join(dir, layout)), o), nil
 }

@@ -41,7 +41,8 @@ func (s *Storage) Serve(w http.ResponseWriter, r *http.Request, res offering.Res
 		done, err = s.delete(r, res.Tenant, objectPath)
 	default:
 		w.Header().Set("Allow", "PUT, DELETE")
-		err = offering.Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "object-storage takes PUT and DELETE; read an object at the url that its upload returned")
+		err = offering.Refuse(http.StatusMethodNotAllowed, "method_not_allowed",
+			"object-storage takes PUT and DELETE; read an object at the url that its upload returned")
 	}
 	if err != nil {
 		return err
@@ -57,7 +58,8 @@ func (s *Storage) upload(
 	if err := checkPath(requested); err != nil {
 		return receipt{}, err
 	}
-	tooLarge := offering.Refuse(http.StatusRequestEntityTooLarge, "object_too_large", "an object holds at most %d bytes; upload a smaller file", s.maxObject)
+	tooLarge := offering.Refuse(http.StatusRequestEntityTooLarge, "object_too_large",
+		"an object holds at most %d bytes; upload a smaller file", s.maxObject)
 	if r.ContentLength > s.maxObject {
 		return receipt{}, tooLarge
 	}
@@ -96,7 +98,8 @@ func (s *Storage) delete(r *http.Request, tenant, stored string) (receipt, error
 // checkPath refuses what would not survive in a URL as it is.
 func checkPath(p string) error {
 	refuse := func(why string, args ...any) error {
-		return offering.Refuse(http.StatusBadRequest, "invalid_path", "the path "+why+"; use one like /edge/object-storage/avatars/photo.png", args...)
+		return offering.Refuse(http.StatusBadRequest, "invalid_path",
+			"the path "+why+"; use one like /edge/object-storage/avatars/photo.png", args...)
 	}
 	switch {
 	case p == "":

@@ -17,12 +17,14 @@ const opaque = "application/octet-stream"
 func (s *Storage) ServePublic(w http.ResponseWriter, r *http.Request, res offering.Resource, objectPath string) error {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		w.Header().Set("Allow", "GET, HEAD")
-		return offering.Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "this address only reads; change objects through /edge/object-storage")
+		return offering.Refuse(http.StatusMethodNotAllowed, "method_not_allowed",
+			"this address only reads; change objects through /edge/object-storage")
 	}
 	name := nameOf(objectPath)
 	object, err := s.backing.open(r.Context(), res.Tenant, name)
 	if absent(err) {
-		return offering.Refuse(http.StatusNotFound, "object_not_found", "there is no object at this address; use the url that the upload returned")
+		return offering.Refuse(http.StatusNotFound, "object_not_found",
+			"there is no object at this address; use the url that the upload returned")
 	} else if err != nil {
 		return err
 	}
@@ -39,8 +41,10 @@ func (s *Storage) ServePublic(w http.ResponseWriter, r *http.Request, res offeri
 	// Uploads share an origin with the sign-in pages, so none may act as a page.
 	h := w.Header()
 	h.Set("Content-Type", kind)
-	h.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": path.Base(objectPath)}))
-	h.Set("Content-Security-Policy", "sandbox; default-src 'none'; img-src 'self'; media-src 'self'; style-src 'unsafe-inline'")
+	h.Set("Content-Disposition",
+		mime.FormatMediaType(disposition, map[string]string{"filename": path.Base(objectPath)}))
+	h.Set("Content-Security-Policy",
+		"sandbox; default-src 'none'; img-src 'self'; media-src 'self'; style-src 'unsafe-inline'")
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Referrer-Policy", "no-referrer")
 	h.Set("Access-Control-Allow-Origin", "*")

@@ -30,12 +30,16 @@ type S3 struct {
 func OnS3(config S3, o Options) (*Storage, error) {
 	u, err := url.Parse(config.Endpoint)
 	switch {
-	case err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil || strings.ContainsAny(config.Endpoint, "?#"):
-		return nil, fault.New(fault.InvalidInput, "the S3 endpoint is not a plain http or https address").Then("give one like https://s3.example.com")
+	case err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" ||
+		u.User != nil || strings.ContainsAny(config.Endpoint, "?#"):
+		return nil, fault.New(fault.InvalidInput, "the S3 endpoint is not a plain http or https address").
+			Then("give one like https://s3.example.com")
 	case len(config.Bucket) < 3 || strings.Trim(config.Bucket, "abcdefghijklmnopqrstuvwxyz0123456789.-") != "":
-		return nil, fault.New(fault.InvalidInput, "%q is not the name of an S3 bucket", config.Bucket).Then("use three or more lower-case letters, digits, dots and dashes")
+		return nil, fault.New(fault.InvalidInput, "%q is not the name of an S3 bucket", config.Bucket).
+			Then("use three or more lower-case letters, digits, dots and dashes")
 	case config.AccessKey == "" || config.SecretKey == "":
-		return nil, fault.New(fault.InvalidInput, "S3 needs an access key and a secret key").Then("set both; the hub looks nowhere else for them")
+		return nil, fault.New(fault.InvalidInput, "S3 needs an access key and a secret key").
+			Then("set both; the hub looks nowhere else for them")
 	}
 	config.Endpoint = strings.TrimRight(config.Endpoint, "/")
 	config.Region = cmp.Or(config.Region, "us-east-1")
@@ -56,7 +60,8 @@ func (b *bucket) prepare(ctx context.Context, _ string) error {
 	}
 	create := request{method: http.MethodPut}
 	if b.Region != "us-east-1" {
-		body := "<CreateBucketConfiguration><LocationConstraint>" + b.Region + "</LocationConstraint></CreateBucketConfiguration>"
+		body := "<CreateBucketConfiguration><LocationConstraint>" + b.Region +
+			"</LocationConstraint></CreateBucketConfiguration>"
 		create.body = io.NewSectionReader(strings.NewReader(body), 0, int64(len(body)))
 		create.sum = sha256.Sum256([]byte(body))
 	}
@@ -72,7 +77,8 @@ func (b *bucket) prepare(ctx context.Context, _ string) error {
 func (b *bucket) put(ctx context.Context, tenant, name string, content io.Reader) error {
 	spool, err := os.CreateTemp("", "drawbridge-upload-")
 	if err != nil {
-		return fault.New(fault.Unavailable, "no temporary file for an upload: %s", err.Error()).Then("set TMPDIR to a folder that the hub may write to")
+		return fault.New(fault.Unavailable, "no temporary file for an upload: %s", err.Error()).
+			Then("set TMPDIR to a folder that the hub may write to")
 	}
 	// Without a name it cannot outlive a crash. Windows removes only closed files.
 	if os.Remove(spool.Name()) != nil {

@@ -88,7 +88,8 @@ func (b *bucket) send(ctx context.Context, r request) (*http.Response, error) {
 	if xml.NewDecoder(io.LimitReader(resp.Body, 1<<16)).Decode(&detail) == nil {
 		resp.Status += " (" + detail.Code + ")"
 	}
-	return nil, fault.New(fault.Unavailable, "S3 answered %s to %s in the bucket %s", resp.Status, r.method, b.Bucket).Then("check the endpoint, the region and the keys")
+	return nil, fault.New(fault.Unavailable, "S3 answered %s to %s in the bucket %s", resp.Status, r.method, b.Bucket).
+		Then("check the endpoint, the region and the keys")
 }
 
 // maxRetryAfter is the longest wait that a service can ask for, in seconds.

@@ -33,7 +33,8 @@ func (o *Offering) Describe(ctx context.Context, res offering.Resource, into *da
 					"--encoding=UTF8", "--snapshot="+s.id, "--lock-wait-timeout="+l.lockWait())
 			})
 			err := both.Wait()
-			into.Schema = strings.ReplaceAll(dumpNoise().ReplaceAllString(schema.String(), ""), name(res), "CURRENT_USER")
+			into.Schema = strings.ReplaceAll(dumpNoise().ReplaceAllString(schema.String(), ""),
+				name(res), "CURRENT_USER")
 			return err
 		})
 	})

@@ -28,7 +28,8 @@ func (o *Offering) Export(ctx context.Context, res offering.Resource, w io.Write
 	return o.asTenant(ctx, res, func(l login) error {
 		return l.inSnapshot(ctx, func(s snapshot) error {
 			dump := func(w io.Writer, args ...string) error {
-				args = append(args, "--format=custom", "--compress=0", "--snapshot="+s.id, "--lock-wait-timeout="+l.lockWait())
+				args = append(args, "--format=custom", "--compress=0",
+					"--snapshot="+s.id, "--lock-wait-timeout="+l.lockWait())
 				return l.run(ctx, nil, w, "pg_dump", args...)
 			}
 			forced := slices.DeleteFunc(s.tables, func(t table) bool { return !t.Forced })

@@ -80,7 +80,8 @@ func prepare(ctx context.Context, adminURL string, limits query.Limits, own *pri
 	config, err := pgxpool.ParseConfig(adminURL)
 	if urlErr != nil || err != nil || parsed.Scheme == "" {
 		// The cause may quote the password.
-		return nil, fault.New(fault.InvalidInput, "the PostgreSQL admin URL cannot be read").Then("write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE")
+		return nil, fault.New(fault.InvalidInput, "the PostgreSQL admin URL cannot be read").
+			Then("write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE")
 	}
 	config.MaxConns = 4
 	if config.ConnConfig.ConnectTimeout == 0 {
@@ -106,10 +107,12 @@ func (o *Offering) checkAdmin(ctx context.Context) error {
 	var able bool
 	err := o.admin.QueryRow(ctx, "SELECT rolsuper, rolcreatedb AND rolcreaterole FROM pg_roles WHERE rolname = current_user").Scan(&o.superuser, &able)
 	if err != nil {
-		return fault.New(fault.Unavailable, "cannot use the PostgreSQL admin URL: %w", err).Then("check the URL, and that the server is running")
+		return fault.New(fault.Unavailable, "cannot use the PostgreSQL admin URL: %w", err).
+			Then("check the URL, and that the server is running")
 	}
 	if !o.superuser && !able {
-		return fault.New(fault.Unavailable, "the PostgreSQL admin may not create roles and databases").Then("give it CREATEROLE and CREATEDB")
+		return fault.New(fault.Unavailable, "the PostgreSQL admin may not create roles and databases").
+			Then("give it CREATEROLE and CREATEDB")
 	}
 	return Shield(ctx, o.admin.Config().ConnString())
 }

@@ -99,7 +99,8 @@ func (c change) setVerifier(ctx context.Context, password string) error {
 		return mac.Sum(nil)
 	}
 	stored, encode := sha256.Sum256(key("Client Key")), base64.StdEncoding.EncodeToString
-	return c.exec(ctx, "ALTER ROLE %s PASSWORD 'SCRAM-SHA-256$%d:%s$%s:%s'", rounds, encode(salt), encode(stored[:]), encode(key("Server Key")))
+	return c.exec(ctx, "ALTER ROLE %s PASSWORD 'SCRAM-SHA-256$%d:%s$%s:%s'",
+		rounds, encode(salt), encode(stored[:]), encode(key("Server Key")))
 }
 
 // lend opens a paused tenant's role to the hub alone, and returns the password.
@@ -134,11 +135,13 @@ func (o *Offering) Provision(ctx context.Context, res offering.Resource) error {
 		var steps []string
 		if !c.role {
 			// As a member, an admin that is no superuser can end the role's sessions.
-			steps = append(steps, fmt.Sprintf("CREATE ROLE %%[1]s CONNECTION LIMIT %d; GRANT %%[1]s TO CURRENT_USER", roleSessions))
+			steps = append(steps,
+				fmt.Sprintf("CREATE ROLE %%[1]s CONNECTION LIMIT %d; GRANT %%[1]s TO CURRENT_USER", roleSessions))
 		}
 		if !c.database {
 			// It stays closed until the right that every role has to connect is gone.
-			steps = append(steps, "ALTER ROLE %s LOGIN", "CREATE DATABASE %s TEMPLATE template0 ENCODING 'UTF8' ALLOW_CONNECTIONS false")
+			steps = append(steps, "ALTER ROLE %s LOGIN",
+				"CREATE DATABASE %s TEMPLATE template0 ENCODING 'UTF8' ALLOW_CONNECTIONS false")
 		} else if !c.role {
 			steps = append(steps, "ALTER ROLE %s LOGIN")
 		}

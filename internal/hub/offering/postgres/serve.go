@@ -145,7 +145,8 @@ func (s *session) reset(ctx context.Context) error {
 func (o *Offering) terminate(ctx context.Context, res offering.Resource, s *session) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	_, _ = o.admin.Exec(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = $1 AND usename = $2", s.PID(), name(res))
+	_, _ = o.admin.Exec(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = $1 AND usename = $2",
+		s.PID(), name(res))
 	s.close()
 }
 

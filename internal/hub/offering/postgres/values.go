@@ -49,7 +49,9 @@ func appendValue(dst []byte, types *pgtype.Map, oid uint32, text []byte) []byte 
 	return query.AppendString(dst, text)
 }
 
-func appendArray(dst []byte, types *pgtype.Map, oid uint32, dims []pgtype.ArrayDimension, elements []pgtype.Text) []byte {
+func appendArray(
+	dst []byte, types *pgtype.Map, oid uint32, dims []pgtype.ArrayDimension, elements []pgtype.Text,
+) []byte {
 	switch {
 	case len(elements) == 0:
 		return append(dst, "[]"...)

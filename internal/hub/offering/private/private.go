@@ -188,7 +188,8 @@ func (s *Server) start(ctx context.Context, lock *filelock.Lock) (*run, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd := Command(context.WithoutCancel(ctx), "/bin/sh", append([]string{"-c", leashed, "drawbridge-server"}, argv...)...)
+	cmd := Command(context.WithoutCancel(ctx), "/bin/sh",
+		append([]string{"-c", leashed, "drawbridge-server"}, argv...)...)
 	cmd.Dir = s.dir
 	cmd.Stdout = log
 	cmd.Stderr = log
@@ -223,7 +224,8 @@ func (s *Server) awaitReady(ctx context.Context) error {
 		if s.run.isOver() || ctx.Err() != nil {
 			s.run.stop()
 			said, _ := os.ReadFile(filepath.Join(s.dir, logFile)) // without it, the error says less
-			return fault.New(fault.Unavailable, "the server in %s did not start: %s", s.dir, clip.End(string(said), 500))
+			return fault.New(fault.Unavailable, "the server in %s did not start: %s",
+				s.dir, clip.End(string(said), 500))
 		}
 		time.Sleep(pollEvery)
 	}

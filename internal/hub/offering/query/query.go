@@ -69,7 +69,8 @@ func Invalid(format string, args ...any) *offering.Refusal {
 // Serve answers a request as [offering.Offering] asks.
 func Serve(w http.ResponseWriter, r *http.Request, path string, limits Limits, run Engine) error {
 	if strings.Trim(path, "/") != "" {
-		return offering.Refuse(http.StatusNotFound, "not_found", "a database has no paths below its own; POST the query to that")
+		return offering.Refuse(http.StatusNotFound, "not_found",
+			"a database has no paths below its own; POST the query to that")
 	}
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
@@ -87,7 +88,8 @@ func Serve(w http.ResponseWriter, r *http.Request, path string, limits Limits, r
 	}
 	if err := run(ctx, statements, out); err != nil {
 		if errors.Is(err, ErrTimeout) || errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			return offering.Refuse(http.StatusBadRequest, "query_timeout", "the query was stopped after %s; add an index or do less in one request", limits.Time)
+			return offering.Refuse(http.StatusBadRequest, "query_timeout",
+				"the query was stopped after %s; add an index or do less in one request", limits.Time)
 		}
 		if refusal, ok := errors.AsType[*offering.Refusal](err); ok && batch && out.done < len(statements) {
 			return offering.Refuse(refusal.Status, refusal.Code, "statement %d: %s", out.done+1, refusal.Message)
@@ -108,7 +110,8 @@ func read(body io.Reader) (statements []Statement, batch bool, err error) {
 	const shape = `send {"query": "SELECT $1", "params": [1]}, or {"statements": [...]} with a list of those`
 	content, err := io.ReadAll(body)
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, false, offering.Refuse(http.StatusRequestEntityTooLarge, "body_too_large", "the request is larger than 1 MiB; split it")
+		return nil, false, offering.Refuse(http.StatusRequestEntityTooLarge,
+			"body_too_large", "the request is larger than 1 MiB; split it")
 	}
 	if err != nil {
 		return nil, false, err
@@ -122,7 +125,8 @@ func read(body io.Reader) (statements []Statement, batch bool, err error) {
 	}
 	if err := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &request); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return nil, false, Invalid("%s cannot be a JSON %s; %s", cmp.Or(strings.TrimPrefix(wrong.Field, "Statement."), "the body"), wrong.Value, shape)
+			return nil, false, Invalid("%s cannot be a JSON %s; %s",
+				cmp.Or(strings.TrimPrefix(wrong.Field, "Statement."), "the body"), wrong.Value, shape)
 		}
 		return nil, false, Invalid("the body is not JSON (%v); %s", err, shape)
 	}

@@ -90,13 +90,15 @@ func (s *Server) readKey(ctx context.Context, key string, rec record, visit func
 			return visit(rec)
 		}, "ZSCAN", redigo.Args{key}, "COUNT", 100)
 	}
-	return fault.New(fault.InvalidState, "the Redis key %q is a %s, which no tenant can make", key, rec.Type).Then("delete or rename it")
+	return fault.New(fault.InvalidState, "the Redis key %q is a %s, which no tenant can make", key, rec.Type).
+		Then("delete or rename it")
 }
 
 // Import implements [offering.Storing].
 func (s *Server) Import(ctx context.Context, res offering.Resource, r io.Reader) error {
 	damaged := func(err error) error {
-		return fault.New(fault.InvalidState, "the redis export of %s is damaged: %w", res.Tenant, err).Then("restore another backup")
+		return fault.New(fault.InvalidState, "the redis export of %s is damaged: %w", res.Tenant, err).
+			Then("restore another backup")
 	}
 	in := json.NewDecoder(r)
 	var head header

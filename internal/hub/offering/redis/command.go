@@ -48,7 +48,8 @@ func parse(body []byte) (command, error) {
 	}
 	for i, raw := range sent.Args {
 		arg := string(raw) // a number keeps its digits
-		if number := raw[0] == '-' || (raw[0] >= '0' && raw[0] <= '9'); !number && (raw[0] != '"' || json.Unmarshal(raw, &arg) != nil) {
+		if number := raw[0] == '-' || (raw[0] >= '0' && raw[0] <= '9'); !number &&
+			(raw[0] != '"' || json.Unmarshal(raw, &arg) != nil) {
 			return command{}, offering.Invalid("args[%d] is neither a string nor a number; encode it as a string", i)
 		}
 		if c.isKey(i) && len(arg) > maxKey {

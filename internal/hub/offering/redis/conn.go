@@ -25,7 +25,8 @@ func newPool(adminURL string, options ...redigo.DialOption) *redigo.Pool {
 		DialContext: func(ctx context.Context) (redigo.Conn, error) {
 			conn, err := redigo.DialURLContext(ctx, adminURL, options...)
 			if err != nil {
-				return nil, fault.New(fault.Unavailable, "cannot connect to Redis: %w", err).Then("check that it runs, and its admin URL")
+				return nil, fault.New(fault.Unavailable, "cannot connect to Redis: %w", err).
+					Then("check that it runs, and its admin URL")
 			}
 			return conn, nil
 		},

@@ -20,15 +20,18 @@ import (
 // Serve implements [offering.Offering].
 func (s *Server) Serve(w http.ResponseWriter, r *http.Request, res offering.Resource, path string) error {
 	if path != "" {
-		return offering.Refuse(http.StatusNotFound, "not_found", "there is nothing below /edge/redis; POST the command to /edge/redis itself")
+		return offering.Refuse(http.StatusNotFound, "not_found",
+			"there is nothing below /edge/redis; POST the command to /edge/redis itself")
 	}
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		return offering.Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "redis takes only POST; send {command, args} as JSON")
+		return offering.Refuse(http.StatusMethodNotAllowed, "method_not_allowed",
+			"redis takes only POST; send {command, args} as JSON")
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return offering.Refuse(http.StatusRequestEntityTooLarge, "request_too_large", "a request holds at most %d MiB; send less at once", maxRequest>>20)
+		return offering.Refuse(http.StatusRequestEntityTooLarge, "request_too_large",
+			"a request holds at most %d MiB; send less at once", maxRequest>>20)
 	} else if err != nil {
 		return offering.Invalid("the request broke off; send it again")
 	}
@@ -85,7 +88,8 @@ func (s *Server) keys(ctx context.Context, res offering.Resource, pattern string
 			}
 		}
 		if len(found) > maxKeys || size > maxReply {
-			return offering.Refuse(http.StatusBadRequest, "reply_too_large", "KEYS lists at most %d keys and %d MiB; use a narrower pattern", maxKeys, maxReply>>20)
+			return offering.Refuse(http.StatusBadRequest, "reply_too_large",
+				"KEYS lists at most %d keys and %d MiB; use a narrower pattern", maxKeys, maxReply>>20)
 		}
 		return nil
 	})
@@ -113,15 +117,18 @@ func withStrings(reply any) any {
 func explain(err error) error {
 	switch {
 	case errors.Is(err, errReplyTooLarge):
-		return offering.Refuse(http.StatusBadRequest, "reply_too_large", "the reply is larger than %d MiB; ask for fewer keys or a shorter range", maxReply>>20)
+		return offering.Refuse(http.StatusBadRequest, "reply_too_large",
+			"the reply is larger than %d MiB; ask for fewer keys or a shorter range", maxReply>>20)
 	case errors.Is(err, errRemoved):
 		return offering.NotProvisioned("redis")
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
-		return offering.Refuse(http.StatusGatewayTimeout, "timeout", "Redis did not answer within %s; check whether a write took effect before you repeat it", timeout)
+		return offering.Refuse(http.StatusGatewayTimeout, "timeout",
+			"Redis did not answer within %s; check whether a write took effect before you repeat it", timeout)
 	case replyCode(err) == "MISCONF": // it cannot save
 		return offering.DiskFull()
 	case replyCode(err) == "OOM":
-		return offering.Refuse(http.StatusInsufficientStorage, "storage_full", "the hub's Redis is full; delete keys, or tell the hub's operator")
+		return offering.Refuse(http.StatusInsufficientStorage, "storage_full",
+			"the hub's Redis is full; delete keys, or tell the hub's operator")
 	}
 	return err
 }

@@ -37,7 +37,8 @@ func New(adminURL string) (*Server, error) {
 	}
 	// The URL holds a password, so the error does not quote it.
 	if err != nil || (u.Scheme != "redis" && u.Scheme != "rediss") || u.Hostname() == "" {
-		return nil, fault.New(fault.InvalidInput, "the Redis admin URL is not valid").Then("give one like redis://USER:PASSWORD@HOST:6379/0, or rediss:// for TLS")
+		return nil, fault.New(fault.InvalidInput, "the Redis admin URL is not valid").
+			Then("give one like redis://USER:PASSWORD@HOST:6379/0, or rediss:// for TLS")
 	}
 	dial := (&net.Dialer{Timeout: timeout}).DialContext
 	return &Server{admin: adminPool(adminURL, dial), tenants: tenantPool(adminURL, dial)}, nil
@@ -72,7 +73,8 @@ func (s *Server) setUser(ctx context.Context, res offering.Resource) error {
 		}
 	}
 	if _, err := s.do(ctx, "ACL", rules...); err != nil {
-		return fault.New(fault.Unavailable, "cannot make a Redis user: %w", err).Then("use Redis 6.2 or later, or Valkey, with an admin who may run ACL")
+		return fault.New(fault.Unavailable, "cannot make a Redis user: %w", err).
+			Then("use Redis 6.2 or later, or Valkey, with an admin who may run ACL")
 	}
 	return nil
 }
@@ -127,12 +129,16 @@ func (s *Server) Stored(ctx context.Context, res offering.Resource) (int64, erro
 
 // scan visits the tenant's keys that match, with their prefix, in steps short
 // enough not to hold up the server. A key may come twice.
-func (s *Server) scan(ctx context.Context, res offering.Resource, pattern string, visit func(keys []string) error) error {
+func (s *Server) scan(
+	ctx context.Context, res offering.Resource, pattern string, visit func(keys []string) error,
+) error {
 	return s.pages(ctx, visit, "SCAN", nil, "MATCH", prefix(res)+pattern, "COUNT", 1000)
 }
 
 // pages follows a cursor, which goes between the arguments before and after.
-func (s *Server) pages(ctx context.Context, visit func([]string) error, command string, before redigo.Args, after ...any) error {
+func (s *Server) pages(
+	ctx context.Context, visit func([]string) error, command string, before redigo.Args, after ...any,
+) error {
 	for cursor := "0"; ; {
 		reply, err := redigo.Values(s.do(ctx, command, before.Add(cursor).Add(after...)...))
 		if err != nil {

@@ -71,7 +71,8 @@ func (o order) explain(err error) error {
 	}
 	switch failure.code {
 	case lib.SQLITE_AUTH:
-		return query.Invalid("%s: ATTACH, transactions and PRAGMAs that change settings or show files are not allowed", failure.message)
+		return query.Invalid("%s: ATTACH, transactions and PRAGMAs that change settings or show files are not allowed",
+			failure.message)
 	case lib.SQLITE_FULL:
 		if !o.hasRoomForLimit() {
 			return offering.DiskFull()

@@ -99,7 +99,8 @@ func execute(ctx context.Context, path string, flags int32, sql string) error {
 // Provision implements [offering.Storing].
 func (o *Offering) Provision(ctx context.Context, res offering.Resource) error {
 	return o.with(ctx, res, func(path string) error {
-		return execute(ctx, path, lib.SQLITE_OPEN_CREATE, fmt.Sprintf("PRAGMA page_size=%d; PRAGMA auto_vacuum=FULL", pageSize))
+		return execute(ctx, path, lib.SQLITE_OPEN_CREATE,
+			fmt.Sprintf("PRAGMA page_size=%d; PRAGMA auto_vacuum=FULL", pageSize))
 	})
 }
 
