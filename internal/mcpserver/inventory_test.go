@@ -184,7 +184,7 @@ const referenceIntroduction = `# MCP tools
 gets their types with the list of tools.
 
 Every tool takes 'project_root', an absolute path. Where the server [has no project](clients.md#which-project-is-served),
-that chooses one. To get the next page of a list, pass the reply's 'nextCursor' as 'cursor'.
+that chooses one. To get the next page of a list, pass the last 'nextCursor' as 'cursor'.
 
 A toolset marked *envelope* answers '{protocolVersion, tool, permission, ok, durationMs}' with either 'data' or
 'diagnostic: {code, message, recovery}'. Its tools also take an optional 'protocolVersion': 2, or 1 for those that only read.

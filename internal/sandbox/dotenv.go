@@ -12,7 +12,7 @@ import (
 	"sync"
 	"syscall"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"drawbridge/internal/backend"
 	"drawbridge/internal/home"
@@ -56,28 +56,29 @@ func (r *Reach) findDotenvs(ctx context.Context) {
 // dotenvsBelow reads folders side by side, and describes no file, since a command waits for it.
 func dotenvsBelow(top string) (names []string) {
 	var mu sync.Mutex
-	var walks errgroup.Group
-	walks.SetLimit(runtime.GOMAXPROCS(0))
-	var walk func(dir string) error
-	walk = func(dir string) error {
+	var walks sync.WaitGroup
+	idle := semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
+	var walk func(dir string)
+	walk = func(dir string) {
 		for _, entry := range unsortedEntries(filepath.Join(top, dir)) {
 			switch base := entry.Name(); {
 			case base == ".git" || base == "node_modules" || base == "site-packages":
+			case entry.IsDir() && idle.TryAcquire(1):
+				walks.Go(func() {
+					defer idle.Release(1)
+					walk(path.Join(dir, base))
+				})
 			case entry.IsDir():
-				below := func() error { return walk(path.Join(dir, base)) }
-				if !walks.TryGo(below) {
-					_ = below()
-				}
+				walk(path.Join(dir, base))
 			case secret.IsDotenv(base):
 				mu.Lock()
 				names = append(names, path.Join(dir, base))
 				mu.Unlock()
 			}
 		}
-		return nil
 	}
-	walks.Go(func() error { return walk(".") })
-	_ = walks.Wait() // a folder that cannot be listed is passed over
+	walk(".")
+	walks.Wait()
 	return names
 }
 

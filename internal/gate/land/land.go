@@ -147,7 +147,7 @@ func persist(step string, do func() error) (err error) {
 	return err
 }
 
-// ScratchDir, in a project's state, holds the files that git needs for a moment. A killed process leaves its own.
+// ScratchDir is where, in a project's state, git gets the files that it needs for a moment.
 const ScratchDir = "scratch"
 
 func scratchPath(project *workspace.Workspace) (string, error) {

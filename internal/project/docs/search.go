@@ -161,7 +161,7 @@ func (r *Results) score(index int, tallies []tally) {
 			for i := range tallies {
 				t := &tallies[i]
 				if parent := p.sections[i].parent; parent >= 0 && tallies[parent].headed {
-					t.count = t.count + trailWeight
+					t.count += trailWeight
 					t.headed = true
 				}
 				t.best = max(t.best, w.weight*t.count/(t.count+saturation))
@@ -170,7 +170,7 @@ func (r *Results) score(index int, tallies []tally) {
 		if n+1 == len(r.wants) || r.wants[n+1].group != w.group {
 			whole, wholeBest = whole+wholeBest, 0
 			for i := range tallies {
-				tallies[i].score = tallies[i].score + tallies[i].best
+				tallies[i].score += tallies[i].best
 				tallies[i].best = 0
 			}
 		}

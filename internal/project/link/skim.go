@@ -241,7 +241,7 @@ func (s *skimmer) attribute(leading *[]attribute) bool {
 		_, ok := s.value()
 		return ok
 	}
-	s.line = s.line + bytes.Count(s.text[s.counted:start], []byte("\n"))
+	s.line += bytes.Count(s.text[s.counted:start], []byte("\n"))
 	s.counted = start
 	a, outerWord := attribute{name: string(name), value: Computed, line: s.line}, s.firstWord
 	s.firstWord = nil

@@ -153,7 +153,7 @@ func (w *walk) list(d *folder, h handle, dir string) error {
 		case s.kind == regular:
 			e.file = w.version(w.last.File(e.name), e.name, s)
 		default:
-			e.name = e.name + "/"
+			e.name += "/"
 			e.folder = new(folder)
 			if i, found := slices.BinarySearchFunc(d.entries, e.name, byName); found {
 				e.folder = d.entries[i].folder
