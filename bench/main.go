@@ -14,6 +14,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -87,6 +88,7 @@ func run(names []string, rounds int) error {
 		return err
 	}
 	var rows []row
+	var failures error
 	for _, name := range names {
 		fmt.Fprintln(os.Stderr, "measuring", name)
 		var measured []row
@@ -96,9 +98,10 @@ func run(names []string, rounds int) error {
 			measured, err = groups[name](ctx, a)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", name, err))
+			continue // so that one fault does not cost the other groups' figures
 		}
 		rows = append(rows, measured...)
 	}
-	return printTable(os.Stdout, rows)
+	return errors.Join(printTable(os.Stdout, rows), failures)
 }

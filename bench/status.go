@@ -73,7 +73,8 @@ func populate(ctx context.Context, dir string, n int) ([]string, error) {
 		keys[i] = made.ManagementKey
 	}
 	_, err = db.ExecContext(ctx, `
-		INSERT INTO resources SELECT id, 'sqlite', 'active', sealed_keys, 0 FROM tenants;
+		INSERT INTO resources (tenant, name, status, sealed_secret, shut)
+			SELECT id, 'sqlite', 'active', sealed_keys, 0 FROM tenants;
 		INSERT INTO usage_counts SELECT id, 'sqlite', 1, 4096 FROM tenants;
 		COMMIT`)
 	return keys, err
