@@ -242,14 +242,22 @@ func writeReview(
 			p.Since = earlier
 		}
 	}
-	if err := p.Body(r, changes); err != nil {
-		return err
-	}
-	if err := page(ctx, g, out, body.Bytes()); err != nil {
-		return err
+	paged := isTerminal(out)
+	if paged {
+		if err := p.Body(r, changes); err != nil {
+			return err
+		}
+		if err := page(ctx, g, out, body.Bytes()); err != nil {
+			return err
+		}
 	}
 	return buffered(out, func(w io.Writer) error {
 		p.W = w
+		if !paged {
+			if err := p.Body(r, changes); err != nil {
+				return err
+			}
+		}
 		p.End(r)
 		return nil
 	})
