@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -67,8 +66,8 @@ func (g *Gate) Undo(ctx context.Context, id string) (*plan.Plan, error) {
 			Then("nothing needs undoing")
 	}
 	if rec.Promotion != nil {
-		const message = "the data of plan %s was promoted, and this leaves it so; `drawbridge tenant restore` takes that back"
-		d.Warn(plan.Note{Message: fmt.Sprintf(message, short)})
+		message := "an undo changes no data, and that of plan " + short + " was promoted"
+		d.Warn(plan.Note{Message: message + "; `drawbridge tenant restore` takes that back"})
 	}
 	return g.Derive(ctx, rec, d)
 }
