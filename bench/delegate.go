@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -73,16 +72,11 @@ func tenMegabytes() (stream []byte) {
 // delegate times one run, up to its pending plan.
 func (a *arena) delegate(ctx context.Context, project string) (ms float64, err error) {
 	out, c, err := a.measure(ctx, nil, project, a.binary, "run", "claude", "--json", "Edit a file")
+	id, err := planID(out, err)
 	if err != nil {
 		return 0, err
 	}
-	var result struct {
-		ID string `json:"operation_id"`
-	}
-	if json.Unmarshal(out, &result) != nil || result.ID == "" {
-		return 0, fmt.Errorf("want a plan; got %.500s", out)
-	}
-	_, err = a.run(ctx, project, a.binary, "deny", result.ID)
+	_, err = a.run(ctx, project, a.binary, "deny", id)
 	return c.ms, err
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"drawbridge/internal/text/clip"
@@ -53,16 +52,8 @@ func visitSteps(ctx context.Context) []visitStep {
 		{"mutation_status by prefix", briefRepeats, func(v *visit) error { return v.session.onOperation("mutation_status", clip.ID(v.id)) }},
 		{"mutation_execute", 1, func(v *visit) error { return v.session.onOperation("mutation_execute", v.id) }},
 		{"try", 1, func(v *visit) error {
-			out, err := v.run(ctx, v.project, v.binary, "try", "--json",
-				"--", "sh", "-c", "echo // >> src/part0/file2.js")
-			if err != nil {
-				return err
-			}
-			var result struct {
-				ID string `json:"operation_id"`
-			}
-			err = json.Unmarshal(out, &result)
-			v.id = result.ID
+			id, err := v.plan(ctx, v.project, "--", "sh", "-c", "echo // >> src/part0/file2.js")
+			v.id = id
 			return err
 		}},
 		{"deny by prefix", 1, func(v *visit) error { return command(v, "deny", clip.ID(v.id)) }},

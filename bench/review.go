@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,19 +32,16 @@ func review(ctx context.Context, a *arena) ([]row, error) {
 	}
 	var pages [2]string
 	for i, files := range []int{2_000, 20} {
-		args := []string{"try", "--json", "--", "sh", "-c", `for file; do echo "// edited" >> "$file"; done`, "sh"}
+		args := []string{"--", "sh", "-c", `for file; do echo "// edited" >> "$file"; done`, "sh"}
 		for n := range files {
 			args = append(args, generatedName(n))
 		}
-		out, err := a.run(ctx, project, a.binary, args...)
-		var plan struct {
-			ID string `json:"operation_id"`
-		}
-		if err := errors.Join(err, json.Unmarshal(out, &plan)); err != nil {
+		id, err := a.plan(ctx, project, args...)
+		if err != nil {
 			return nil, err
 		}
-		defer a.run(ctx, project, a.binary, "deny", plan.ID) //nolint:errcheck // the arena is thrown away
-		pages[i] = base + "plans/" + plan.ID
+		defer a.run(ctx, project, a.binary, "deny", id) //nolint:errcheck // the arena is thrown away
+		pages[i] = base + "plans/" + id
 	}
 	served, err := a.firstScreen("served", pages, func(page string) error {
 		_, err := fetchPage(ctx, page)
