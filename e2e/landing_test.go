@@ -116,7 +116,7 @@ func TestALockFileIsChosenAsAWhole(t *testing.T) {
 	id := s.try(t, "sed -i 's/^2$/two/; s/^59$/end/' go.sum n.txt").ID
 	m := newTerminal(t, s)
 	m.start("drawbridge", "approve", id, "-p")
-	m.await("folded, as a lock file")
+	m.await("folded, as a lock file; to read it: drawbridge show " + id[:8] + " --targets go.sum")
 	m.answer("this file", "y", "hunk 1 of 2", "q", "1 of 2 files? ", "y", "now, outside the sandbox", "n")
 	m.succeeds()
 	if got := s.shell(t, "grep -h [a-z] go.sum n.txt"); got != "two\nend\n" {

@@ -35,7 +35,7 @@ func (q *question) askByHunk(ctx context.Context) (plan.Choice, error) {
 			say("Skipping %s, which is in conflict.", f.Path)
 			continue
 		}
-		taken, hunks := p.pick(ctx, f, d)
+		taken, hunks := p.pick(ctx, r.ID, f, d)
 		if taken {
 			q.verdict.Targets = append(q.verdict.Targets, f.Path.String())
 		}
@@ -68,12 +68,12 @@ type picker struct {
 }
 
 // pick reports whether any of a file is taken, and which of its hunks.
-func (p *picker) pick(ctx context.Context, f plan.File, d gate.FileDiff) (taken bool, hunks []int) {
+func (p *picker) pick(ctx context.Context, id string, f plan.File, d gate.FileDiff) (taken bool, hunks []int) {
 	p.rest = nil
 	p.print.FileHeading(f, d)
 	whole := !d.Divisible || len(d.Hunks) == 0 || d.Fold != ""
 	if d.Fold != "" {
-		fmt.Fprintf(p.print.W, "folded, as %s\n", d.Fold)
+		p.print.Folded(id, f, d)
 	} else if whole {
 		p.print.Lines(f, d.Text)
 	}

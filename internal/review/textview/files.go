@@ -42,10 +42,15 @@ func (p Printer) File(r *gate.Review, f plan.File) error {
 func (p Printer) diff(r *gate.Review, f plan.File, d gate.FileDiff) {
 	p.FileHeading(f, d)
 	if p.Fold && d.Fold != "" {
-		p.line(faint, "folded, as %s; to read it: drawbridge show %s --targets %s", d.Fold, clip.ID(r.ID), f.Path)
+		p.Folded(r.ID, f, d)
 		return
 	}
 	p.Lines(f, d.Text)
+}
+
+// Folded stands in for the lines of a file in the plan with that id, and says how to read them.
+func (p Printer) Folded(id string, f plan.File, d gate.FileDiff) {
+	p.line(faint, "folded, as %s; to read it: drawbridge show %s --targets %s", d.Fold, clip.ID(id), f.Path)
 }
 
 // FileHeading writes what comes before the lines of a file.
