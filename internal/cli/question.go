@@ -234,31 +234,34 @@ func (c *console) askMessage(
 func writeReview(
 	ctx context.Context, g *gate.Gate, out *os.File, r *gate.Review, changes plan.Changes, fold bool,
 ) error {
-	var body bytes.Buffer
-	p := textview.Printer{W: &body, Colour: colour(out), Fold: fold}
+	p := textview.Printer{Colour: colour(out), Fold: fold}
 	if r.Revised() && fold {
 		if earlier, err := g.Review(ctx, r.Reviewed); err == nil {
 			defer earlier.Close()
 			p.Since = earlier
 		}
 	}
-	paged := isTerminal(out)
-	if paged {
-		if err := p.Body(r, changes); err != nil {
-			return err
-		}
-		if err := page(ctx, g, out, body.Bytes()); err != nil {
-			return err
-		}
-	}
 	return buffered(out, func(w io.Writer) error {
 		p.W = w
-		if !paged {
-			if err := p.Body(r, changes); err != nil {
-				return err
-			}
+		if err := writeBody(ctx, g, out, p, r, changes); err != nil {
+			return err
 		}
 		p.End(r)
 		return nil
 	})
+}
+
+// writeBody gathers it first only for a terminal, where its length decides whether it is paged.
+func writeBody(
+	ctx context.Context, g *gate.Gate, out *os.File, p textview.Printer, r *gate.Review, changes plan.Changes,
+) error {
+	if !isTerminal(out) {
+		return p.Body(r, changes)
+	}
+	var body bytes.Buffer
+	p.W = &body
+	if err := p.Body(r, changes); err != nil {
+		return err
+	}
+	return page(ctx, g, out, body.Bytes())
 }
