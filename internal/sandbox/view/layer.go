@@ -26,7 +26,7 @@ type layer interface {
 	forget(names []string) error
 	// refresh makes what is untouched show the project as it is now.
 	refresh(ctx context.Context) error
-	// covers reports whether the view has removed or replaced a folder above a name that is not in root.
+	// covers reports whether a name has gone with a folder above it, which the view removed or replaced.
 	covers(root *os.Root, name string) bool
 	// erase makes a name that is not in root look deleted.
 	erase(name string) error
@@ -122,8 +122,7 @@ func (v *View) put(name string, state workspace.State, content blob.Source) erro
 		return err
 	}
 	defer root.Close()
-	_, missing := workspace.TreeOf(root).Lstat(name)
-	if state == workspace.Absent && missing != nil && v.layer().covers(root, name) {
+	if state == workspace.Absent && v.layer().covers(root, name) {
 		return nil // making its folders would bring them back
 	}
 	if err := v.makeParents(root, name); err != nil {

@@ -36,8 +36,12 @@ func (o overlayLayer) refresh(context.Context) error {
 }
 
 func (o overlayLayer) covers(root *os.Root, name string) bool {
+	upper := workspace.TreeOf(root)
+	if _, err := upper.Lstat(name); err == nil {
+		return false
+	}
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		info, err := workspace.TreeOf(root).Lstat(dir)
+		info, err := upper.Lstat(dir)
 		if err == nil && (!info.IsDir() || isOpaque(o.path(upperDir, dir))) {
 			return true
 		}
